@@ -1,0 +1,92 @@
+"""JSON values, and paths to the fields inside them."""
+
+from collections.abc import Iterator
+from typing import Any, TypeAlias
+
+Json: TypeAlias = Any
+Object: TypeAlias = dict[str, Any]
+FieldPath: TypeAlias = tuple[str | int, ...]
+"""Keys and list indexes from a manifest's root. Not a dotted string: keys contain dots."""
+
+_ABSENT = object()
+
+
+def value_at(data: Json, path: FieldPath, default: Json = None) -> Json:
+    """Return the value at `path`, or `default` where the path leads nowhere."""
+    for step in path:
+        if isinstance(data, dict):
+            if step not in data:
+                return default
+        elif not (isinstance(data, list) and isinstance(step, int) and 0 <= step < len(data)):
+            return default
+        data = data[step]
+    return data
+
+
+def exists(data: Json, path: FieldPath) -> bool:
+    return value_at(data, path, _ABSENT) is not _ABSENT
+
+
+def with_value(data: Json, path: FieldPath, value: Json) -> Json:
+    """Return `data` with `value` at `path`. Only the containers along the path are copied.
+
+    Missing mappings are created, and the index one past a list's end appends.
+    """
+    if not path:
+        return value
+    step, rest = path[0], path[1:]
+    if isinstance(step, int):
+        items = data if isinstance(data, list) else []
+        item = with_value(value_at(items, (step,)), rest, value)
+        return [*items[:step], item, *items[step + 1 :]]
+    mapping = data if isinstance(data, dict) else {}
+    return {**mapping, step: with_value(mapping.get(step), rest, value)}
+
+
+def without(data: Json, path: FieldPath) -> Json:
+    """Return `data` less the field at `path`. Only the containers along the path are copied."""
+    if not exists(data, path):
+        return data
+    parent, last = value_at(data, path[:-1]), path[-1]
+    if isinstance(last, int):
+        return with_value(data, path[:-1], parent[:last] + parent[last + 1 :])
+    return with_value(data, path[:-1], {key: item for key, item in parent.items() if key != last})
+
+
+def leaves(data: Json, path: FieldPath = ()) -> Iterator[tuple[FieldPath, Json]]:
+    """Yield every scalar below `data`, with its path."""
+    if isinstance(data, dict):
+        for key, value in data.items():
+            yield from leaves(value, (*path, key))
+    elif isinstance(data, list):
+        for index, value in enumerate(data):
+            yield from leaves(value, (*path, index))
+    else:
+        yield path, data
+
+
+def same(left: Json, right: Json) -> bool:
+    """Compare as JSON does. Python's `==` takes `true` for `1`."""
+    if isinstance(left, dict) and isinstance(right, dict):
+        return left.keys() == right.keys() and all(same(v, right[k]) for k, v in left.items())
+    if isinstance(left, list) and isinstance(right, list):
+        return len(left) == len(right) and all(map(same, left, right))
+    return isinstance(left, bool) == isinstance(right, bool) and bool(left == right)
+
+
+def is_within(path: FieldPath, ancestor: FieldPath) -> bool:
+    """Tell whether `path` is `ancestor` or lies below it."""
+    return path[: len(ancestor)] == ancestor
+
+
+def format_path(path: FieldPath) -> str:
+    """Spell a path for people: `spec.containers[0].resources.limits["nvidia.com/gpu"]`."""
+    text = ""
+    for step in path:
+        if isinstance(step, int):
+            text += f"[{step}]"
+        elif "." in step or not step:
+            text += f'["{step}"]'
+        else:
+            text += f".{step}" if text else step
+    return text

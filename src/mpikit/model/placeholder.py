@@ -1,0 +1,16 @@
+"""Values that envsubst, kustomize or a workflow engine fills in after mpikit has read the job."""
+
+import re
+from typing import TypeAlias
+
+from mpikit.model.fields import Json
+
+Placeholder: TypeAlias = str
+"""The text, such as `${WORKERS}`, that stands where a number or a boolean will be."""
+
+# ${VAR}, $(VAR) and $VAR; and the {{parameters}} of a job that another object embeds.
+_PLACEHOLDER = re.compile(r"\$\{[^{}]+\}|\$\([A-Za-z_][\w.-]*\)|\$[A-Za-z_]|\{\{[^{}]+\}\}")
+
+
+def has_placeholder(value: Json) -> bool:
+    return isinstance(value, str) and _PLACEHOLDER.search(value) is not None

@@ -1,0 +1,40 @@
+"""The outcome of a lint run. Reporters print it; they never judge."""
+
+from collections.abc import Mapping, Sequence
+from typing import NamedTuple
+
+from mpikit.model.finding import Finding, Severity, Skipped
+
+
+class RuleInfo(NamedTuple):
+    name: str
+    severity: Severity
+    summary: str
+    """One sentence that names the problem."""
+    explanation: str
+    """Paragraphs on why it matters and what to do."""
+
+
+class CheckedJob(NamedTuple):
+    file: str
+    name: str
+    partly: str = ""
+    """Why the job was checked only in part; empty if it was checked whole."""
+
+
+class Report(NamedTuple):
+    findings: Sequence[Finding] = ()
+    """The findings to show, each with a location, ordered by file and line."""
+    skipped: Sequence[Skipped] = ()
+    jobs: Sequence[CheckedJob] = ()
+    files: int = 0
+    rules: Mapping[str, RuleInfo] = {}
+    """The rules that the findings name. A policy's own rules may be missing."""
+    hidden_hints: int = 0
+    """Hints that were found and not asked for."""
+    baselined: int = 0
+    """Findings that the baseline already holds."""
+    fixed: int = 0
+
+    def total(self, severity: Severity) -> int:
+        return sum(finding.severity is severity for finding in self.findings)

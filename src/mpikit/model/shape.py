@@ -1,0 +1,51 @@
+"""The five layouts that an MPIJob's spec has had, and how to tell them apart."""
+
+from enum import StrEnum
+
+from mpikit.model.fields import Json, Object, value_at
+
+GROUP = "kubeflow.org"
+KIND = "MPIJob"
+VERSIONS = ("v1alpha1", "v1alpha2", "v1", "v2beta1")
+
+
+class Shape(StrEnum):
+    V1ALPHA1 = "v1alpha1"
+    V1ALPHA2 = "v1alpha2"
+    """The layout of the v1alpha2 proposal: `launcherSpec` and `workerSpec`."""
+    V1ALPHA2_RELEASED = "v1alpha2-released"
+    """What upstream released under the same apiVersion: `mpiReplicaSpecs`."""
+    V1 = "v1"
+    V2BETA1 = "v2beta1"
+
+    @property
+    def version(self) -> str:
+        return self.value.removesuffix("-released")
+
+    @property
+    def api_version(self) -> str:
+        return f"{GROUP}/{self.version}"
+
+
+_BY_API_VERSION = {f"{GROUP}/{version}": Shape(version) for version in VERSIONS}
+
+
+def shape_of(manifest: Json) -> Shape | None:
+    """Return the shape that a manifest claims, or None if its header names no known MPIJob."""
+    api_version = value_at(manifest, ("apiVersion",))
+    if not isinstance(api_version, str) or manifest.get("kind") != KIND:
+        return None
+    shape = _BY_API_VERSION.get(api_version)
+    spec = manifest.get("spec")
+    if shape is Shape.V1ALPHA2 and isinstance(spec, dict) and "mpiReplicaSpecs" in spec:
+        return Shape.V1ALPHA2_RELEASED
+    return shape
+
+
+def display_name(manifest: Object) -> str:
+    """Name a job as kubectl users do: `name`, or `namespace/name`."""
+    name, prefix, namespace = (
+        value_at(manifest, ("metadata", key)) for key in ("name", "generateName", "namespace")
+    )
+    parts = (namespace, name or prefix)
+    return "/".join(part for part in parts if part and isinstance(part, str))

@@ -1,0 +1,147 @@
+"""From processing units to workers, units per worker and slots."""
+
+from typing import NamedTuple
+
+from mpikit.model.errors import InvalidJobError
+from mpikit.model.fields import FieldPath, format_path, with_value
+from mpikit.model.finding import Finding, Severity
+from mpikit.model.job import Job, Replicas, Units
+from mpikit.model.placeholder import Placeholder, has_placeholder
+from mpikit.model.quantity import Quantity
+from mpikit.model.resources import amount, is_accelerator, stated
+
+UNKNOWN_VALUE = "unknown-value"
+UNITS_PER_NODE_UNKNOWN = "units-per-node-unknown"
+
+
+class Allocation(NamedTuple):
+    workers: int
+    units_per_worker: int
+    slots_per_worker: int
+    resource: str | None
+    """What the units count; None for workers that hold no processing resource."""
+
+
+def allocate(job: Job) -> Allocation:
+    """Size a job, or raise `InvalidJobError` where the manifest does not settle its size."""
+    resource = job.sizing.resource or _accelerator(job)
+    if isinstance(job.sizing, Units):
+        workers, units = _fill_nodes(job, job.sizing)
+    else:
+        workers = _known(job.sizing.workers, job.path_of("workers"))
+        units = _whole_limit(job, resource, needed=job.slots_per_worker is None)
+    if job.slots_per_worker is None:
+        return Allocation(workers, units, max(units, 1), resource)
+    slots = _known(job.slots_per_worker, job.path_of("slots_per_worker"))
+    return Allocation(workers, units, slots, resource)
+
+
+def lower(job: Job) -> Job:
+    """Return the same job with its workers, its slots and each worker's units spelled out."""
+    if isinstance(job.sizing, Replicas) and job.slots_per_worker is not None:
+        return job
+    if isinstance(job.sizing, Replicas):  # The number of workers may stay a placeholder.
+        units = _whole_limit(job, job.sizing.resource, needed=True)
+        return job._replace(slots_per_worker=max(units, 1))
+
+    workers, units = _fill_nodes(job, job.sizing)
+    resource, worker = job.sizing.resource, job.worker
+    if worker and worker.main and not amount(worker.main, "limits", resource):
+        limit = (*worker.main_path, "resources", "limits", resource)
+        worker = worker._replace(template=with_value(worker.template, limit, units))
+    origins = dict(job.origins)
+    if "total" in origins:
+        origins["workers"] = origins["total"]
+    return job._replace(
+        sizing=Replicas(workers, resource),
+        slots_per_worker=units if job.slots_per_worker is None else job.slots_per_worker,
+        worker=worker,
+        origins=origins,
+    )
+
+
+def _fill_nodes(job: Job, sizing: Units) -> tuple[int, int]:
+    """Return the number of workers and the units that each one gets."""
+    total_at = job.path_of("total")
+    total = _known(sizing.total, total_at)
+    if total < 1:
+        raise _invalid("invalid-sizing", total_at, f"a job cannot run on {total} units", _POSITIVE)
+    per_node, per_node_at = _units_per_node(job, sizing, total)
+    if total <= per_node:
+        return 1, total
+    if total % per_node:
+        below = total - total % per_node
+        raise _invalid(
+            "units-not-divisible",
+            total_at,
+            f"{total} units of {sizing.resource} do not fill whole nodes of {per_node}",
+            f"use {below} or {below + per_node}",
+            because=(per_node_at,),
+        )
+    return total // per_node, per_node
+
+
+_POSITIVE = "use a whole number of at least 1"
+
+
+def _units_per_node(job: Job, sizing: Units, total: int) -> tuple[int, FieldPath]:
+    if limit := _limit(job, sizing.resource, needed=True):
+        at = _limit_path(job, sizing.resource)
+        if limit.whole is None or limit.whole < 1:
+            message = f"a limit of {limit} cannot count the processing units of a worker"
+            raise _invalid("invalid-sizing", at, message, _POSITIVE)
+        return limit.whole, at
+    at = job.path_of("per_node")
+    if sizing.per_node is None:
+        if total == 1:  # One worker, however large a node is.
+            return 1, at
+        raise _invalid(
+            UNITS_PER_NODE_UNKNOWN,
+            job.path_of("total"),
+            f"the number of workers depends on how many {sizing.resource} a node has, "
+            "which was a flag of the operator",
+            f"pass --units-per-node, or set {format_path(at)}",
+            because=(at,),
+        )
+    per_node = _known(sizing.per_node, at)
+    if per_node < 1:
+        raise _invalid("invalid-sizing", at, f"a node cannot hold {per_node} units", _POSITIVE)
+    return per_node, at
+
+
+def _accelerator(job: Job) -> str | None:
+    limits = stated(job.worker.main, "limits") if job.worker else {}
+    return next(filter(is_accelerator, limits), None)
+
+
+def _whole_limit(job: Job, resource: str | None, *, needed: bool) -> int:
+    limit = _limit(job, resource, needed=needed) if resource else None
+    return max(limit.whole or 0, 0) if limit else 0
+
+
+def _limit(job: Job, resource: str, *, needed: bool) -> Quantity | None:
+    written = stated(job.worker.main, "limits").get(resource) if job.worker else None
+    if needed and has_placeholder(written):
+        raise _unknown(str(written), _limit_path(job, resource))
+    return Quantity.parse_or_none(written)
+
+
+def _limit_path(job: Job, resource: str) -> FieldPath:
+    return (*job.worker.main_at, "resources", "limits", resource) if job.worker else ("spec",)
+
+
+def _known(value: int | Placeholder, at: FieldPath) -> int:
+    if isinstance(value, str):
+        raise _unknown(value, at)
+    return value
+
+
+def _unknown(placeholder: Placeholder, at: FieldPath) -> InvalidJobError:
+    message = f"the size of the job depends on {placeholder}, which is not filled in yet"
+    return _invalid(UNKNOWN_VALUE, at, message, "substitute it first, as with envsubst")
+
+
+def _invalid(
+    rule: str, at: FieldPath, message: str, hint: str, because: tuple[FieldPath, ...] = ()
+) -> InvalidJobError:
+    return InvalidJobError(Finding(rule, Severity.ERROR, message, hint, at, because=because))
