@@ -1,0 +1,50 @@
+"""The entry point: picks the command, and turns every way of stopping into an exit status."""
+
+import os
+import sys
+from collections.abc import Sequence
+
+from mpikit.cli.output import Status, tell
+from mpikit.cli.parser import build_parser
+from mpikit.model.errors import MpikitError
+
+_INTERRUPTED = 130  # What a shell reports for SIGINT,
+_PIPE_CLOSED = 141  # and for SIGPIPE.
+
+
+def main(argv: Sequence[str] | None = None) -> int:
+    words = list(sys.argv[1:] if argv is None else argv)
+    try:
+        status = _run(words)
+        sys.stdout.flush()
+    except KeyboardInterrupt:
+        return _INTERRUPTED
+    except BrokenPipeError:
+        _discard_stdout()
+        return _PIPE_CLOSED
+    except MpikitError as error:
+        tell(f"mpikit: {error}")
+        return Status.COULD_NOT_RUN
+    except OSError as error:
+        place = f"{error.filename}: " if error.filename else ""
+        tell(f"mpikit: {place}{error.strerror or error}")
+        _discard_stdout()
+        return Status.COULD_NOT_RUN
+    return int(status)
+
+
+def _run(words: list[str]) -> int:
+    try:
+        arguments = build_parser(words[:1]).parse_args(words)
+    except SystemExit as stop:  # --help, --version or a usage error.
+        return Status.COULD_NOT_RUN if stop.code else Status.FINE
+    status: int = arguments.run(arguments)
+    return status
+
+
+def _discard_stdout() -> None:
+    """Python flushes stdout once more at exit, and would print the same failure as a traceback."""
+    try:
+        sys.stdout.flush()
+    except OSError:
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())

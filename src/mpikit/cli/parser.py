@@ -1,0 +1,74 @@
+"""The table of commands, and the argument parser built from it.
+
+A command is the module of its name in this package. It has a docstring, which `--help`
+prints, an `EXAMPLE`, `add_arguments(parser)` and `run(arguments)`.
+"""
+
+import argparse
+import os
+from collections.abc import Collection
+from importlib import import_module
+
+from mpikit import __version__
+
+COMMANDS = {
+    "lint": "find what would make a job fail, before it is submitted",
+    "convert": "print manifests in another version",
+    "migrate": "rewrite manifests to another version, in place",
+    "resolve": "show the workers, slots and resources that each job gets",
+    "render": "print the objects that the controller would create",
+    "rules": "list the rules, or explain one",
+    "schema": "print or export the JSON Schemas",
+    "policy": "import a policy from a cluster's or Flyte's limits",
+    "krm": "run as a kustomize function",
+    "post-render": "run as a Helm post-renderer",
+    "controller": "run jobs in a cluster",
+    "webhook": "serve the admission and conversion webhooks",
+    "install": "print the manifests that a cluster needs",
+    "completion": "print a shell completion script",
+}
+
+_EXAMPLE = """\
+mpikit lint .
+mpikit migrate --to v2beta1 --diff .
+mpikit resolve --policy policy.yaml --explain job.yaml"""
+
+
+def build_parser(detailed: Collection[str] = COMMANDS) -> argparse.ArgumentParser:
+    """Return the parser. Only the `detailed` commands are imported and given their arguments."""
+    parser = argparse.ArgumentParser(
+        prog="mpikit",
+        description="Lint, migrate, resolve and run Kubeflow MPIJob manifests.",
+        epilog=_examples(_EXAMPLE)
+        + "\n\nexit status: 0 fine, 1 errors in the input or pending changes, 2 could not run",
+        formatter_class=_Formatter,
+    )
+    parser.add_argument("--version", action="version", version=f"mpikit {__version__}")
+    commands = parser.add_subparsers(title="commands", metavar="COMMAND", required=True)
+    for name, summary in COMMANDS.items():
+        # An abbreviated flag would stop working once a second flag began the same way.
+        command = commands.add_parser(
+            name, help=summary, formatter_class=_Formatter, allow_abbrev=False
+        )
+        if name in detailed:
+            module = import_module(f"mpikit.cli.{name.replace('-', '_')}")
+            command.description = module.__doc__
+            command.epilog = _examples(module.EXAMPLE)
+            command.set_defaults(run=module.run)
+            module.add_arguments(command)
+    return parser
+
+
+def _examples(text: str) -> str:
+    return "examples:\n" + "\n".join(f"  {line.strip()}" for line in text.strip().splitlines())
+
+
+class _Formatter(argparse.RawDescriptionHelpFormatter):
+    """Measures the terminal itself: argparse would import shutil for it, on every run."""
+
+    def __init__(self, prog: str) -> None:
+        try:
+            columns = os.get_terminal_size().columns or 100
+        except OSError:
+            columns = 100
+        super().__init__(prog, max_help_position=30, width=min(columns, 100) - 2)

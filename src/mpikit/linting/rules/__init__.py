@@ -1,0 +1,1 @@
+"""Importing this package fills the registry."""
