@@ -3,6 +3,8 @@ import os
 import pytest
 from hypothesis import HealthCheck, settings
 
+pytest_plugins = ["tests.support.cluster"]
+
 settings.register_profile(
     "quick",
     max_examples=50,

@@ -4,6 +4,7 @@ import argparse
 from typing import TYPE_CHECKING, NamedTuple
 
 from mpikit.cli.configuration import FILE_NAME, Configuration, load_configuration
+from mpikit.model.fields import Object
 from mpikit.model.settings import Settings, V1Operator
 from mpikit.model.shape import Shape
 
@@ -15,9 +16,13 @@ class Context(NamedTuple):
     """What a command works under. Flags beat the configuration, which beats the policy."""
 
     settings: Settings
+    """What the flags and the configuration say. `settings_for` adds the policy's part."""
     policy: "Policy | None"
     configuration: Configuration
     fail_on_skipped: bool
+
+    def settings_for(self, manifest: Object) -> Settings:
+        return self.policy.settings(self.settings, manifest) if self.policy else self.settings
 
 
 def add_job_options(parser: argparse.ArgumentParser) -> None:
@@ -82,6 +87,5 @@ def context_from(arguments: argparse.Namespace) -> Context:
         from mpikit.policies import load_policy
 
         policy = load_policy(policy_file)
-        settings = policy.settings(settings)
     fail_on_skipped = arguments.fail_on_skipped or configuration.fail_on_skipped
     return Context(settings, policy, configuration, fail_on_skipped)

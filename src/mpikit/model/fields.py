@@ -79,6 +79,11 @@ def is_within(path: FieldPath, ancestor: FieldPath) -> bool:
     return path[: len(ancestor)] == ancestor
 
 
+def overlap(left: FieldPath, right: FieldPath) -> bool:
+    """Tell whether one of two paths lies within the other."""
+    return is_within(left, right) or is_within(right, left)
+
+
 def format_path(path: FieldPath) -> str:
     """Spell a path for people: `spec.containers[0].resources.limits["nvidia.com/gpu"]`."""
     text = ""

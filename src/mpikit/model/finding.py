@@ -60,6 +60,8 @@ class Finding(NamedTuple):
     location: Location | None = None
     job: str = ""
     """The job's name, as `name` or `namespace/name`."""
+    binding: bool = False
+    """Whether this is the policy's verdict, which nothing in a job can silence."""
 
     def __str__(self) -> str:
         place = f"{self.location}: " if self.location else ""

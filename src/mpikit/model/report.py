@@ -20,6 +20,7 @@ class CheckedJob(NamedTuple):
     name: str
     partly: str = ""
     """Why the job was checked only in part; empty if it was checked whole."""
+    line: int = 0
 
 
 class Report(NamedTuple):
@@ -35,6 +36,13 @@ class Report(NamedTuple):
     baselined: int = 0
     """Findings that the baseline already holds."""
     fixed: int = 0
+    fail_on: Severity = Severity.ERROR
+    fail_on_skipped: bool = False
+
+    @property
+    def failed(self) -> bool:
+        found = any(finding.severity.at_least(self.fail_on) for finding in self.findings)
+        return found or (self.fail_on_skipped and bool(self.skipped))
 
     def total(self, severity: Severity) -> int:
         return sum(finding.severity is severity for finding in self.findings)

@@ -1,0 +1,105 @@
+"""Running every check on one manifest, so that one mistake gives one finding."""
+
+from collections.abc import Iterable, Iterator, Sequence
+from typing import TYPE_CHECKING, NamedTuple
+
+import mpikit.linting.rules  # noqa: F401 (fills the registry)
+from mpikit.conversion import read_job, validate
+from mpikit.enforcement import enforce
+from mpikit.linting.rule import REGISTRY
+from mpikit.linting.rules.versions import DEFAULT_SERVED, check_served
+from mpikit.linting.suppression import apply_annotation
+from mpikit.linting.unknowns import UNCHECKED, find_unknowns, report_unknowns
+from mpikit.model.errors import InvalidJobError
+from mpikit.model.fields import FieldPath, Object, overlap
+from mpikit.model.finding import Finding, Severity
+from mpikit.model.job import Job
+from mpikit.model.settings import Settings
+from mpikit.model.shape import shape_of
+from mpikit.model.sizing import UNKNOWN_VALUE
+
+if TYPE_CHECKING:
+    from mpikit.policies import Policy
+
+
+class LintOptions(NamedTuple):
+    settings: Settings = Settings()
+    policy: "Policy | None" = None
+    served: Sequence[str] = DEFAULT_SERVED
+    partial: bool = False
+    """Whether the manifest is a patch, of which only the fields that it states are checked."""
+    placeholders: bool = True
+    """Whether `${VAR}` is yet to be filled in. In a cluster it is just text."""
+
+    def settings_for(self, manifest: Object) -> Settings:
+        return self.policy.settings(self.settings, manifest) if self.policy else self.settings
+
+
+def lint_manifest(manifest: Object, options: LintOptions) -> list[Finding]:
+    """Return all that is wrong with a manifest, less what its own annotation silences."""
+    settings = options.settings_for(manifest)
+    checked = validate(manifest, settings, options.partial, options.placeholders)
+    findings = list(checked.findings)
+    if shape := shape_of(manifest):
+        findings += check_served(shape, options.served)
+        unknowns = find_unknowns(manifest) if options.placeholders else []
+        findings += report_unknowns(manifest, unknowns)
+        if not options.partial:
+            verdicts = _judge(checked.sound, settings, options)
+            findings += _well_founded(verdicts, [*checked.doubtful, *unknowns], findings)
+    return apply_annotation(manifest, findings, REGISTRY)
+
+
+def _judge(sound: Object, settings: Settings, options: LintOptions) -> Iterator[Finding]:
+    try:
+        job = read_job(sound, settings)
+    except InvalidJobError as error:
+        yield from error.findings
+        return
+    resolution = enforce(job, options.policy, settings, placeholders=options.placeholders)
+    for finding in resolution.findings:
+        if finding.rule not in UNCHECKED:
+            yield finding._replace(binding=options.policy is not None)
+        elif options.policy:  # The job may be fine, but its size escapes the policy.
+            yield finding._replace(severity=Severity.WARNING, binding=True)
+        elif finding.rule != UNKNOWN_VALUE:  # Placeholders are reported once, for the whole job.
+            yield finding._replace(severity=Severity.HINT)
+    yield from _run_rules(resolution.job)
+
+
+def _run_rules(job: Job) -> Iterator[Finding]:
+    for rule in REGISTRY.values():
+        if rule.check:
+            for problem in rule.check(job):
+                yield rule.finding(problem)
+
+
+def _well_founded(
+    verdicts: Iterable[Finding], doubtful: Sequence[FieldPath], earlier: Iterable[Finding]
+) -> Iterator[Finding]:
+    """Drop what follows from an earlier mistake, rests on an unknown value, or was said before.
+
+    The policy's verdicts all stay: the mistake that would hide one can be silenced.
+    """
+    at_fault = {_place(finding) for finding in earlier if finding.severity is Severity.ERROR}
+    said = set()
+    for finding in verdicts:
+        place = _place(finding)
+        statement = (finding.rule, place, finding.message)  # Roles may share one template.
+        if statement in said:
+            continue
+        if not finding.binding and (place in at_fault or _rests_on(finding, doubtful)):
+            continue
+        said.add(statement)
+        if finding.severity is Severity.ERROR:
+            at_fault.add(place)
+        yield finding
+
+
+def _place(finding: Finding) -> tuple[FieldPath, str]:
+    return finding.path, finding.excerpt
+
+
+def _rests_on(finding: Finding, doubtful: Sequence[FieldPath]) -> bool:
+    grounds = (finding.path, *finding.because)
+    return any(overlap(ground, path) for path in doubtful for ground in grounds)

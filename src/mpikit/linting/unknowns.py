@@ -1,0 +1,51 @@
+"""What lint could not check, so that a job checked in part never counts as checked whole."""
+
+from collections.abc import Iterable, Sequence
+
+from mpikit.model.fields import FieldPath, Json, Object, value_at
+from mpikit.model.finding import Finding, Severity
+from mpikit.model.placeholder import has_placeholder
+from mpikit.model.sizing import UNITS_PER_NODE_UNKNOWN, UNKNOWN_VALUE
+
+UNCHECKED = {
+    UNKNOWN_VALUE: "placeholders stand for values that cannot be known",
+    UNITS_PER_NODE_UNKNOWN: "the size depends on --units-per-node",
+}
+"""The rules that mark a gap in the check, each with its reason for the summary."""
+
+# A `$VAR` in these is for the shell or the kubelet, and the rules on commands know that.
+_EXPANDED_AT_RUN_TIME = frozenset({"command", "args", "value", "subPathExpr"})
+_FREE_TEXT = frozenset({"annotations", "managedFields", "status"})
+_PASSED_OVER = _EXPANDED_AT_RUN_TIME | _FREE_TEXT
+
+
+def find_unknowns(manifest: Object) -> list[FieldPath]:
+    """Return the path of each value that is filled in before the job is submitted."""
+    found: list[FieldPath] = []
+    _collect(manifest, (), found)
+    return found
+
+
+def _collect(data: Json, path: FieldPath, found: list[FieldPath]) -> None:
+    for step, value in data.items() if isinstance(data, dict) else enumerate(data):
+        if step in _PASSED_OVER:
+            continue
+        if isinstance(value, dict | list):
+            _collect(value, (*path, step), found)
+        elif has_placeholder(value):
+            found.append((*path, step))
+
+
+def report_unknowns(manifest: Object, unknowns: Sequence[FieldPath]) -> list[Finding]:
+    if not unknowns:
+        return []
+    first, others = value_at(manifest, unknowns[0]), len(unknowns) - 1
+    subject = f"{first} and {others} more hold placeholders" if others else f"{first} is not known"
+    message = f"{subject}, so the job was checked only in part"
+    hint = "to check all of it, fill the values in and pipe the result to `mpikit lint -`"
+    return [Finding(UNKNOWN_VALUE, Severity.HINT, message, hint, unknowns[0])]
+
+
+def why_partly(findings: Iterable[Finding]) -> str:
+    """Say why a job with these findings was checked only in part, or nothing if it was not."""
+    return next((UNCHECKED[finding.rule] for finding in findings if finding.rule in UNCHECKED), "")
