@@ -4,20 +4,20 @@ import json
 
 from mpikit.model.fields import Object
 from mpikit.model.finding import Finding, Severity
-from mpikit.model.fingerprint import fingerprints
 from mpikit.model.report import Report
+from mpikit.reporting.repository import Repository
 
 VERSION = 1
 
 
 def render(report: Report) -> str:
-    identified = zip(report.findings, fingerprints(report.findings), strict=True)
+    identified = zip(report.findings, Repository().identified(report.findings), strict=True)
     partly = [job for job in report.jobs if job.partly]
     document = {
         "version": VERSION,
         "findings": [
             {**finding_as_json(finding), "fingerprint": fingerprint}
-            for finding, fingerprint in identified
+            for finding, (_, fingerprint) in identified
         ],
         "skipped": [
             {"file": file, "reason": reason, **({"line": line} if line else {})}

@@ -25,7 +25,7 @@ def snippet(location: Location) -> Snippet:
     end = max(span.end_column - 1, start) if span.end_line == span.line else len(line)
 
     first = max(min(start - _CONTEXT, len(line) - _LONGEST), 0)
-    if min(end, len(line)) <= _LONGEST or first <= len(_CUT):
+    if min(end, len(line)) <= _LONGEST:
         first = 0
     last = first + _LONGEST
     end = min(end, last)

@@ -1,6 +1,6 @@
-"""What a run checked, what it found and what it left out, in a few sentences."""
+"""The sentences that several formats share: what was checked, found and left out."""
 
-from mpikit.model.finding import Severity
+from mpikit.model.finding import Finding, Severity
 from mpikit.model.report import Report
 
 
@@ -45,3 +45,10 @@ def remarks(report: Report) -> list[str]:
         (len(fixes) - safe, f"--fix --unsafe-fixes repairs {len(fixes) - safe:,}{more}."),
     )
     return [sentence for number, sentence in sentences if number]
+
+
+def described(finding: Finding) -> str:
+    """Say all of a finding in one string, for tools that have one field for it."""
+    advice = f"; {finding.hint}" if finding.hint else ""
+    job = f" (job {finding.job})" if finding.job else ""
+    return f"{finding.message}{advice}{job}"

@@ -1,0 +1,49 @@
+from urllib.parse import unquote
+
+from sarif_pydantic import Sarif
+
+from mpikit.model.finding import Severity
+from mpikit.model.report import Report, RuleInfo
+from mpikit.reporting import render
+from tests.reporting.samples import AWKWARD_TEXT, ORDINARY, finding, report_full_of
+
+
+def read_back(report):
+    [run] = Sarif.model_validate_json(render("sarif", report)).runs
+    return run
+
+
+def test_an_independent_library_reads_every_finding():
+    run = read_back(ORDINARY)
+    read = []
+    for result in run.results:
+        place = result.locations[0].physical_location
+        region = place.region
+        span = (region.start_line, region.start_column, region.end_line, region.end_column)
+        read.append(
+            (run.tool.driver.rules[result.rule_index].id, place.artifact_location.uri, span)
+        )
+    assert read == [(each.rule, *each.location[:2]) for each in ORDINARY.findings]
+    assert [result.level for result in run.results] == ["error", "warning", "error", "note"]
+
+
+def test_descriptions_are_never_empty_nor_too_long():
+    wordy = RuleInfo("unknown-field", Severity.ERROR, "s" * 2000, "e" * 2000)
+    report = Report([finding(), finding(rule="from-a-policy")], rules={wordy.name: wordy})
+    for rule in read_back(report).tool.driver.rules:
+        assert 0 < len(rule.short_description.text) <= 1024
+        assert 0 < len(rule.full_description.text) <= 1024
+
+
+def test_an_awkward_file_name_is_a_valid_uri():
+    [result] = read_back(report_full_of(AWKWARD_TEXT)).results
+    uri = result.locations[0].physical_location.artifact_location.uri
+    assert not set(uri) & set(' ":<>[]{}\n')
+    assert unquote(uri) == AWKWARD_TEXT
+
+
+def test_a_message_holds_no_link_and_no_placeholder():
+    report = Report([finding(message="[a](b) {0}", hint="", job=""), finding(message="args[0]")])
+    linked, indexed = (result.message.text for result in read_back(report).results)
+    assert linked == r"\[a\](b) {{0}}"
+    assert indexed.startswith("args[0]")
