@@ -12,7 +12,7 @@ from mpikit.model.placeholder import has_placeholder
 from mpikit.model.settings import V1Operator
 from mpikit.model.shape import Shape
 from mpikit.schemas.catalog import has_strict_crd
-from mpikit.schemas.nodes import ListOf, MapOf, Node, Record, tree_of
+from mpikit.schemas.nodes import ListOf, MapOf, Node, Opaque, Record, tree_of
 
 _DIRECTIVES = ("$patch", "$retainKeys", "$setElementOrder/", "$deleteFromPrimitiveList/")
 _DROPPED: Json = object()
@@ -39,6 +39,23 @@ def check(
     if root.accepts(manifest):
         return Checked([], manifest)
     return _Walk(manifest, shape, root, partial, placeholders).run()
+
+
+def without_placeholder_blocks(sound: Object, shape: Shape) -> Object:
+    """Return `sound` less each placeholder that stands for a whole mapping or list."""
+    stripped: Object = _without_blocks(sound, tree_of(shape, strict=False))
+    return stripped
+
+
+def _without_blocks(value: Json, node: Node | None) -> Json:
+    if isinstance(value, dict) and isinstance(node, Record):
+        fields = ((key, _without_blocks(item, node.fields.get(key))) for key, item in value.items())
+        return {key: item for key, item in fields if item is not _DROPPED}
+    if isinstance(value, list) and isinstance(node, ListOf):
+        items = (_without_blocks(item, node.item) for item in value)
+        return [node.item.blank() if item is _DROPPED else item for item in items]
+    is_block = isinstance(node, Record | MapOf | ListOf | Opaque)
+    return _DROPPED if is_block and isinstance(value, str) else value
 
 
 class _Walk:
