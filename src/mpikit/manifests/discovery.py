@@ -1,0 +1,166 @@
+"""Finding the MPIJobs in documents: on their own, in lists, and inside other objects."""
+
+from collections.abc import Iterator
+from typing import TypeAlias
+
+from mpikit.manifests.document import Document
+from mpikit.manifests.headers import is_job, list_items, names_job
+from mpikit.manifests.manifest import Manifest
+from mpikit.manifests.stream import Stream, parse_stream
+from mpikit.manifests.templates import holds_template_logic
+from mpikit.model.fields import FieldPath, Json, Object, value_at, with_value
+from mpikit.model.finding import Finding, Skipped
+from mpikit.model.shape import display_name
+
+Discovery: TypeAlias = Manifest | Finding | Skipped
+
+_ARGO = ("Workflow", "WorkflowTemplate", "ClusterWorkflowTemplate", "CronWorkflow", "Sensor")
+_KUSTOMIZE = ("Kustomization", "Component")
+_HOSTS = frozenset(
+    (
+        *_ARGO,
+        *_KUSTOMIZE,
+        "AppWrapper",
+        "ConfigMap",
+        "Secret",
+        "Experiment",  # Katib
+        "Trial",
+        "ManifestWork",  # Open Cluster Management
+        "Object",  # Crossplane
+        "Template",  # OpenShift
+        "Work",  # Karmada
+    )
+)
+"""Kinds whose embedded jobs get created. In others, such as tests and policies, a job may be
+a pattern, or wrong on purpose."""
+_NAMED_BY_HOST = ("Experiment", "Trial", "ConfigMap")
+"""Katib names each trial's job, and keeps templates for them in ConfigMaps too."""
+_NEVER_A_JOB = ("metadata", "status")
+_MAX_STRINGS_DEEP = 3
+
+
+def discover(stream: Stream, depth: int = _MAX_STRINGS_DEEP) -> Iterator[Discovery]:
+    """Yield a stream's jobs, the parser's warnings about them, and the jobs that are skipped."""
+    for document in stream.documents:
+        jobs = {}
+        for prefix, data in _objects(document.data, ()):
+            if is_job(data):
+                jobs[prefix] = data
+                yield Manifest(data, document.index, prefix, False, "", document, prefix)
+            elif isinstance(data, list) and any(map(is_job, data)):
+                yield _bare_list(document, prefix)
+            elif isinstance(data, dict):
+                yield from _embedded(data, document, prefix, depth)
+        for warning in stream.warnings.get(document.index, ()):
+            for length in range(len(warning.path)):
+                if job := jobs.get(warning.path[:length]):
+                    yield warning._replace(path=warning.path[length:], job=display_name(job))
+
+
+def _bare_list(document: Document, prefix: FieldPath) -> Skipped:
+    location = document.locate(prefix)
+    reason = "MPIJobs in a bare list, which kubectl refuses; put them under `items` of a `List`"
+    return Skipped(location.file, reason, location.span.line)
+
+
+def _objects(data: Json, path: FieldPath) -> Iterator[tuple[FieldPath, Json]]:
+    items = list_items(data)
+    if items is None:
+        yield path, data
+    for index, item in enumerate(items or ()):
+        yield from _objects(item, (*path, "items", index))
+
+
+def _embedded(
+    host: Object, document: Document, prefix: FieldPath, depth: int
+) -> Iterator[Discovery]:
+    kind = host.get("kind")
+    kind = kind if isinstance(kind, str) else ""
+    if kind == "CustomResourceDefinition":
+        return
+    body = {key: value for key, value in host.items() if key not in _NEVER_A_JOB}
+    for path, candidate in _candidates(body, ()):
+        at = prefix + path
+        if kind not in _HOSTS or not depth:
+            if isinstance(candidate, dict) or _looks_like_manifest(candidate):
+                yield _skipped(document, at, kind, "mpikit does not know how it is used there")
+            continue
+        partial = kind in _KUSTOMIZE or (kind in _ARGO and not _creates(host, path))
+        found: Iterator[Discovery]
+        if isinstance(candidate, dict):
+            found = iter([Manifest(candidate, document.index, at, partial, kind, document, at)])
+        else:
+            found = _in_string(candidate, document, at, kind, depth)
+        for each in found:
+            if isinstance(each, Manifest):
+                each = each._replace(data=_named(each.data, kind), partial=partial or each.partial)
+            yield each
+
+
+def _candidates(value: Json, path: FieldPath) -> Iterator[tuple[FieldPath, Object | str]]:
+    if isinstance(value, str):
+        if names_job(value):
+            yield path, value
+    elif isinstance(value, list):
+        for index, item in enumerate(value):
+            yield from _candidates(item, (*path, index))
+    elif isinstance(value, dict):
+        if "spec" in value and "kind" in value and is_job(value):  # A reference has no spec.
+            yield path, value
+        else:
+            for key, item in value.items():
+                yield from _candidates(item, (*path, key))
+
+
+def _in_string(
+    text: str, host: Document, at: FieldPath, kind: str, depth: int
+) -> Iterator[Discovery]:
+    if not _looks_like_manifest(text):
+        return
+    if holds_template_logic(text):
+        yield _skipped(host, at, kind, "it is a template there")
+        return
+    stream = parse_stream(text, host.locator_within(at), embedded=True)
+    errors = stream.errors
+    found = list(discover(stream, depth - 1))
+    if errors and kind in _ARGO and at[-1] == "manifest" and not _has_placeholder_line(errors):
+        found += errors
+    elif errors or not found:
+        yield _skipped(host, at, kind, "the text around it is not plain YAML")
+        return
+    for each in found:
+        if isinstance(each, Manifest):
+            each = each._replace(document=host.index, prefix=at, embedded_in=kind)
+        yield each
+
+
+def _looks_like_manifest(text: str) -> bool:
+    return "apiVersion" in text and "kubeflow" in text and "spec" in text
+
+
+def _has_placeholder_line(errors: list[Finding]) -> bool:
+    """A parameter that stands for whole lines leaves no YAML to read."""
+    lines = (error.location.source_line for error in errors if error.location)
+    return any("{{" in line for line in lines)
+
+
+def _creates(workflow: Object, path: FieldPath) -> bool:
+    """Argo can also patch, get or delete a resource, and then only part of it is written."""
+    action = value_at(workflow, (*path[:-1], "action"), "create")
+    return action in ("create", "apply", "replace")
+
+
+def _named(job: Object, host_kind: str) -> Object:
+    metadata = job.get("metadata") or {}
+    if host_kind not in _NAMED_BY_HOST or not isinstance(metadata, dict):
+        return job
+    if "name" in metadata or "generateName" in metadata:
+        return job
+    return with_value(job, ("metadata", "generateName"), "trial-")
+
+
+def _skipped(document: Document, at: FieldPath, kind: str, why: str) -> Skipped:
+    location = document.locate(at, on_key=True)
+    host = f"the {kind}" if kind else "another document"
+    reason = f"an MPIJob inside {host}: {why}; to check it, pipe the job to `mpikit lint -`"
+    return Skipped(location.file, reason, location.span.line)

@@ -1,0 +1,11 @@
+"""How much mpikit is willing to read. Each limit lies far above what real manifests need."""
+
+MAX_FILE_BYTES = 64 * 1024 * 1024
+MAX_DEPTH = 100
+"""Levels of nesting in a document. Later layers recurse, and rely on this."""
+MAX_VALUES = 2_000_000
+"""Values in one document: room for a List of 10,000 jobs."""
+MAX_ALIASED_VALUES = 100_000
+MAX_ALIASED_CHARACTERS = 16 * 1024 * 1024
+"""What the aliases of one document may expand to."""
+MAX_NUMBER_LENGTH = 1000

@@ -1,0 +1,163 @@
+"""From the paths that a user gives to the files that are read."""
+
+import os
+from collections.abc import Iterator, Sequence
+from typing import NamedTuple
+
+from mpikit.manifests.ignoring import Patterns
+from mpikit.model.errors import MpikitError
+from mpikit.model.finding import Skipped
+
+_TEMPLATE_ENDINGS = (
+    ".gotmpl",
+    ".j2",
+    ".jinja",
+    ".jinja2",
+    ".template",
+    "-template",
+    ".tmpl",
+    ".tpl",
+)
+_ENDINGS = (
+    *(base + ending for base in (".yaml", ".yml") for ending in ("", *_TEMPLATE_ENDINGS)),
+    ".json",
+    "kustomization",
+)
+
+
+class Found(NamedTuple):
+    files: list[str]
+    skipped: list[Skipped]
+    """Folders that cannot be listed, and manifests' names that lead to no ordinary file."""
+
+
+class _Scope(NamedTuple):
+    """Patterns, and the way from their folder to the one being listed."""
+
+    patterns: Patterns
+    prefix: str
+
+
+def find_files(paths: Sequence[str], exclude: Sequence[str] = (), root: str = ".") -> Found:
+    """Return the named files, and the YAML and JSON files in the named folders, sorted.
+
+    Inside a folder, what Git ignores is left out, and links to folders are not followed.
+    `exclude` has the syntax of `.gitignore`, starts at `root`, and applies to named files too.
+    """
+    search = _Search(Patterns(exclude) if exclude else None, root)
+    for path in paths:
+        search.add(os.fspath(path))
+    return Found(search.files(), sorted(set(search.skipped)))
+
+
+class _Search:
+    def __init__(self, excluded: Patterns | None, root: str) -> None:
+        self._excluded = excluded
+        self._root = root
+        self._files: dict[str, str] = {}
+        """By absolute path, so that a file named in two ways is read once."""
+        self._links: list[str] = []
+        self.skipped: list[Skipped] = []
+
+    def files(self) -> list[str]:
+        for link in sorted(self._links):
+            self._files.setdefault(os.path.realpath(link), link)
+        return sorted(set(self._files.values()))
+
+    def add(self, path: str) -> None:
+        if not os.path.exists(path):
+            raise MpikitError(f"{path}: no such file or folder")
+        inside = _relative(path, self._root) if self._excluded else ""
+        if not os.path.isdir(path):
+            if not (self._excluded and self._excluded.covers(inside)):
+                self._files.setdefault(os.path.abspath(path), path)
+        elif not (self._excluded and inside and self._excluded.covers(f"{inside}/")):
+            excludes = [_Scope(self._excluded, inside and f"{inside}/")] if self._excluded else []
+            self._walk(path, excludes)
+
+    def _walk(self, top: str, excludes: list[_Scope]) -> None:
+        shown = "" if top in (".", "./") else os.path.join(top, "")
+        pending = [(shown, os.path.join(os.path.abspath(top), ""), excludes, _ignores_above(top))]
+        while pending:
+            folder, absolute, excludes, ignores = pending.pop()
+            entries = self._entries(folder)
+            if ".git" in entries:  # Another repository starts here.
+                ignores = _scopes(f"{folder}.git/info/exclude", "")
+            if ".gitignore" in entries:
+                ignores = _scopes(f"{folder}.gitignore", "") + ignores
+            for name, entry in entries.items():
+                is_folder = entry.is_dir(follow_symlinks=False)
+                if name == ".git" or not (is_folder or name.lower().endswith(_ENDINGS)):
+                    continue
+                if _ignored(excludes, name, is_folder) or _ignored(ignores, name, is_folder):
+                    continue
+                if is_folder:
+                    below = _entered(excludes, name), _entered(ignores, name)
+                    pending.append((folder + name + os.sep, absolute + name + os.sep, *below))
+                else:
+                    self._add_entry(entry, folder + name, absolute + name)
+
+    def _entries(self, folder: str) -> dict[str, os.DirEntry[str]]:
+        try:
+            with os.scandir(folder or ".") as entries:
+                return {entry.name: entry for entry in entries}
+        except OSError as error:
+            reason = f"the folder cannot be listed ({error.strerror}); mend that, or exclude it"
+            self.skipped.append(Skipped(folder or ".", reason))
+            return {}
+
+    def _add_entry(self, entry: os.DirEntry[str], path: str, absolute: str) -> None:
+        if entry.is_file(follow_symlinks=False):
+            self._files.setdefault(absolute, path)
+        elif os.path.isfile(path):
+            self._links.append(path)
+        elif not os.path.isdir(path):
+            what = "a link that leads to no file" if entry.is_symlink() else "not an ordinary file"
+            self.skipped.append(Skipped(path, f"{what}; remove or exclude it"))
+
+
+def _ignored(scopes: list[_Scope], name: str, is_folder: bool) -> bool:
+    for patterns, prefix in scopes:
+        verdict = patterns.verdict(prefix + name, is_folder)
+        if verdict is not None:
+            return verdict
+    return False
+
+
+def _entered(scopes: list[_Scope], name: str) -> list[_Scope]:
+    return [_Scope(patterns, f"{prefix}{name}/") for patterns, prefix in scopes]
+
+
+def _ignores_above(folder: str) -> list[_Scope]:
+    """Return the repository's ignore files above `folder`, the nearest first."""
+    scopes: list[_Scope] = []
+    for parent, prefix in _parents(folder):
+        scopes += _scopes(os.path.join(parent, ".gitignore"), prefix)
+        if os.path.exists(os.path.join(parent, ".git")):
+            return scopes + _scopes(os.path.join(parent, ".git", "info", "exclude"), prefix)
+    return []
+
+
+def _parents(folder: str) -> Iterator[tuple[str, str]]:
+    parent, name = os.path.split(os.path.abspath(folder))
+    prefix = ""
+    while name:
+        prefix = f"{name}/{prefix}"
+        yield parent, prefix
+        parent, name = os.path.split(parent)
+
+
+def _scopes(ignore_file: str, prefix: str) -> list[_Scope]:
+    try:
+        if not os.path.isfile(ignore_file):
+            return []
+        with open(ignore_file, "rb") as stream:
+            text = os.fsdecode(stream.read()).removeprefix("\ufeff")
+    except OSError:
+        return []
+    return [_Scope(Patterns(text.split("\n")), prefix)]
+
+
+def _relative(path: str, root: str) -> str:
+    relative = os.path.relpath(path, root).replace(os.sep, "/")
+    return "" if relative == "." else relative

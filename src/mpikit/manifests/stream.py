@@ -1,0 +1,147 @@
+"""Splitting a file into documents where kubectl splits it, and parsing each."""
+
+import re
+from bisect import bisect_left
+from collections.abc import Iterator
+from typing import NamedTuple
+
+from mpikit.manifests.document import Document, Parsed
+from mpikit.manifests.faults import ParseError, invalid
+from mpikit.manifests.masking import PARAMETERS, VARIABLES, mask
+from mpikit.manifests.positions import Lines, Locator
+from mpikit.manifests.source import Source
+from mpikit.model.finding import Finding
+
+_MAX_BROKEN_DOCUMENTS = 100
+"""After this many, the text is surely something else than YAML, and reading stops."""
+
+
+class Stream(NamedTuple):
+    documents: list[Document]
+    errors: list[Finding]
+    """Text that kubectl refuses or drops."""
+    warnings: dict[int, list[Finding]]
+    """Text that kubectl reads, but hardly as it was meant, by document index."""
+
+
+class Documents(NamedTuple):
+    documents: list[Document]
+    findings: list[Finding]
+
+
+class _Part(NamedTuple):
+    start: int
+    text: str
+    outcome: Parsed | ParseError
+    """Its offsets count from `start`."""
+
+
+def read_documents(source: Source) -> Documents:
+    """Read any YAML or JSON file. Empty documents are left out, and broken ones are findings."""
+    documents, errors, warnings = read_stream(source)
+    return Documents(documents, errors + [each for found in warnings.values() for each in found])
+
+
+def read_stream(source: Source) -> Stream:
+    text = source.text.replace("\r\n", "\n")
+    if not text.isascii():
+        text = re.sub("[\ud800-\udfff]", "\ufffd", text)
+    stream = parse_stream(text, Lines(source.name, text).locate)
+    if len(text) < len(source.text):
+        shortened = [end.start() - n for n, end in enumerate(re.finditer("\r\n", source.text))]
+        for document in stream.documents:
+            document.start += bisect_left(shortened, document.start)
+            document.end += bisect_left(shortened, document.end)
+    return stream
+
+
+def parse_stream(text: str, locator: Locator, embedded: bool = False) -> Stream:
+    """Parse `text`. If it is `embedded` in another object, `{{...}}` is that one's placeholder."""
+    stream = Stream([], [], {})
+    for start, own_text, outcome in _parts(text, embedded):
+        locate = _shifted(locator, start)
+        if isinstance(outcome, ParseError):
+            fault = outcome.fault
+            stream.errors.append(fault.finding(locate(fault.start, fault.end)))
+            if fault.rule == "input-too-large" or len(stream.errors) >= _MAX_BROKEN_DOCUMENTS:
+                break
+            continue
+        document = Document(outcome, len(stream.documents), own_text, start, locate)
+        if outcome.data is not None:
+            stream.documents.append(document)
+        for fault in outcome.warnings:
+            finding = fault.finding(locate(fault.start, fault.end))
+            if fault.path:
+                stream.warnings.setdefault(document.index, []).append(finding)
+            else:
+                stream.errors.append(finding)
+    return stream
+
+
+def _shifted(locator: Locator, offset: int) -> Locator:
+    return (lambda start, end: locator(start + offset, end + offset)) if offset else locator
+
+
+def _parts(text: str, embedded: bool) -> Iterator[_Part]:
+    """Read JSON objects for as long as there are any, and the rest as YAML."""
+    start, objects = 0, 0
+    while text.startswith("{", opening := _after_space(text, start)):
+        from mpikit.manifests.json_reader import parse_json
+
+        try:
+            parsed, start = parse_json(text, opening)
+        except ParseError as error:
+            rest = list(_yaml_parts(text, start, embedded)) if objects < 2 else []
+            readable = rest and isinstance(rest[0].outcome, Parsed)
+            meant_json = text.startswith('"', _after_space(text, opening + 1))
+            yield from rest if readable or (rest and not meant_json) else [_Part(0, text, error)]
+            return
+        yield _Part(opening, text[opening:start], parsed)
+        objects += 1
+    if objects > 1 and opening < len(text):
+        hint = "separate all documents with `---` lines, or none"
+        yield _Part(0, text, invalid("only JSON may follow two JSON objects", hint, opening))
+    else:
+        yield from _yaml_parts(text, start, embedded)
+
+
+def _after_space(text: str, start: int) -> int:
+    while text.startswith((" ", "\n", "\t", "\r"), start):
+        start += 1
+    return start
+
+
+def _yaml_parts(text: str, start: int, embedded: bool) -> Iterator[_Part]:
+    text = text if text.endswith("\n") else text + "\n"
+    while start < len(text):
+        if text.startswith("---", start):
+            line_end = text.index("\n", start)
+            rest = text[start + 3 : line_end].lstrip()
+            if rest and not rest.startswith("#"):
+                message = "kubectl takes nothing but a comment after `---`"
+                hint = "leave exactly three dashes on this line"
+                yield _Part(0, text, invalid(message, hint, start, line_end))
+            start = line_end + 1
+            continue
+        start += text.startswith("\ufeff", start)  # Left by joining files.
+        end = text.find("\n---", start) + 1 or len(text)
+        own_text = text[start:end]
+        if not own_text.isspace():
+            yield _Part(start, own_text, _parse(own_text, embedded))
+        start = end
+
+
+def _parse(text: str, embedded: bool) -> Parsed | ParseError:
+    """Parse one document; if its placeholders are what breaks it, parse around them."""
+    from mpikit.manifests.libyaml import parse_yaml
+
+    try:
+        return parse_yaml(text)
+    except ParseError as error:
+        masked = mask(text, PARAMETERS if embedded else VARIABLES)
+        if masked == text or error.fault.rule != "invalid-yaml":
+            return error
+    try:
+        return parse_yaml(masked, masked=True)
+    except ParseError as error:
+        return error
