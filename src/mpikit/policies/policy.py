@@ -1,0 +1,84 @@
+"""A policy that has been read and found sound."""
+
+from collections.abc import Mapping, Sequence
+from typing import NamedTuple
+
+from mpikit.model.fields import Json, Object, value_at
+from mpikit.model.finding import Finding, Severity
+from mpikit.model.job import Job, RoleName
+from mpikit.model.placeholder import has_placeholder
+from mpikit.model.settings import Settings
+from mpikit.model.terms import Terms
+from mpikit.policies.rules import Rule, check_rules
+from mpikit.policies.scopes import Scope
+
+SCOPE_SKIPPED = "policy-scope-skipped"
+
+_MAX_REMEMBERED = 1024
+
+
+class Selection(NamedTuple):
+    """What a policy says to one job."""
+
+    terms: Mapping[RoleName, Terms]
+    namespace: str | None
+    findings: tuple[Finding, ...] = ()
+
+
+class Policy:
+    def __init__(self, file: str, scopes: Sequence[Scope], rules: Sequence[Rule]) -> None:
+        """`scopes` begin with the top level."""
+        self.file = file
+        self._scopes = tuple(scopes)
+        self._rules = tuple(rules)
+        self._merged: dict[tuple[int, ...], dict[RoleName, Terms]] = {}
+
+    def settings(self, base: Settings, manifest: Json = None) -> Settings:
+        """Fill in what `base` leaves open. The scopes count only if a manifest is given."""
+        selection = self.select(_metadata(manifest), base.namespace)
+        stated = selection.terms[RoleName.WORKER].under("processing")
+        processing = {key: term.value for key, term in stated.items()}
+        return base._replace(
+            units_per_node=base.units_per_node or processing.get("unitsPerNode"),
+            processing_resource=base.processing_resource or processing.get("resource"),
+        )
+
+    def select(
+        self, metadata: Object, fallback_namespace: str | None, placeholders: bool = False
+    ) -> Selection:
+        namespace = metadata.get("namespace")
+        if not namespace or not isinstance(namespace, str) or has_placeholder(namespace):
+            namespace = fallback_namespace
+        answers = [scope.matches(metadata, namespace, placeholders) for scope in self._scopes]
+        terms = self._terms(tuple(index for index, answer in enumerate(answers) if answer))
+        skipped = [s for s, answer in zip(self._scopes, answers, strict=True) if answer is None]
+        return Selection(terms, namespace, (self._skipped(skipped, namespace),) if skipped else ())
+
+    def check_rules(self, job: Job, namespace: str | None, placeholders: bool) -> list[Finding]:
+        return check_rules(self._rules, job, namespace, placeholders) if self._rules else []
+
+    def _terms(self, matched: tuple[int, ...]) -> dict[RoleName, Terms]:
+        if terms := self._merged.get(matched):
+            return terms
+        scopes = [self._scopes[index] for index in matched]
+        terms = {role: Terms(s.terms for s in scopes if role in s.roles) for role in RoleName}
+        if len(self._merged) < _MAX_REMEMBERED:
+            self._merged[matched] = terms
+        return terms
+
+    def _skipped(self, scopes: list[Scope], namespace: str | None) -> Finding:
+        if namespace is None and any(scope.namespaces for scope in scopes):
+            cause, hint = "the job's namespace is not known", "set it, or pass --namespace"
+        else:
+            cause, hint = "a name or a label is not filled in yet", "substitute it first"
+        names = ", ".join(scope.name for scope in scopes)
+        message = f"{cause}, so these scopes of {self.file} were not evaluated: {names}"
+        return Finding(SCOPE_SKIPPED, Severity.WARNING, message, hint, ("metadata", "namespace"))
+
+
+def _metadata(manifest: Json) -> Object:
+    """This is read before the manifest is validated, so no type can be trusted."""
+    metadata = value_at(manifest, ("metadata",))
+    if not isinstance(metadata, dict):
+        return {}
+    return metadata if isinstance(metadata.get("labels"), dict) else {**metadata, "labels": {}}

@@ -1,0 +1,47 @@
+"""Which jobs and roles a part of the policy speaks to."""
+
+from collections.abc import Mapping
+from fnmatch import fnmatchcase
+from typing import NamedTuple
+
+from mpikit.model.fields import FieldPath, Object
+from mpikit.model.job import RoleName
+from mpikit.model.placeholder import has_placeholder
+from mpikit.model.terms import Key, Term
+
+
+class Scope(NamedTuple):
+    """The top level is the scope without a name or a condition."""
+
+    terms: Mapping[Key, Term]
+    paths: Mapping[Key, FieldPath]
+    """Where each term stands in the document."""
+    name: str = ""
+    namespaces: tuple[str, ...] = ()
+    names: tuple[str, ...] = ()
+    labels: tuple[tuple[str, str], ...] = ()
+    roles: tuple[RoleName, ...] = tuple(RoleName)
+
+    @property
+    def is_unconditional(self) -> bool:
+        return not (self.namespaces or self.names or self.labels)
+
+    @property
+    def may_loosen(self) -> bool:
+        """Authors choose their jobs' names and labels, but not the namespaces open to them."""
+        return bool(self.namespaces) or self.is_unconditional
+
+    def matches(self, metadata: Object, namespace: str | None, placeholders: bool) -> bool | None:
+        """Return None where the answer rests on a namespace or a text that is not known."""
+        labels = metadata.get("labels") or {}
+        name = metadata.get("name") or metadata.get("generateName") or ""
+        tests = [(labels.get(key), (pattern,)) for key, pattern in self.labels]
+        tests += [(name, self.names)] if self.names else []
+        tests += [(namespace, self.namespaces)] if self.namespaces and namespace else []
+        is_known = bool(namespace) or not self.namespaces
+        for text, patterns in tests:
+            if placeholders and has_placeholder(text):
+                is_known = False
+            elif not isinstance(text, str) or not any(fnmatchcase(text, p) for p in patterns):
+                return False
+        return is_known or None

@@ -1,0 +1,116 @@
+"""What a policy's rules see as `job`: the resolved job, the same in every shape."""
+
+from mpikit.model import footprint
+from mpikit.model.fields import FieldPath, Json, Object
+from mpikit.model.job import Job, Role
+from mpikit.model.quantity import Quantity
+
+FIELDS = (
+    "name",
+    "namespace",
+    "labels",
+    "annotations",
+    "shape",
+    "workers",
+    "slotsPerWorker",
+    "implementation",
+    "runPolicy",
+    "roles",
+    "containers",
+    "total",
+)
+
+_INT64 = 2**63
+
+
+def view_of(job: Job, namespace: str | None) -> Object:
+    """A field whose value is not known is absent."""
+    roles = {role.name.value: _role(role) for role in job.roles}
+    workers, run = job.known_workers, job.run_policy
+    view = {
+        "name": job.name or job.metadata.get("generateName") or "",
+        "namespace": namespace,
+        "labels": job.metadata.get("labels") or {},
+        "annotations": job.metadata.get("annotations") or {},
+        "shape": job.shape.value,
+        "workers": workers,
+        "slotsPerWorker": job.known_slots,
+        "implementation": str(job.implementation),
+        "runPolicy": {
+            "cleanPodPolicy": run.clean_pod_policy,
+            "backoffLimit": run.backoff_limit,
+            "activeDeadlineSeconds": run.active_deadline_seconds,
+            "ttlSecondsAfterFinished": run.ttl_seconds_after_finished,
+            "schedulingPolicy": run.scheduling_policy or {},
+            "suspend": run.suspend,
+            "managedBy": run.managed_by,
+        },
+        "roles": roles,
+        "containers": [
+            container
+            for role in roles.values()
+            for container in role["containers"] + role["initContainers"]
+        ],
+        "total": None if workers is None else _numbers(footprint.of_job(job, workers)),
+    }
+    return dict(_for_cel(view))
+
+
+def source_of(job: Job, field: str, below: str | None) -> FieldPath:
+    """Return the part of the manifest that `job.FIELD.BELOW` shows."""
+    if field in ("labels", "annotations"):
+        return ("metadata", field, below) if below else ("metadata", field)
+    if field in ("name", "namespace"):
+        return ("metadata", field)
+    if field == "roles":
+        return next((role.at for role in job.roles if role.name == below), ("spec",))
+    if field == "shape":
+        return ("apiVersion",)
+    named = below or "" if field == "runPolicy" else "workers" if field == "total" else field
+    return job.path_of("".join(f"_{c.lower()}" if c.isupper() else c for c in named))
+
+
+def number(amount: Quantity) -> float:
+    """Equal quantities give equal numbers, however they are spelt."""
+    return min(max(amount.nanos, -(10**300)), 10**300) / 10**9
+
+
+def _role(role: Role) -> Object:
+    containers = {
+        key: [_container(role, container) for container in role.pod.get(key) or ()]
+        for key in ("containers", "initContainers")
+    }
+    metadata = role.template.get("metadata") or {}
+    return {
+        "labels": metadata.get("labels") or {},
+        "annotations": metadata.get("annotations") or {},
+        "restartPolicy": role.restart_policy,
+        "main": _container(role, role.main),
+        **containers,
+        **_numbers(footprint.of_pod(role.pod)),
+        "pod": role.pod,
+    }
+
+
+def _container(role: Role, container: Object) -> Object:
+    return {**container, "role": role.name.value, **_numbers(footprint.of_container(container))}
+
+
+def _numbers(amounts: footprint.Footprint) -> Object:
+    return {
+        section: {name: number(amount) for name, amount in amounts.section(section).items()}
+        for section in footprint.SECTIONS
+    }
+
+
+def _for_cel(value: Json) -> Json:
+    """Drop nulls, so that `has` tells what is set; and replace what CEL has no value for."""
+    if isinstance(value, dict):
+        return {_for_cel(key): _for_cel(item) for key, item in value.items() if item is not None}
+    if isinstance(value, list):
+        return [_for_cel(item) for item in value]
+    if isinstance(value, str):
+        return value if value.isascii() else value.encode(errors="replace").decode()
+    if isinstance(value, int) and not -_INT64 <= value < _INT64:
+        return _INT64 - 1 if value > 0 else -_INT64
+    return value

@@ -1,0 +1,47 @@
+"""Judging a whole job by `jobMax`. The totals are products, however many workers there are."""
+
+from collections.abc import Iterator, Mapping
+
+from mpikit.model import footprint
+from mpikit.model.fields import FieldPath
+from mpikit.model.finding import Finding, Severity
+from mpikit.model.job import Job, RoleName
+from mpikit.model.terms import Term, Terms
+from mpikit.resolver.bounds import largest_share
+from mpikit.resolver.sheet import Sheet
+
+ABOVE_JOB_MAX = "policy-job-max"
+
+
+def judge_job(
+    job: Job, workers: int, sheets: Mapping[RoleName, list[Sheet]], terms: Terms
+) -> Iterator[Finding]:
+    for noun, count in (("workers", workers), ("pods", workers + 1)):
+        if (term := terms.get("jobMax", noun)) and count > term.value:
+            most = term.value - (count - workers)
+            hint = f"use at most {most} workers" if most >= 0 else "no job may run here"
+            yield _finding(f"the job has {count} {noun}", term, hint, job.path_of("workers"))
+    bounds = {section: terms.under("jobMax", section) for section in footprint.SECTIONS}
+    if not any(bounds.values()):
+        return
+    total = footprint.of_job(job, workers)
+    launcher = footprint.of_role(job.launcher, 1)
+    reported = set()
+    for section, verb in (("requests", "requests"), ("limits", "has limits of")):
+        for name, term in bounds[section].items():
+            amount = total.section(section).get(name)
+            if amount is None or amount <= term.value or name in reported:
+                continue
+            reported.add(name)
+            own = launcher.section(section).get(name)
+            role = job.worker if job.worker and (own is None or own <= term.value) else job.launcher
+            if role is job.worker and workers > 1:
+                at, hint = job.path_of("workers"), f"use fewer workers, or less {name} on each"
+            else:
+                at, hint = largest_share(role, sheets[role.name], section, name), f"use less {name}"
+            yield _finding(f"the job {verb} {amount} {name} in all", term, hint, at)
+
+
+def _finding(fact: str, term: Term, hint: str, at: FieldPath) -> Finding:
+    message = f"{fact}, above {term.value}, {term.cite('jobMax')}"
+    return Finding(ABOVE_JOB_MAX, Severity.ERROR, message, hint, at)

@@ -1,0 +1,127 @@
+"""Per-run values that supersede the template: the `mpikit/overrides` annotation, and `--set`."""
+
+import re
+from collections.abc import Iterable, Iterator
+from typing import NamedTuple
+
+from mpikit.model.admission import amount_fault, is_exclusive, is_resource_name, name_advice
+from mpikit.model.edit import Set
+from mpikit.model.fields import FieldPath
+from mpikit.model.finding import Finding, Severity
+from mpikit.model.footprint import SECTIONS
+from mpikit.model.job import Job, RoleName, Units
+from mpikit.model.placeholder import has_placeholder
+from mpikit.model.quantity import Quantity, QuantityError
+from mpikit.model.spelling import closest
+from mpikit.resolver.resolution import OVERRIDES, Step
+from mpikit.resolver.sheet import Sheet
+
+INVALID_OVERRIDE = "invalid-override"
+ANNOTATION_AT: FieldPath = ("metadata", "annotations", OVERRIDES)
+
+_VERSION = "version=1"
+_EXAMPLE = "Worker.limits.memory=64Gi"
+
+
+class OverrideError(ValueError):
+    def __init__(self, message: str, hint: str) -> None:
+        super().__init__(f"{message}; {hint}")
+        self.message, self.hint = message, hint
+
+
+class Override(NamedTuple):
+    """One request or limit of a role's main container."""
+
+    role: RoleName
+    section: str
+    resource: str
+    amount: Quantity
+    at: FieldPath = ()
+    """The annotation that holds it; empty for one from the command line."""
+
+    @staticmethod
+    def parse(text: str) -> "Override":
+        """Read `ROLE.SECTION.RESOURCE=QUANTITY`, or raise `OverrideError`."""
+        target, equals, value = (part.strip() for part in text.partition("="))
+        if not equals or target.count(".") < 2:
+            raise OverrideError(f"{text!r} is not an override", f"write it like {_EXAMPLE}")
+        role, section, resource = target.split(".", 2)
+        for word, known in ((role, [name.value for name in RoleName]), (section, SECTIONS)):
+            if word not in known:
+                hint = f"use {closest(word, known) or ' or '.join(known)}"
+                raise OverrideError(f"{word!r} cannot be overridden", hint)
+        if not is_resource_name(resource):
+            raise OverrideError(f"{resource!r} is not a resource", name_advice(resource))
+        try:
+            amount = Quantity.parse(value)
+        except QuantityError as error:
+            hint = f"did you mean {error.suggestion}?" if error.suggestion else f"as in {_EXAMPLE}"
+            raise OverrideError(str(error), hint) from None
+        if fault := amount_fault(resource, amount):
+            raise OverrideError(f"{amount} of {resource} {fault}", "Kubernetes would refuse it")
+        return Override(RoleName(role), section, resource, amount)
+
+    def __str__(self) -> str:
+        return f"{self.role}.{self.section}.{self.resource}={self.amount}"
+
+    def supersedes(self, other: "Override") -> bool:
+        same_value = self.section == other.section or is_exclusive(self.resource)
+        return (self.role, self.resource) == (other.role, other.resource) and same_value
+
+    def refusal(self, message: str, hint: str) -> Finding:
+        return Finding(INVALID_OVERRIDE, Severity.ERROR, f"{self}: {message}", hint, self.at)
+
+
+def annotated(job: Job, placeholders: bool) -> tuple[list[Override], list[Finding]]:
+    """Return the overrides in a job's annotation, and a finding for each entry that is none."""
+    overrides, findings = [], []
+    for entry in _entries(job):
+        if entry == _VERSION or (placeholders and has_placeholder(entry)):
+            continue
+        try:
+            if entry.startswith("version="):
+                raise OverrideError(f"this mpikit cannot read {entry!r}", f"it knows {_VERSION}")
+            overrides.append(Override.parse(entry)._replace(at=ANNOTATION_AT))
+        except OverrideError as error:
+            finding = Finding(INVALID_OVERRIDE, Severity.ERROR, error.message, error.hint)
+            findings.append(finding._replace(path=ANNOTATION_AT, excerpt=entry))
+    return overrides, findings
+
+
+def obstacle(override: Override, job: Job, main: Sheet | None) -> Finding | None:
+    """Say why an override cannot apply to a job as it was read, whose container is `main`."""
+    if main is None:
+        return override.refusal(f"the job has no {override.role}", "remove the override")
+    sets_limit = override.section == "limits" or is_exclusive(override.resource)
+    is_counted = isinstance(job.sizing, Units) and override.resource == main.processing_resource
+    if sets_limit and is_counted and override.amount != main.get("limits", override.resource):
+        message = "this resource decides the number of workers, so it cannot be overridden"
+        return override.refusal(message, "change the job's total or its units per node")
+    return None
+
+
+def apply_override(override: Override, main: Sheet) -> None:
+    _, section, name, amount, at = override
+    sections = [section]
+    if is_exclusive(name):  # Its request must equal its limit, so one override moves both.
+        is_requested = section == "requests" or main.get("requests", name) is not None
+        sections = list(SECTIONS) if is_requested else sections
+    reason = "overridden by the annotation" if at else "overridden by --set"
+    for each in sections:
+        main.set(each, name, amount, Step.OVERRIDE, reason, because=at)
+
+
+def annotation_update(stored: Iterable[Override], given: Iterable[Override]) -> Iterator[Set]:
+    """Keep the annotation from undoing, on the next run, what the command line superseded."""
+    updated = stored = list(stored)
+    for new in given:
+        updated = [
+            old._replace(amount=new.amount) if new.supersedes(old) else old for old in updated
+        ]
+    if updated != stored:
+        yield Set(ANNOTATION_AT, ", ".join([_VERSION, *map(str, updated)]))
+
+
+def _entries(job: Job) -> list[str]:
+    text = (job.metadata.get("annotations") or {}).get(OVERRIDES) or ""
+    return [entry.strip() for entry in re.split(r"[,\n]", text) if entry.strip()]
