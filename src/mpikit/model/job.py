@@ -88,7 +88,8 @@ class Role(NamedTuple):
         """Yield each container, then each init container, with its path in the source."""
         for key in ("containers", "initContainers"):
             for index, container in enumerate(self.pod.get(key) or ()):
-                yield (*self.at, "spec", key, index), container
+                if isinstance(container, dict):  # Not a placeholder, nor a letter of one.
+                    yield (*self.at, "spec", key, index), container
 
 
 class RunPolicy(NamedTuple):
@@ -107,6 +108,7 @@ class Ignored(NamedTuple):
 
     path: FieldPath
     reason: str
+    """A clause that completes "it has no effect: "."""
 
 
 class Job(NamedTuple):
@@ -120,7 +122,7 @@ class Job(NamedTuple):
     """None is one slot for each of a worker's processing units."""
     origins: Mapping[str, Origin]
     """By the name of a field of `Job`, `RunPolicy`, `Units` or `Replicas`; and under
-    `launcher_restart_policy` and `worker_restart_policy`."""
+    `launchers`, `launcher_restart_policy` and `worker_restart_policy`."""
     run_policy: RunPolicy = RunPolicy()
     implementation: Implementation | Placeholder = Implementation.OPEN_MPI
     ssh_auth_mount_path: str = "/root/.ssh"

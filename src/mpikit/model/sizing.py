@@ -3,12 +3,12 @@
 from typing import NamedTuple
 
 from mpikit.model.errors import InvalidJobError
-from mpikit.model.fields import FieldPath, format_path, with_value
+from mpikit.model.fields import FieldPath, Json, format_path, value_at, with_value
 from mpikit.model.finding import Finding, Severity
-from mpikit.model.job import Job, Replicas, Units
+from mpikit.model.job import Job, Replicas, Role, Units
 from mpikit.model.placeholder import Placeholder, has_placeholder
 from mpikit.model.quantity import Quantity
-from mpikit.model.resources import amount, is_accelerator, stated
+from mpikit.model.resources import is_accelerator
 
 UNKNOWN_VALUE = "unknown-value"
 UNITS_PER_NODE_UNKNOWN = "units-per-node-unknown"
@@ -46,7 +46,7 @@ def lower(job: Job) -> Job:
 
     workers, units = _fill_nodes(job, job.sizing)
     resource, worker = job.sizing.resource, job.worker
-    if worker and worker.main and not amount(worker.main, "limits", resource):
+    if units and worker and worker.main and not _limit(job, resource, needed=True):
         limit = (*worker.main_path, "resources", "limits", resource)
         worker = worker._replace(template=with_value(worker.template, limit, units))
     origins = dict(job.origins)
@@ -54,7 +54,7 @@ def lower(job: Job) -> Job:
         origins["workers"] = origins["total"]
     return job._replace(
         sizing=Replicas(workers, resource),
-        slots_per_worker=units if job.slots_per_worker is None else job.slots_per_worker,
+        slots_per_worker=max(units, 1) if job.slots_per_worker is None else job.slots_per_worker,
         worker=worker,
         origins=origins,
     )
@@ -64,7 +64,7 @@ def _fill_nodes(job: Job, sizing: Units) -> tuple[int, int]:
     """Return the number of workers and the units that each one gets."""
     total_at = job.path_of("total")
     total = _known(sizing.total, total_at)
-    if total < 1:
+    if total < 0:
         raise _invalid("invalid-sizing", total_at, f"a job cannot run on {total} units", _POSITIVE)
     per_node, per_node_at = _units_per_node(job, sizing, total)
     if total <= per_node:
@@ -93,7 +93,7 @@ def _units_per_node(job: Job, sizing: Units, total: int) -> tuple[int, FieldPath
         return limit.whole, at
     at = job.path_of("per_node")
     if sizing.per_node is None:
-        if total == 1:  # One worker, however large a node is.
+        if total <= 1:  # One worker, however large a node is.
             return 1, at
         raise _invalid(
             UNITS_PER_NODE_UNKNOWN,
@@ -109,9 +109,17 @@ def _units_per_node(job: Job, sizing: Units, total: int) -> tuple[int, FieldPath
     return per_node, at
 
 
+def written_limit(role: Role, resource: str) -> Json:
+    """Return the main container's limit as written, or the placeholder that hides it."""
+    value: Json = role.main
+    for key in ("resources", "limits", resource):
+        value = value.get(key) if isinstance(value, dict) else value
+    return value
+
+
 def _accelerator(job: Job) -> str | None:
-    limits = stated(job.worker.main, "limits") if job.worker else {}
-    return next(filter(is_accelerator, limits), None)
+    limits = value_at(job.worker.main, ("resources", "limits")) if job.worker else None
+    return next(filter(is_accelerator, limits), None) if isinstance(limits, dict) else None
 
 
 def _whole_limit(job: Job, resource: str | None, *, needed: bool) -> int:
@@ -120,9 +128,9 @@ def _whole_limit(job: Job, resource: str | None, *, needed: bool) -> int:
 
 
 def _limit(job: Job, resource: str, *, needed: bool) -> Quantity | None:
-    written = stated(job.worker.main, "limits").get(resource) if job.worker else None
+    written = written_limit(job.worker, resource) if job.worker else None
     if needed and has_placeholder(written):
-        raise _unknown(str(written), _limit_path(job, resource))
+        raise unknown_value(str(written), _limit_path(job, resource))
     return Quantity.parse_or_none(written)
 
 
@@ -132,12 +140,14 @@ def _limit_path(job: Job, resource: str) -> FieldPath:
 
 def _known(value: int | Placeholder, at: FieldPath) -> int:
     if isinstance(value, str):
-        raise _unknown(value, at)
+        raise unknown_value(value, at)
     return value
 
 
-def _unknown(placeholder: Placeholder, at: FieldPath) -> InvalidJobError:
-    message = f"the size of the job depends on {placeholder}, which is not filled in yet"
+def unknown_value(
+    placeholder: Placeholder, at: FieldPath, subject: str = "the size of the job"
+) -> InvalidJobError:
+    message = f"{subject} depends on {placeholder}, which is not filled in yet"
     return _invalid(UNKNOWN_VALUE, at, message, "substitute it first, as with envsubst")
 
 

@@ -1,2 +1,2 @@
 """Importing this package fills the registry."""
-from mpikit.linting.rules import ignores, sizing, versions  # noqa: F401
+from mpikit.linting.rules import ignores, operator, sizing, versions  # noqa: F401

@@ -1,0 +1,35 @@
+"""From a manifest to the job that its operator would run."""
+
+from mpikit.conversion.header import require_shape
+from mpikit.conversion.shapes import LAYOUTS
+from mpikit.conversion.validation import validate
+from mpikit.model.errors import InvalidJobError
+from mpikit.model.fields import Object
+from mpikit.model.finding import Severity
+from mpikit.model.job import Job, Units
+from mpikit.model.settings import Settings
+from mpikit.model.sizing import UNITS_PER_NODE_UNKNOWN, UNKNOWN_VALUE, allocate
+
+
+def read_job(sound: Object, settings: Settings) -> Job:
+    """Read what `validate` found sound. Only a job with no launcher to speak of is refused."""
+    return LAYOUTS[require_shape(sound)].read(sound, settings)
+
+
+def load_job(manifest: Object, settings: Settings, placeholders: bool = True) -> Job:
+    """Read a manifest, or raise `InvalidJobError` with every error in it."""
+    checked = validate(manifest, settings, placeholders=placeholders)
+    if errors := [finding for finding in checked.findings if finding.severity is Severity.ERROR]:
+        raise InvalidJobError(*errors)
+    job = read_job(checked.sound, settings)
+    if isinstance(job.sizing, Units):
+        _refuse_impossible_size(job)
+    return job
+
+
+def _refuse_impossible_size(job: Job) -> None:
+    try:
+        allocate(job)
+    except InvalidJobError as error:
+        if error.findings[0].rule not in (UNKNOWN_VALUE, UNITS_PER_NODE_UNKNOWN):
+            raise

@@ -1,0 +1,46 @@
+"""Everything that the API server or the job's own operator holds against a manifest."""
+
+from mpikit.conversion.header import check_body, check_header
+from mpikit.conversion.names import check_name
+from mpikit.conversion.shapes import LAYOUTS
+from mpikit.model.fields import FieldPath, Object, exists, overlap, value_at
+from mpikit.model.finding import Finding, Severity
+from mpikit.model.placeholder import has_placeholder
+from mpikit.model.settings import Settings
+from mpikit.model.shape import shape_of
+from mpikit.schemas import Checked, check
+
+
+def validate(
+    manifest: Object, settings: Settings, partial: bool = False, placeholders: bool = True
+) -> Checked:
+    """Check the header, the schema and the operator's own rules. This never raises."""
+    shape = shape_of(manifest)
+    if shape is None:
+        return Checked([check_header(manifest)], manifest, ((),))
+    findings: list[Finding] = []
+    if disagreement := check_body(manifest, shape):
+        mismatch, manifest, shape = disagreement
+        findings.append(mismatch)
+
+    checked = check(manifest, shape, partial, placeholders, settings.v1_operator)
+    findings += checked.findings
+    doubtful = [*checked.doubtful]
+    reported = [*doubtful, *(f.path for f in findings if f.severity is Severity.ERROR)]
+    sound = checked.sound
+    for finding in (*check_name(sound, shape), *LAYOUTS[shape].check(sound, settings)):
+        grounds = (finding.path, *finding.because)
+        if any(overlap(ground, path) for path in reported for ground in grounds):
+            continue
+        if partial and not all(exists(sound, ground) for ground in grounds):
+            continue
+        if placeholders and any(_is_unknown(sound, ground) for ground in grounds):
+            continue
+        findings.append(finding)
+        if finding.severity is Severity.ERROR:
+            doubtful.append(finding.path)
+    return Checked(findings, sound, tuple(doubtful))
+
+
+def _is_unknown(manifest: Object, path: FieldPath) -> bool:
+    return any(has_placeholder(value_at(manifest, path[: end + 1])) for end in range(len(path)))
