@@ -1,0 +1,16 @@
+"""New YAML, in the layout that kubectl prints."""
+
+from mpikit.manifests.editing.block import block_entries
+from mpikit.manifests.editing.draft import new_draft
+from mpikit.manifests.editing.page import Page
+from mpikit.manifests.editing.style import Style
+from mpikit.manifests.editing.tree import Node, Tree
+from mpikit.model.fields import Json
+
+
+def dump_yaml(data: Json) -> str:
+    """Return one document, without `---`, that kubectl reads as `data`. Keys keep their order."""
+    page, root = Page(Tree("", Node(0, 0, None), [], []), Style()), new_draft(data)
+    if root.children:
+        return block_entries(page, root, "")
+    return page.scalar(root, "", in_flow=False) + "\n"

@@ -1,0 +1,171 @@
+"""From one document's text to its tree, by way of libyaml's events."""
+
+import json
+import re
+from typing import Any
+
+import yaml
+from yaml import AliasEvent, MappingEndEvent, MappingStartEvent, ScalarEvent, SequenceEndEvent
+
+from mpikit.manifests.editing.lines import end_of, next_line
+from mpikit.manifests.editing.tree import Comment, Entry, Node, Tree, merged_nodes
+from mpikit.manifests.libyaml import Parser
+from mpikit.manifests.masking import VARIABLES, mask, unmask
+from mpikit.manifests.scalars import key_name, read_plain
+from mpikit.manifests.tags import read_tagged
+from mpikit.model.fields import Json
+
+_SPACE = r"(?:\s|#.*)*+"
+_COLON = re.compile(rf"{_SPACE}:")
+_DASH = re.compile(rf"{_SPACE}-")
+_GAP = re.compile(_SPACE)
+_PROPERTIES = re.compile(r"[&!][^\s,\[\]{}]*(?:[ \t]+[&!][^\s,\[\]{}]*)?")
+_BLOCK_HEADER = re.compile(r"[|>][-+0-9]*")
+_COMMENT = re.compile(r"#.*")
+_JSON_STRING = re.compile(r'"(?:[^"\\]|\\.)*+"')
+
+
+def parse(text: str) -> Tree:
+    """Parse a document that ends in a line break. Raises `yaml.YAMLError`."""
+    if _is_json(text):  # libyaml refuses some of JSON's strings, so it is shown none of them.
+        blanked = _JSON_STRING.sub(lambda string: f'"{"x" * (len(string[0]) - 2)}"', text)
+        return _JsonBuilder(text, blanked).tree()._replace(is_json=True)
+    readable = text if text.isascii() else re.sub("[\ud800-\udfff]", "\ufffd", text)
+    try:
+        return _Builder(text, readable).tree()
+    except yaml.YAMLError:
+        return _MaskedBuilder(text, mask(readable, VARIABLES)).tree()
+
+
+def _is_json(text: str) -> bool:
+    try:
+        return text.startswith("{") and isinstance(json.loads(text), dict)
+    except ValueError:
+        return False
+
+
+class _Builder:
+    def __init__(self, text: str, readable: str) -> None:
+        self.text = text
+        self.next_event = Parser(readable).get_event
+        self.anchors: dict[str, Node] = {}
+        self.collections: list[Node] = []
+        self.scalars: list[Node] = []
+
+    def tree(self) -> Tree:
+        self.next_event()
+        self.next_event()
+        root = self._node(self.next_event(), 0)
+        return Tree(self.text, root, self._comments(), self.collections)
+
+    def value_of(self, event: Any) -> Json:
+        if event.tag:
+            return read_tagged(event.tag, event.value, 0, 0)
+        return event.value if event.style else read_plain(event.value)
+
+    def _node(self, event: Any, mark: int) -> Node:
+        """Build the node that `event` opens, in the entry whose `:` or `-` ends at `mark`."""
+        node = Node(event.start_mark.index, event.end_mark.index, None)
+        if type(event) is AliasEvent:
+            node.target, node.tangled = self.anchors[event.anchor], True
+            node.value = node.target.value
+            return node
+        if event.anchor or event.tag:
+            mark = self._read_properties(node, event)
+        if type(event) is ScalarEvent:
+            self._read_scalar(node, event)
+            return node
+        node.flow = bool(event.flow_style)
+        read = self._read_mapping if type(event) is MappingStartEvent else self._read_list
+        closing = read(node)
+        node.end = closing.end_mark.index if node.flow else node.entries[-1].node.end
+        node.head_end = node.end if node.flow else mark
+        if node.entries:
+            self.collections.append(node)
+        return node
+
+    def _read_properties(self, node: Node, event: Any) -> int:
+        end = end_of(_PROPERTIES, self.text, node.start)
+        words = self.text[node.start : end].split()
+        node.tag = next((word for word in words if word.startswith("!")), "")
+        node.start = min(end_of(_GAP, self.text, end), max(node.end, end))
+        if event.anchor:
+            node.anchor, node.tangled = event.anchor, True
+            self.anchors[event.anchor] = node
+        return end
+
+    def _read_scalar(self, node: Node, event: Any) -> None:
+        node.value, node.quote = self.value_of(event), event.style or ""
+        self.scalars.append(node)
+        if node.is_block_scalar:
+            node.head_end = end_of(_BLOCK_HEADER, self.text, node.start)
+            node.end = self._end_of_block_scalar(node, event.value)
+
+    def _end_of_block_scalar(self, node: Node, value: str) -> int:
+        """libyaml counts the blank lines below, which are content only after `|+`."""
+        if "+" in self.text[node.start : node.head_end]:
+            return node.end - 1
+        end = node.start + len(self.text[node.start : node.end].rstrip())
+        content = value.rstrip("\n")
+        for _ in range(content.count("\n", len(content.rstrip())) + 1):
+            end = next_line(self.text, end)
+        return end - 1
+
+    def _read_list(self, node: Node) -> Any:
+        node.value, position = [], node.start
+        while type(event := self.next_event()) is not SequenceEndEvent:
+            if node.flow:
+                start = mark = event.start_mark.index
+            else:
+                mark = end_of(_DASH, self.text, position)
+                start = mark - 1
+            item = self._add(node, None, start, mark, event).node
+            node.value.append(item.value)
+            position = item.end
+        return event
+
+    def _read_mapping(self, node: Node) -> Any:
+        while type(event := self.next_event()) is not MappingEndEvent:
+            key = self._node(event, 0)
+            name, mark = key_name(key.value) or "", end_of(_COLON, self.text, key.end)
+            entry = self._add(node, name, event.start_mark.index, mark, self.next_event())
+            entry.key_end = entry.start if key.tangled else key.end
+            node.tangled |= key.tangled
+            entry.merges = name == "<<" and not key.quote
+            if entry.merges:
+                for merged in reversed(merged_nodes(entry)):
+                    node.fields |= merged.target.fields
+            else:
+                node.fields[name] = entry
+        node.value = {name: entry.node.value for name, entry in node.fields.items()}
+        return event
+
+    def _add(self, parent: Node, key: str | None, start: int, mark: int, event: Any) -> Entry:
+        node = self._node(event, mark)
+        node.holder = entry = Entry(parent, key, start, mark, node)
+        parent.entries.append(entry)
+        parent.tangled |= node.tangled
+        return entry
+
+    def _comments(self) -> list[Comment]:
+        """Outside the scalars, every `#` starts a comment."""
+        text, gaps, position = self.text, [], 0
+        if "#" not in text:
+            return []
+        for node in self.scalars:
+            end = next_line(text, node.start) if node.is_block_scalar else node.start
+            gaps.append((position, end))
+            position = node.end
+        gaps.append((position, len(text)))
+        matches = (match for gap in gaps for match in _COMMENT.finditer(text, *gap))
+        return [Comment(match.start(), match[0].rstrip()) for match in matches]
+
+
+class _MaskedBuilder(_Builder):
+    def value_of(self, event: Any) -> Json:
+        return unmask(super().value_of(event))
+
+
+class _JsonBuilder(_Builder):
+    def value_of(self, event: Any) -> Json:
+        return json.loads(self.text[event.start_mark.index : event.end_mark.index])

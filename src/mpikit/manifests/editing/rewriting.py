@@ -1,0 +1,75 @@
+"""Rewriting a file's documents, and proving each result before anyone sees it."""
+
+from collections import Counter
+from collections.abc import Mapping, Sequence
+
+import yaml
+
+from mpikit.manifests.document import Document
+from mpikit.manifests.editing.errors import EditError
+from mpikit.manifests.editing.lines import with_line_ends_of, with_plain_line_ends
+from mpikit.manifests.editing.modeline import with_modeline_for
+from mpikit.manifests.editing.parsing import parse
+from mpikit.manifests.editing.splicing import splice
+from mpikit.manifests.editing.tree import Tree
+from mpikit.manifests.source import Source
+from mpikit.manifests.stream import read_documents
+from mpikit.model.edit import Change
+from mpikit.model.fields import Json, same
+from mpikit.model.shape import shape_of
+
+
+def rewrite(
+    source: Source,
+    changes: Mapping[int, Change],
+    reformat: bool = False,
+    documents: Sequence[Document] | None = None,
+) -> str:
+    """Return the file's text with `changes`, which go by document index. Raises EditError.
+
+    All text outside those documents is copied. With `reformat`, a document that cannot be edited
+    in place is laid out afresh. Pass the source's `documents` if they have been read already.
+    """
+    if documents is None:
+        documents = read_documents(source).documents
+    pieces, position = [], 0
+    for index, change in sorted(changes.items()):
+        document = documents[index]
+        after_previous = documents[index - 1].end if index else 0
+        text = source.text[after_previous : document.start]
+        text += _rewritten(source, document, change, reformat)
+        old, new = shape_of(document.data), shape_of(change.data)
+        if old and new and old != new:
+            text = with_modeline_for(text, old, new)
+        pieces += source.text[position:after_previous], text
+        position = document.end
+    return "".join(pieces) + source.text[position:]
+
+
+def _rewritten(source: Source, document: Document, change: Change, reformat: bool) -> str:
+    original = source.text[document.start : document.end]
+    tree = parse(with_plain_line_ends(original))
+    for afresh in (False, True) if reformat else (False,):
+        text = with_line_ends_of(original, splice(tree, change, afresh=afresh))
+        if _says(text, change.data) and _keeps_comments(text, tree):
+            return text
+    reason = "the document's layout cannot be edited without changing its meaning or comments"
+    hint = "edit it by hand" if reformat else "`mpikit migrate --reformat` lays it out afresh"
+    raise EditError(source.name, reason, hint, document.locate(()).span.line)
+
+
+def _says(text: str, data: Json) -> bool:
+    """The reader judges, as it knows nothing of the editor's view of the text."""
+    documents = read_documents(Source("", text)).documents
+    return len(documents) == 1 and same(documents[0].data, data)
+
+
+def _keeps_comments(text: str, old: Tree) -> bool:
+    if not old.comments:
+        return True
+    try:
+        new = parse(with_plain_line_ends(text))
+    except yaml.YAMLError:
+        return False
+    before, after = (Counter(comment.text for comment in tree.comments) for tree in (old, new))
+    return before <= after

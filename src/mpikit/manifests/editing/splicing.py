@@ -1,0 +1,55 @@
+"""The new text of one document."""
+
+from mpikit.manifests.editing import extents
+from mpikit.manifests.editing.block import block_entries
+from mpikit.manifests.editing.draft import Draft
+from mpikit.manifests.editing.flow import flow_value
+from mpikit.manifests.editing.lines import line_start
+from mpikit.manifests.editing.page import Page
+from mpikit.manifests.editing.planning import plan
+from mpikit.manifests.editing.style import Style, style_of
+from mpikit.manifests.editing.tree import Comment, Entry, Tree
+from mpikit.model.edit import Change
+
+
+def splice(tree: Tree, change: Change, *, afresh: bool = False) -> str:
+    """Return the text for `change`. Laid out `afresh`, it keeps only order, quotes and comments."""
+    root, style = plan(tree, change, afresh=afresh), Style() if afresh else style_of(tree)
+    page = Page(tree, style)
+    text = _document(page, tree, root, afresh)
+    if orphans := page.left_behind(tree.comments):
+        _adopt(tree, orphans, page.hosts, root)
+        return _document(Page(tree, style), tree, root, afresh)
+    return text
+
+
+def _document(page: Page, tree: Tree, root: Draft, afresh: bool) -> str:
+    text, node = tree.text, tree.root
+    if root.unchanged:
+        return page.take(0, len(text))
+    top = line_start(text, node.start)
+    before = page.take(0, top) + "".join(f"{comment}\n" for comment in root.adopted)
+    if root.flow:
+        value = flow_value(page, root, "", spread=True)
+        return before + page.take(top, node.start) + value + page.take(node.end, len(text))
+    if afresh or not node.is_block_collection:
+        return before + block_entries(page, root, "")
+    entries = block_entries(page, root, extents.margin(text, node.entries[0]))
+    return before + entries + page.take(extents.bottom(text, node.entries[-1]), len(text))
+
+
+def _adopt(tree: Tree, orphans: list[Comment], hosts: list[Draft], root: Draft) -> None:
+    """Put each comment above what became of its entry or a part of it, else above its parent."""
+    heirs: dict[Entry, Draft] = {}
+    for host in reversed(hosts):
+        if host.entry:
+            heirs[host.entry] = host
+    for host in hosts:
+        ancestor = host.entry and host.entry.parent.holder
+        while ancestor and ancestor not in heirs:
+            heirs[ancestor], ancestor = host, ancestor.parent.holder
+    for offset, comment in orphans:
+        entry = extents.owner(tree, offset)
+        while entry and entry not in heirs:
+            entry = entry.parent.holder
+        (heirs[entry] if entry else root).adopted.append(comment)
