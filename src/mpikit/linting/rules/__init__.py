@@ -1,2 +1,21 @@
 """Importing this package fills the registry."""
-from mpikit.linting.rules import ignores, operator, sizing, versions  # noqa: F401
+
+from mpikit.linting.rules import (  # noqa: F401  # noqa: F401
+    commands,
+    environment,
+    hosts,
+    ignores,
+    implementations,
+    launch_options,
+    no_ops,
+    operator,
+    ranks,
+    scheduling,
+    sidecars,
+    sizing,
+    ssh,
+    units,
+    versions,
+    waste,
+    workers,
+)

@@ -1,0 +1,152 @@
+"""Reading a launcher's arguments: which are its options, and where the program's own begin."""
+
+import re
+from collections.abc import Sequence
+from typing import NamedTuple
+
+from mpikit.linting.launch.dialects import LAUNCHERS, MPI_DIALECTS, OPEN_MPI, Dialect
+from mpikit.linting.launch.process import Command
+from mpikit.linting.launch.words import Word, variable_in, whole_number
+
+_INFORMATIONAL = frozenset({"h", "help", "V", "version", "info", "cb", "check-build"})
+_CONFIGURATION_FILES = frozenset({"app", "configfile", "config-file", "tune", "am"})
+_PROBES = frozenset(
+    {"hostname", "true", "echo", "date", "env", "printenv", "ls", "uptime", "fi_info"}
+    | {"nvidia-smi", "rocm-smi", "amd-smi", "hl-smi", "neuron-ls"}
+)
+
+
+class Option(NamedTuple):
+    name: str
+    """The same for every spelling and dialect: `np` for `-n`, `--np` and `--num-proc`."""
+    word: Word
+    values: Sequence[Word]
+    """Fewer than it takes, if the command line ends first."""
+    dialect: Dialect
+    """Whose option it is, which need not be the launch's dialect."""
+
+    @property
+    def value(self) -> str:
+        return self.values[0].text if self.values else ""
+
+    @property
+    def spelling(self) -> str:
+        return self.word.text.partition("=")[0]
+
+
+class Launch(NamedTuple):
+    """One call of mpirun, mpiexec, horovodrun or deepspeed."""
+
+    command: Command
+    dialect: Dialect
+    options: Sequence[Option]
+    last: dict[str, Option]
+    """The options by name. Of a repeated one, the last counts."""
+    programs: Sequence[Sequence[Word]]
+    """Each with its own arguments. Several are separated by `:`."""
+    obstacle: Word | None
+    """The variable or unknown option at which reading had to stop."""
+
+    @property
+    def word(self) -> Word:
+        return self.command.words[0]
+
+    @property
+    def is_mpirun(self) -> bool:
+        return any(self.dialect is dialect for dialect in MPI_DIALECTS)
+
+    @property
+    def is_complete(self) -> bool:
+        """Tell whether we see every option, so that a missing one is truly missing."""
+        return self.obstacle is None and self.last.keys().isdisjoint(_CONFIGURATION_FILES)
+
+    @property
+    def is_informational(self) -> bool:
+        return not self.last.keys().isdisjoint(_INFORMATIONAL)
+
+    @property
+    def is_probe(self) -> bool:
+        """Tell a call that only tries the workers, as `mpirun hostname` does, from real work."""
+        return bool(self.programs) and self.programs[0][0].basename in _PROBES
+
+    def all(self, name: str) -> list[Option]:
+        return [option for option in self.options if option.name == name]
+
+    def number(self, option: Option | None) -> int | None:
+        """Return an option's count, also through a variable that the manifest sets."""
+        text = option.value if option else ""
+        if text.startswith("$") and (name := variable_in(text)):
+            text = self.command.variables.get(name) or ""
+        return whole_number(text)
+
+    def parameter(self, name: str) -> str | None:
+        """Return an MCA parameter of Open MPI: None if unset, `$` if it cannot be known."""
+        for option in self.all("mca") if "mca" in self.last else ():
+            if option.value == name and len(option.values) == 2:
+                return option.values[1].text
+        for prefix in ("OMPI_MCA_", "PRTE_MCA_"):
+            if prefix + name in self.command.variables:
+                return self.command.variables[prefix + name] or "$"
+        return None
+
+
+def read_launch(command: Command, expected: Dialect) -> Launch:
+    """Read a call in the `expected` dialect, unless its program or all its options deny that."""
+    dialects = sorted(LAUNCHERS[command.name], key=lambda dialect: dialect is not expected)
+    launches = []
+    for dialect in dialects:
+        launch = _read(command, dialect)
+        if all(option.dialect is dialect for option in launch.options):
+            return launch
+        launches.append(launch)
+    return launches[0]
+
+
+def _read(command: Command, dialect: Dialect) -> Launch:
+    words = command.words
+    is_mpirun = any(dialect is known for known in MPI_DIALECTS)
+    dialects = (dialect, *MPI_DIALECTS) if is_mpirun else (dialect,)
+    options: list[Option] = []
+    programs: list[Sequence[Word]] = []
+    obstacle, index = None, 1
+    while index < len(words):
+        word = words[index]
+        if word.text.startswith("-") and word.text != "--":
+            option, index = _option(words, index, dialects)
+            if option is None:
+                obstacle = word
+                break
+            options.append(option)
+        elif not word.is_known and not re.search(r"/[\w.-]+$", word.text[-200:]):
+            obstacle = word  # It may expand to options as well as to the program.
+            break
+        else:
+            start = index = index + (word.text == "--")
+            while index < len(words) and not (is_mpirun and words[index].text == ":"):
+                index += 1
+            if index > start:
+                programs.append(words[start:index])
+            index += 1
+    last = {option.name: option for option in options}
+    return Launch(command, dialect, options, last, programs, obstacle)
+
+
+def _option(
+    words: Sequence[Word], index: int, dialects: tuple[Dialect, ...]
+) -> tuple[Option | None, int]:
+    """Return the option at `index` if a dialect has it, and the index after its values."""
+    word = words[index]
+    spelled, equals, attached = word.text.lstrip("-").partition("=")
+    for dialect in dialects:
+        arity = dialect.arities.get(spelled)
+        if arity is None:
+            continue
+        if equals:
+            values, end = [word._replace(text=attached)], index + 1
+        else:
+            values = list(words[index + 1 : index + 1 + arity])
+            if arity == 2 and dialect is not OPEN_MPI and values and "=" in values[0].text:
+                del values[1:]  # Hydra takes `-genv A=1` as well as `-genv A 1`.
+            end = index + 1 + len(values)
+        return Option(dialect.synonyms.get(spelled, spelled), word, values, dialect), end
+    return None, index

@@ -1,0 +1,52 @@
+"""All that a job's main containers run, read once and shared by the rules."""
+
+from collections.abc import Sequence
+from itertools import islice
+from typing import NamedTuple
+
+from mpikit.linting.launch.arguments import Launch, read_launch
+from mpikit.linting.launch.dialects import INTEL_MPI, LAUNCHERS, MPICH, OPEN_MPI, Dialect
+from mpikit.linting.launch.placement import Placement, place
+from mpikit.linting.launch.process import MAX_LAUNCHES, Process, read_process
+from mpikit.model.job import Implementation, Job
+
+
+class Startup(NamedTuple):
+    launcher: Process
+    worker: Process
+    """Empty for a job without workers."""
+    launches: Sequence[Launch]
+    placements: Sequence[Placement]
+    """Of those launches that can be laid out."""
+
+
+def dialect_of(job: Job) -> Dialect:
+    """Return the MPI that the operator prepares the launcher for."""
+    if job.implementation == Implementation.INTEL:
+        return INTEL_MPI
+    return MPICH if job.implementation == Implementation.MPICH else OPEN_MPI
+
+
+_latest: tuple[Job, Startup] | None = None
+
+
+def startup_of(job: Job) -> Startup:
+    """Read a job's commands. Rules ask one after another, so the latest answer is kept."""
+    global _latest
+    latest = _latest  # Another thread may replace it.
+    if latest is None or latest[0] is not job:
+        latest = _latest = (job, _read(job))
+    return latest[1]
+
+
+def _read(job: Job) -> Startup:
+    launcher = read_process(job.launcher.main, job.launcher.main_at)
+    worker = read_process(job.worker.main, job.worker.main_at) if job.worker else _NOTHING
+    calls = (command for command in launcher.commands if command.name in LAUNCHERS)
+    launches = [read_launch(call, dialect_of(job)) for call in islice(calls, MAX_LAUNCHES)]
+    launches = [launch for launch in launches if not launch.is_informational]
+    placements = [placement for launch in launches if (placement := place(launch, job))]
+    return Startup(launcher, worker, launches, placements)
+
+
+_NOTHING = read_process({}, ())

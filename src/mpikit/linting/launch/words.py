@@ -1,0 +1,70 @@
+"""The words of a command line, each of which knows where in the manifest it stands."""
+
+import re
+from collections.abc import Sequence
+from typing import NamedTuple
+
+from mpikit.model.edit import Fix, Set
+from mpikit.model.fields import FieldPath, value_at
+from mpikit.model.job import Role
+
+
+class Word(NamedTuple):
+    """One argument, less its quotes. Variables and substitutions stay as they were written."""
+
+    text: str
+    at: FieldPath
+    """The item of `command` or `args` that is this word, or whose script holds it."""
+    script: str = ""
+    """The shell script that holds the word at `start:end`; empty for a whole item."""
+    start: int = 0
+    end: int = 0
+
+    @property
+    def is_known(self) -> bool:
+        return is_literal(self.text)
+
+    @property
+    def basename(self) -> str:
+        return self.text.rpartition("/")[2]
+
+    def excerpt(self, last: "Word | None" = None) -> str:
+        """Return the script from this word to `last`, and on if that also stands further up."""
+        if not self.script:
+            return ""
+        line_end = self.script.find("\n", self.start)
+        line = self.script[self.start : line_end if line_end >= 0 else None].rstrip()
+        words = line[: (last or self).end - self.start]
+        return words if self.script.find(words) == self.start else line
+
+    def replaced(self, role: Role, texts: Sequence[str], *, safe: bool) -> Fix | None:
+        """Return the fix that writes `texts`, which must need no quotes, in this word's place."""
+        items = value_at(role.template, self.at[len(role.at) : -1])
+        index = int(self.at[-1])
+        if self.script:
+            if items[index] != self.script:  # A script within a script has its own quoting.
+                return None
+            texts = [self.script[: self.start] + " ".join(texts) + self.script[self.end :]]
+        if len(texts) == 1:
+            return Fix((Set(self.at, texts[0]),), safe)
+        return Fix((Set(self.at[:-1], [*items[:index], *texts, *items[index + 1 :]]),), safe)
+
+
+def is_literal(text: str) -> bool:
+    """Tell whether a text will reach the program as it stands."""
+    return "$" not in text and "`" not in text and "{{" not in text
+
+
+def whole_number(text: str) -> int | None:
+    return int(text) if text.isascii() and text.isdigit() and len(text) < 10 else None
+
+
+def variable_in(text: str) -> str | None:
+    """Return the name of the variable that a text consists of: `$N`, `${N}` or `$(N)`."""
+    match = re.fullmatch(r"\$(?:(\w+)|\{(\w+)\}|\((\w+)\))", text)
+    return match and (match[1] or match[2] or match[3])
+
+
+def shown(text: str) -> str:
+    """Quote a word for a message, which a long one must not swamp."""
+    return repr(text if len(text) <= 60 else text[:57] + "...")

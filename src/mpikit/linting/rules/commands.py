@@ -1,0 +1,188 @@
+"""Command lines that would work in a terminal, and do not as `command` and `args`."""
+
+from collections.abc import Iterator
+
+from mpikit.linting.launch.arguments import Launch
+from mpikit.linting.launch.dialects import LAUNCHERS
+from mpikit.linting.launch.pointing import at_word
+from mpikit.linting.launch.process import SHELLS, Process, script_index
+from mpikit.linting.launch.startup import startup_of
+from mpikit.linting.launch.words import Word, shown, variable_in
+from mpikit.linting.rule import Problem, rule
+from mpikit.model.edit import Fix
+from mpikit.model.finding import Severity
+from mpikit.model.job import Job, Role
+
+_WELL_KNOWN = frozenset({*LAUNCHERS, *SHELLS, "python", "python3", "sshd", "sleep", "tail", "cd"})
+_OPERATORS = frozenset({"&&", "||", "|", ";", "&", ">", ">>", "2>&1", "\\"})
+_SHELL_SYNTAX = frozenset("\"'\\$`;&|<>()*?[]{}~#\n")
+
+
+@rule("joined-arguments", Severity.ERROR)
+def joined_arguments(job: Job) -> Iterator[Problem]:
+    """One item of `command` or `args` holds several arguments.
+
+    No shell splits these items, so `-np 2` reaches mpirun as one unknown option, and
+    `mpirun -np 2` is looked up as a file. `--mca` takes the name and the value as two.
+
+    This is a warning under the image's entry point, which may split its arguments again.
+    """
+    for role, process in _processes(job):
+        if process.argv and not process.has_entrypoint and _is_command_line(process.argv[0]):
+            yield _joined(role, process.argv[0], "is looked up as the name of one program")
+    for launch in startup_of(job).launches:
+        if not launch.word.script:
+            severity = Severity.WARNING if launch.command.doubtful else None
+            for word in _joined_in(launch):
+                problem = _joined(job.launcher, word, f"reaches {launch.command.name} as one word")
+                yield problem._replace(severity=severity)
+
+
+def _is_command_line(word: Word) -> bool:
+    parts = word.text.split(maxsplit=2)
+    if len(parts) < 2 or "{{" in parts[0]:
+        return False
+    return parts[0].rpartition("/")[2] in _WELL_KNOWN or parts[1].startswith("-")
+
+
+def _joined_in(launch: Launch) -> Iterator[Word]:
+    for option in launch.options:
+        if option.name == "mca" and option.values and _has_words(option.values[0]):
+            yield option.values[0]
+            return
+    obstacle = launch.obstacle
+    if obstacle and obstacle.text.startswith("-") and _has_words(obstacle):
+        yield obstacle
+    elif launch.programs and _is_command_line(launch.programs[0][0]):
+        yield launch.programs[0][0]
+
+
+def _has_words(word: Word) -> bool:
+    """A template's `{{ value }}` has spaces and is one word all the same."""
+    return len(word.text.partition("{{")[0].split(maxsplit=1)) > 1
+
+
+def _joined(role: Role, word: Word, consequence: str) -> Problem:
+    message = f"{shown(word.text)} {consequence}"
+    if not _SHELL_SYNTAX.isdisjoint(word.text.strip()):
+        return at_word(word, message, "give each argument an item of its own, or use `sh -c`")
+    problem = at_word(word, message, "give each argument an item of its own")
+    return problem._replace(fix=_split(role, word))
+
+
+def _split(role: Role, word: Word) -> Fix | None:
+    """Split an item. In `-x A=b c` or `plm_rsh_args -p 22`, some spaces may belong to a value."""
+    parts = word.text.split()
+    return word.replaced(role, parts, safe=len(parts) == 2 or _is_command_line(word))
+
+
+@rule("missing-shell", Severity.WARNING)
+def missing_shell(job: Job) -> Iterator[Problem]:
+    """A command uses the shell's syntax, but no shell runs it.
+
+    Kubernetes starts `command` directly. Operators such as `&&` and `>` become arguments,
+    and of all variables only the form `$(NAME)` is replaced.
+    """
+    for role, process in _processes(job):
+        words = process.commands[0].words if len(process.commands) == 1 else ()
+        if process.has_entrypoint or not words or words[0].script or words[0].basename in SHELLS:
+            continue
+        for word in words:
+            if word.text in _OPERATORS:
+                yield at_word(
+                    word,
+                    f"{shown(word.text)} is passed to {shown(words[0].basename)} as an argument",
+                    f"run the {role.name.lower()}'s command as a script, with `sh -c`",
+                )
+                break
+    startup = startup_of(job)
+    for launch in startup.launches:
+        if not launch.word.script and not startup.launcher.has_entrypoint:
+            yield from _unexpanded(job, launch)
+
+
+def _unexpanded(job: Job, launch: Launch) -> Iterator[Problem]:
+    """Find counts that name the container's own variables, which envsubst is not meant to fill."""
+    for option in launch.options:
+        if option.name in ("np", "ppn") and option.value.startswith("$"):
+            word, name = option.values[0], variable_in(option.value)
+            if word.text.startswith("$((") or (word.text.startswith("$(") and " " in word.text):
+                message = f"nothing evaluates {shown(word.text)}"
+                yield at_word(word, message, "run the command as a script, with `sh -c`")
+            elif name and not word.text.startswith("$(") and _is_set_in_the_pod(job, name):
+                problem = at_word(word, f"nothing expands {word.text}", f"write $({name})")
+                is_whole = option.word.at != word.at
+                fix = word.replaced(job.launcher, [f"$({name})"], safe=False) if is_whole else None
+                yield problem._replace(fix=fix)
+
+
+def _is_set_in_the_pod(job: Job, name: str) -> bool:
+    return any(
+        variable.get("name") == name and "$" not in variable.get("value", "")
+        for variable in job.launcher.main.get("env") or ()
+    )
+
+
+@rule("broken-script", Severity.ERROR)
+def broken_script(job: Job) -> Iterator[Problem]:
+    """A shell gets only a part of the command that was meant for it.
+
+    `sh -c` runs the one item after it, and keeps further items as `$0`, `$1` and so on.
+    Without `-c`, the item is the name of a file. Inside a script, a backslash continues a
+    command only at the very end of a line, and a folded scalar (`>`) removes those line ends.
+    """
+    for role, process in _processes(job):
+        if process.argv and process.argv[0].basename in SHELLS:
+            yield from _misused_shell(role, process)
+    startup = startup_of(job)
+    for launch in startup.launches:
+        words = launch.command.words if launch.word.script else ()
+        if escaped := next(
+            (word for word in words if word.script.startswith("\\ ", word.start)), None
+        ):
+            yield Problem(
+                escaped.at,
+                "this backslash is followed by a space, so it does not continue the line",
+                "end the line with the backslash, and write the script as a `|` scalar",
+                excerpt=escaped.excerpt(),
+                severity=Severity.WARNING,
+            )
+            return
+    for command in startup.launcher.commands if startup.launches else ():
+        first = command.words[0]
+        if first.script and first.text.startswith("-") and _starts_a_line(first):
+            message = f"{shown(first.text)} starts a new command"
+            problem = at_word(first, message, "end the line above with a backslash")
+            yield problem._replace(severity=Severity.WARNING)
+            return
+
+
+def _starts_a_line(word: Word) -> bool:
+    """Tell a stray option from a pattern of `case`, which a bracket or a bar follows."""
+    before = word.script[max(word.start - 200, 0) : word.start]
+    is_pattern = word.script[word.end : word.end + 20].lstrip(" ").startswith((")", "|"))
+    return before.rstrip(" \t").endswith("\n") and not is_pattern
+
+
+def _misused_shell(role: Role, process: Process) -> Iterator[Problem]:
+    argv = process.argv
+    shell, index = argv[0].basename, script_index(argv)
+    if index is None:
+        file = next((word for word in argv[1:] if not word.text.startswith("-")), None)
+        if file and (_is_command_line(file) or file.text in LAUNCHERS):
+            message = f"{shell} takes {shown(file.text)} for the name of a script file"
+            yield at_word(file, message, "put -c before it, and the whole command in one item")
+    elif len(argv) > index + 1 and "$" not in argv[index].text:
+        script, dropped = argv[index : index + 2]
+        is_name = len(argv) == index + 2 and dropped.text in ("--", "-", "_", *SHELLS)
+        if not is_name:  # A name for $0 is a harmless habit.
+            yield at_word(
+                dropped,
+                f"{shell} -c runs only {shown(script.text)} and ignores the items after it",
+                f"put the {role.name.lower()}'s whole command in one item",
+            )._replace(severity=None if script.basename in _WELL_KNOWN else Severity.WARNING)
+
+
+def _processes(job: Job) -> Iterator[tuple[Role, Process]]:
+    startup = startup_of(job)
+    return zip(job.roles, (startup.launcher, startup.worker), strict=False)

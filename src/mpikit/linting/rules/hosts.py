@@ -1,0 +1,188 @@
+"""How the launcher finds its workers."""
+
+import re
+from collections.abc import Iterator
+
+from mpikit.linting.launch.arguments import Launch
+from mpikit.linting.launch.dialects import DEEPSPEED, HOROVOD, OPEN_MPI
+from mpikit.linting.launch.placement import DISCOVERY_SCRIPT, HOSTFILE, host_list
+from mpikit.linting.launch.pointing import at_option, at_word
+from mpikit.linting.launch.process import Process
+from mpikit.linting.launch.startup import dialect_of, startup_of
+from mpikit.linting.launch.words import is_literal, shown
+from mpikit.linting.rule import Problem, rule
+from mpikit.model.fields import FieldPath
+from mpikit.model.finding import Severity
+from mpikit.model.job import Job, Role
+
+_LOCAL = frozenset({"localhost", "127.0.0.1"})
+_HOST_OPTIONS = frozenset({"host", "hostfile", "host-discovery-script"})
+_WORKER_NAME = (
+    r"(?<![\w.$})/-])([a-z][a-z0-9-]{0,62})-worker-(\d{1,9})(?![\w$-])((?:\.[a-z0-9-]+)*)"
+)
+
+
+@rule("hostfile-not-used", Severity.WARNING)
+def hostfile_not_used(job: Job) -> Iterator[Problem]:
+    """The launcher does not read the hostfile that the operator writes.
+
+    The workers are listed in `/etc/mpi/hostfile`. mpirun is pointed at it through its
+    environment, but `deepspeed` and `horovodrun` are not: unless told, they run every rank
+    in the launcher's own pod while the workers idle.
+    """
+    if not job.worker:
+        return
+    startup = startup_of(job)
+    for launch in startup.launches:
+        if not launch.is_complete:
+            continue
+        name = launch.command.name
+        if not _HOST_OPTIONS.isdisjoint(launch.last):
+            yield from _wrong_hosts(job, launch)
+        elif not launch.is_mpirun and launch.programs and not _has_own(job, "/job/hostfile"):
+            where = "looks for /job/hostfile" if launch.dialect is DEEPSPEED else "is told no hosts"
+            words = (launch.word.text, "--hostfile", HOSTFILE)
+            yield at_word(
+                launch.word,
+                f"{name} {where}, so it runs on the launcher alone",
+                f"add --hostfile {HOSTFILE}",
+            )._replace(fix=launch.word.replaced(job.launcher, words, safe=False))
+
+
+def _wrong_hosts(job: Job, launch: Launch) -> Iterator[Problem]:
+    listed, file = launch.last.get("host"), launch.last.get("hostfile")
+    script = launch.last.get("host-discovery-script")
+    only_launch = len(startup_of(job).launches) == 1
+    if listed and only_launch and {name for name, _ in host_list(listed)} <= _LOCAL:
+        message = f"{listed.spelling} keeps every rank on the launcher, and the workers idle"
+        yield at_option(listed, message, f"take the hosts from {HOSTFILE}")
+    if file and file.value == HOSTFILE:
+        if not launch.is_mpirun and dialect_of(job) is not OPEN_MPI:
+            message = f"{launch.command.name} cannot read the hostfile of {dialect_of(job).name}"
+            yield at_option(file, message, "leave the job's MPI implementation at OpenMPI")
+    elif file and is_literal(file.value) and not _has_own(job, file.value):
+        yield at_option(
+            file,
+            f"nothing in the job writes {shown(file.value)}, and no image can know the workers",
+            f"use {HOSTFILE}",
+        )._replace(
+            fix=file.values[0].replaced(job.launcher, [HOSTFILE], safe=False)
+            if file.values and file.word.text == file.spelling
+            else None
+        )
+    lacks_slots = launch.dialect is HOROVOD and "slots-per-host" not in launch.last
+    if script and script.value == DISCOVERY_SCRIPT and job.uses_ssh and lacks_slots:
+        message = "in v2beta1 this script prints hosts without their slots"
+        yield at_option(script, message, f"add --slots-per-host {job.slots_per_worker}")
+
+
+def _has_own(job: Job, file: str) -> bool:
+    """Tell whether a volume, an entry point or an earlier command may provide a file."""
+    launcher = startup_of(job).launcher
+    if launcher.has_entrypoint or len(launcher.commands) > 1 or launcher.commands[0].doubtful:
+        return True
+    return _is_mounted(job.launcher, file)
+
+
+def _is_mounted(role: Role, file: str) -> bool:
+    folders = (mount.get("mountPath", "") for mount in role.main.get("volumeMounts") or ())
+    return any(
+        not is_literal(folder)
+        or not file.startswith("/")
+        or f"{file}/".startswith(folder.rstrip("/") + "/")
+        for folder in folders
+    )
+
+
+@rule("hard-coded-host", Severity.WARNING)
+def hard_coded_host(job: Job) -> Iterator[Problem]:
+    """A host name in a command or a variable is not one of this job's workers.
+
+    Workers are called `NAME-worker-0`, `NAME-worker-1` and so on. In v2beta1 their domain is
+    `NAME.NAMESPACE.svc`, and only other workers can leave it out. Names that are typed in go
+    stale when the job is renamed, resized or migrated.
+    """
+    if not job.worker or not job.name or not is_literal(job.name):
+        return
+    startup = startup_of(job)
+    because = (("metadata", "name"), job.path_of("workers"))
+    for launch in startup.launches:
+        if (option := launch.last.get("host")) and is_literal(option.value):
+            names = (name for name, _ in host_list(option) if name not in _LOCAL)
+            if fault := next(filter(None, (_fault_in_list(job, name) for name in names)), None):
+                hint = f"take the hosts from {HOSTFILE}"
+                yield at_option(option, fault, hint)._replace(because=because)
+                return
+    for at, text in _texts(job, "-worker-"):
+        for match in re.finditer(_WORKER_NAME, text):
+            if match[1] == job.name and (fault := _fault(job, match)):
+                suffix = f".{job.name}" if job.uses_ssh else ""
+                hint = f"the first worker is {job.name}-worker-0{suffix}"
+                yield Problem(at, fault, hint, because=because, excerpt=match[0])
+                break
+
+
+def _fault_in_list(job: Job, host: str) -> str | None:
+    if host.partition(".")[0] == f"{job.name}-launcher":
+        return None
+    match = re.fullmatch(_WORKER_NAME, host)
+    if not match or match[1] != job.name:
+        return f"{shown(host)} is not a worker of this job"
+    pod = job.launcher.pod
+    if job.uses_ssh and not match[3] and "dnsConfig" not in pod and "hostAliases" not in pod:
+        return f"the launcher cannot resolve {host} without its domain .{job.name}"
+    return _fault(job, match)
+
+
+def _fault(job: Job, match: re.Match[str]) -> str | None:
+    workers = job.known_workers
+    if workers and int(match[2]) >= workers:
+        return f"{shown(match[0])} does not exist: the workers count from 0 to {workers - 1}"
+    domain = match[3].split(".")[1:]
+    if job.uses_ssh and domain and domain[0].startswith(job.name + "-"):
+        return f"{shown(match[0])} does not resolve: the workers' subdomain is {job.name}"
+    if job.uses_ssh and domain[2:3] == ["svc"] and job.namespace not in (None, domain[1]):
+        return (
+            f"{shown(match[0])} is not in the job's namespace"
+            if is_literal(job.namespace or "")
+            else None
+        )
+    return None
+
+
+@rule("missing-operator-file", Severity.WARNING)
+def missing_operator_file(job: Job) -> Iterator[Problem]:
+    """A command uses a file that only another version's operator provides.
+
+    Before v2beta1 the launcher reached workers through `/opt/kube/kubectl` and
+    `/etc/mpi/kubexec.sh`; v2beta1 has neither. `/etc/mpi/discover_hosts.sh` came with v1.
+    """
+    if job.uses_ssh:
+        gone = ("/opt/kube/kubectl", "/etc/mpi/kubexec.sh")
+        hint = "the launcher reaches workers by ssh; remove it"
+    elif job.shape.version.startswith("v1alpha"):
+        gone, hint = (DISCOVERY_SCRIPT,), f"use {HOSTFILE}, or migrate the job"
+    else:
+        return
+    for at, text in _texts(job, "/kube" if job.uses_ssh else DISCOVERY_SCRIPT):
+        for file in gone:
+            if file in text and not _is_mounted(job.launcher, file):
+                message = f"the {job.shape.version} operator does not provide {file}"
+                yield Problem(at, message, hint, excerpt=file)
+
+
+def _texts(job: Job, needle: str) -> Iterator[tuple[FieldPath, str]]:
+    """Yield the main containers' arguments and variables that hold `needle`, less comments."""
+    startup = startup_of(job)
+    for role, process in zip(job.roles, (startup.launcher, startup.worker), strict=False):
+        yield from _arguments(process, needle)
+        for index, variable in enumerate(role.main.get("env") or ()):
+            if needle in variable.get("value", ""):
+                yield (*role.main_at, "env", index, "value"), variable["value"]
+
+
+def _arguments(process: Process, needle: str) -> Iterator[tuple[FieldPath, str]]:
+    for word in process.argv:
+        if needle in word.text:
+            lines = (line for line in word.text.splitlines() if not line.lstrip().startswith("#"))
+            yield word.at, "\n".join(lines)

@@ -1,0 +1,124 @@
+"""Where Open MPI, Intel MPI and MPICH differ."""
+
+from collections.abc import Iterator
+
+from mpikit.linting.launch.arguments import Launch
+from mpikit.linting.launch.dialects import INTEL_MPI, OPEN_MPI
+from mpikit.linting.launch.identity import user_of
+from mpikit.linting.launch.pointing import at_word, unless_doubtful
+from mpikit.linting.launch.startup import dialect_of, startup_of
+from mpikit.linting.rule import Problem, rule
+from mpikit.model.finding import Severity
+from mpikit.model.job import Job, Provenance
+from mpikit.model.shape import Shape
+
+_ROOT_VARIABLES = ("OMPI_ALLOW_RUN_AS_ROOT", "OMPI_ALLOW_RUN_AS_ROOT_CONFIRM")
+
+
+@rule("wrong-mpi-implementation", Severity.ERROR)
+def wrong_mpi_implementation(job: Job) -> Iterator[Problem]:
+    """mpirun gets an option of another MPI than the one that the job names.
+
+    Either mpirun refuses the option, or the image holds that other MPI, which does not read
+    the variables through which the operator points at the hostfile. `-x`, `--mca` and
+    `--allow-run-as-root` are Open MPI's; `-genv`, `-ppn` and `-f` are Intel MPI's and MPICH's.
+
+    This is a warning where the job names no implementation.
+    """
+    expected = dialect_of(job)
+    origin = job.origins.get("implementation")
+    has_field = job.shape in (Shape.V2BETA1, Shape.V1ALPHA2_RELEASED)
+    is_named = origin is not None and origin.provenance is Provenance.WRITTEN
+    because = (origin.path,) if origin else ()
+    for launch in startup_of(job).launches:
+        if not launch.is_mpirun:
+            continue
+        if stray := next((o for o in launch.options if o.dialect is not launch.dialect), None):
+            yield at_word(
+                stray.word,
+                f"{stray.spelling} is an option of {stray.dialect.name}, "
+                f"and the call is otherwise for {launch.dialect.name}",
+                _equivalent(stray.name, launch.dialect is OPEN_MPI),
+            )._replace(because=because, severity=unless_doubtful(launch))
+        elif launch.dialect is not expected and has_field and origin:
+            if "hostfile" in launch.last or "host" in launch.last:
+                if not is_named:
+                    continue  # The author points the other MPI at its hosts by hand.
+                severity: Severity | None = Severity.WARNING
+            else:
+                severity = unless_doubtful(launch) if is_named else Severity.WARNING
+            yield _contradiction(job, launch)._replace(because=because, severity=severity)
+
+
+def _contradiction(job: Job, launch: Launch) -> Problem:
+    expected = dialect_of(job)
+    telling = (o for o in launch.options if o.spelling.lstrip("-") not in expected.arities)
+    option = next(telling, None)
+    word = option.word if option else launch.word
+    field = job.path_of("implementation")[-1]
+    owner = "Intel MPI and MPICH" if expected is OPEN_MPI else launch.dialect.name
+    otherwise = _equivalent(option.name, expected is OPEN_MPI) if option else "call mpirun"
+    return at_word(
+        word,
+        f"{option.spelling if option else word.basename} belongs to {owner}, "
+        f"but the job is set up for {expected.name}",
+        f"set {field} to the MPI in the image, or else {otherwise}",
+    )
+
+
+def _equivalent(name: str, in_open_mpi: bool) -> str:
+    open_mpi = {"genv": "-x NAME=VALUE", "env": "-x NAME=VALUE", "ppn": "-N", "host": "--host"}
+    hydra = {
+        "x": "-genv NAME VALUE",
+        "ppn": "-ppn",
+        "np": "-n",
+        "host": "-hosts",
+        "tag-output": "-l",
+    }
+    spelling = (open_mpi if in_open_mpi else hydra).get(name)
+    return f"write {spelling}" if spelling else "remove the option"
+
+
+@rule("root-without-permission", Severity.ERROR)
+def root_without_permission(job: Job) -> Iterator[Problem]:
+    """Open MPI's mpirun runs as root without `--allow-run-as-root`.
+
+    It refuses to start. The option can be replaced by setting both `OMPI_ALLOW_RUN_AS_ROOT`
+    and `OMPI_ALLOW_RUN_AS_ROOT_CONFIRM` to 1; one of them is not enough.
+
+    This is a hint where the image decides who the user is.
+    """
+    launches = [
+        launch
+        for launch in startup_of(job).launches
+        if launch.dialect is OPEN_MPI and "allow-run-as-root" not in launch.last
+    ]
+    user = user_of(job.launcher) if launches else None
+    if not user or user.is_root is False:
+        return
+    for launch in launches:
+        variables = launch.command.variables
+        unset = [name for name in _ROOT_VARIABLES if variables.get(name, "") not in ("1", None)]
+        if not unset or not launch.is_complete or not launch.programs:
+            continue
+        name = launch.command.name
+        if user.is_root:
+            message, severity = f"{name} refuses to run as root", _if_surely_open_mpi(job, launch)
+        else:
+            message = f"{name} refuses to run if the image's user is root"
+            severity = Severity.WARNING if len(unset) == 1 else Severity.HINT
+        hint = f"set {unset[0]} to 1 too" if len(unset) == 1 else "add --allow-run-as-root"
+        words = (launch.word.text, "--allow-run-as-root")
+        yield at_word(launch.word, message, hint)._replace(
+            fix=launch.word.replaced(job.launcher, words, safe=False) if user.is_root else None,
+            because=(user.at,),
+            severity=severity,
+        )
+
+
+def _if_surely_open_mpi(job: Job, launch: Launch) -> Severity | None:
+    """Older shapes cannot name their MPI, so only an option of Open MPI's own gives it away."""
+    is_told = job.shape is Shape.V2BETA1 or any(
+        option.spelling.lstrip("-") not in INTEL_MPI.arities for option in launch.options
+    )
+    return unless_doubtful(launch) if is_told else Severity.WARNING

@@ -1,0 +1,196 @@
+"""Ranks against slots, and slots against devices."""
+
+from collections.abc import Iterator
+
+from mpikit.linting.launch.devices import accelerators
+from mpikit.linting.launch.dialects import DEEPSPEED, HOROVOD, LAUNCHERS, OPEN_MPI
+from mpikit.linting.launch.placement import Placement
+from mpikit.linting.launch.pointing import at_option, at_word
+from mpikit.linting.launch.startup import startup_of
+from mpikit.linting.rule import Problem, rule
+from mpikit.model.fields import FieldPath
+from mpikit.model.finding import Severity
+from mpikit.model.job import Job
+
+
+@rule("ranks-exceed-slots", Severity.ERROR)
+def ranks_exceed_slots(job: Job) -> Iterator[Problem]:
+    """The launcher asks for more ranks than its hosts have slots.
+
+    The job waits for its workers, and then Open MPI or Horovod refuses to start it. The
+    hostfile has `slotsPerWorker` slots for each worker. Intel MPI and MPICH start the ranks
+    anyway, as Open MPI does with `--oversubscribe`, so those are not reported.
+
+    This is a warning where the call may be skipped, or its environment cannot be seen.
+    """
+    if job.known_slots == 0 and job.worker:
+        hint = "set it to the number of ranks that each worker runs"
+        yield Problem(job.path_of("slots_per_worker"), "no worker has a slot for a rank", hint)
+    for placement in startup_of(job).placements:
+        launch = placement.launch
+        if problem := _beyond_limit(placement) or _beyond_slots(placement):
+            doubtful = (
+                launch.command.doubtful
+                or "host-discovery-script" in launch.last  # It waits for workers to be added.
+                or ("ppn" in launch.last and "map-by" in launch.last)  # Versions differ on this.
+                or not all(word.is_known for o in launch.all("np") for word in o.values)
+            )
+            yield problem._replace(
+                because=_sizing(job), severity=Severity.WARNING if doubtful else None
+            )
+        elif launch.dialect is DEEPSPEED and (option := launch.last.get("num_nodes")):
+            nodes = launch.number(option) or 0
+            if nodes > placement.hosts:
+                message = f"deepspeed asks for {nodes} nodes but the job has {placement.hosts}"
+                problem = at_option(option, message, "drop --num_nodes, or add workers")
+                yield problem._replace(because=_sizing(job), severity=Severity.WARNING)
+
+
+def _beyond_limit(placement: Placement) -> Problem | None:
+    launch, hosts, _, count, ranks, limit, per_host, *_ = placement
+    if not (launch.dialect is OPEN_MPI and count and ranks and limit and per_host):
+        return None
+    if ranks <= hosts * per_host:
+        return None
+    return at_option(
+        count,
+        f"{launch.command.name} asks for {ranks} ranks, but {limit.spelling} allows {per_host} "
+        f"on each of {hosts} hosts",
+        f"use {count.spelling} {hosts * per_host}, allow more on each host, or add workers",
+    )
+
+
+def _beyond_slots(placement: Placement) -> Problem | None:
+    launch, hosts, slots, count, ranks, limit, per_host, busiest, *_ = placement
+    if placement.oversubscribes or not ranks:
+        return None
+    name = launch.command.name
+    if count and ranks > slots:
+        if "host" in launch.last:
+            message = f"{name} asks for {ranks} ranks but its list of hosts has {slots} slots"
+            return at_option(count, message, "give each host its slots, as in HOST:4")
+        return at_option(
+            count,
+            f"{name} asks for {ranks} ranks but the job has {slots} slots "
+            f"({hosts} x slotsPerWorker {slots // hosts})",
+            f"ask for {slots}, or raise slotsPerWorker or the number of workers",
+        )
+    if limit and per_host and busiest and busiest * hosts > slots and "host" not in launch.last:
+        return at_option(
+            limit,
+            f"{name} puts {per_host} ranks on each worker but slotsPerWorker is {slots // hosts}",
+            f"set slotsPerWorker to {per_host}, or put {slots // hosts} on each",
+        )
+    return None
+
+
+@rule("ranks-exceed-gpus", Severity.WARNING)
+def ranks_exceed_gpus(job: Job) -> Iterator[Problem]:
+    """A worker runs more ranks than it has GPUs.
+
+    Most programs take the GPU that has their local rank's number, so the extra ranks die on
+    a device that does not exist. Ignore this for a program whose ranks share a GPU.
+
+    This is a hint where only the slots are known, and not how many of them are used.
+    """
+    devices = accelerators(job.worker) if job.worker else None
+    if not devices or not devices.one_for_each_rank:
+        return
+    crowded = f"but holds {devices.amount} {devices.resource}"
+    hint = f"run {devices.amount} on each worker, or give each worker a GPU for each rank"
+    because = (*_sizing(job), devices.at)
+    working = _working(job)
+    for placement in working:
+        if (placement.busiest or 0) > devices.amount:
+            message = f"a worker runs {placement.busiest} ranks {crowded}"
+            yield _at_cause(job, placement, message, hint)._replace(because=because)
+            return
+    if (job.known_slots or 0) > devices.amount and not any(p.busiest for p in working):
+        message = f"a worker has {job.known_slots} slots {crowded}"
+        at = job.path_of("slots_per_worker")
+        yield Problem(at, message, hint, because=because, severity=Severity.HINT)
+
+
+@rule("gpus-without-ranks", Severity.HINT)
+def gpus_without_ranks(job: Job) -> Iterator[Problem]:
+    """A worker holds more GPUs than it runs ranks.
+
+    A program that takes one GPU for each rank leaves the others idle. This is fine where
+    each rank drives several GPUs, or starts a process for each.
+    """
+    devices = accelerators(job.worker) if job.worker else None
+    if not devices:
+        return
+    working = _working(job)
+    if working and all(placement.busiest for placement in working):
+        placement = max(working, key=lambda placement: placement.busiest or 0)
+        if (placement.busiest or 0) < devices.amount:
+            yield _at_cause(
+                job,
+                placement,
+                f"a worker holds {devices.amount} {devices.resource} "
+                f"but runs ranks for {placement.busiest}",
+                f"run {devices.amount} ranks on each worker, unless each rank uses several devices",
+            )._replace(because=(*_sizing(job), devices.at))
+
+
+@rule("workers-without-ranks", Severity.WARNING)
+def workers_without_ranks(job: Job) -> Iterator[Problem]:
+    """The launcher starts so few ranks that whole workers get none.
+
+    Ranks fill one worker's slots before they go to the next. The remaining workers hold
+    their resources and do nothing. A single rank may start others itself, so that is a hint.
+    """
+    startup = startup_of(job)
+    working = _working(job)
+    if not working or len(startup.placements) < len(startup.launches):
+        return
+    if any(p.hosts_used in (None, p.hosts) or _grows(p) for p in working):
+        return
+    placement = max(working, key=lambda placement: placement.hosts_used or 0)
+    if placement.count:
+        yield at_option(
+            placement.count,
+            f"{placement.ranks} ranks fill only {placement.hosts_used} of {placement.hosts} hosts",
+            f"ask for {placement.slots}, spread the ranks over the hosts, or use fewer workers",
+        )._replace(because=_sizing(job), severity=Severity.HINT if placement.ranks == 1 else None)
+
+
+def _grows(placement: Placement) -> bool:
+    return placement.launch.dialect is HOROVOD and "host-discovery-script" in placement.launch.last
+
+
+@rule("nested-launcher", Severity.WARNING)
+def nested_launcher(job: Job) -> Iterator[Problem]:
+    """mpirun starts another launcher on every rank.
+
+    Each copy of `horovodrun`, `deepspeed` or `mpirun` starts a whole set of processes, and
+    they compete for the same devices and ports. With one rank on each worker that can be
+    meant, so it is a hint.
+    """
+    for placement in startup_of(job).placements:
+        program = placement.launch.programs[0][0]
+        if program.basename in LAUNCHERS and (placement.ranks or 0) > 1:
+            yield at_word(
+                program,
+                f"each of {placement.ranks} ranks starts its own {program.basename}",
+                "use one launcher: have the outer one start the program itself",
+            )._replace(severity=None if (placement.busiest or 0) > 1 else Severity.HINT)
+
+
+def _working(job: Job) -> list[Placement]:
+    return [placement for placement in startup_of(job).placements if not placement.launch.is_probe]
+
+
+def _sizing(job: Job) -> tuple[FieldPath, ...]:
+    fields = ("workers", "slots_per_worker", "launcher_is_worker", "implementation")
+    return tuple(job.origins[field].path for field in fields if field in job.origins)
+
+
+def _at_cause(job: Job, placement: Placement, message: str, hint: str) -> Problem:
+    """Point at what decides how many ranks a worker gets."""
+    if placement.limit:
+        return at_option(placement.limit, message, hint)
+    if placement.count and placement.busiest != job.known_slots:
+        return at_option(placement.count, message, hint)
+    return Problem(job.path_of("slots_per_worker"), message, hint)

@@ -1,0 +1,149 @@
+"""What a worker must run for the launcher to start ranks in it."""
+
+from collections.abc import Iterator
+
+from mpikit.linting.launch.dialects import LAUNCHERS
+from mpikit.linting.launch.identity import user_of
+from mpikit.linting.launch.pointing import at_word
+from mpikit.linting.launch.process import SHELLS, Command, Process
+from mpikit.linting.launch.ssh_settings import relies_on_ssh, servers
+from mpikit.linting.launch.startup import startup_of
+from mpikit.linting.launch.words import shown
+from mpikit.linting.rule import Problem, rule
+from mpikit.model.edit import Delete, Fix
+from mpikit.model.fields import leaves
+from mpikit.model.finding import Severity
+from mpikit.model.job import Job, Role
+
+_WAITERS = frozenset({"sleep", "tail", "wait", "cat", "pause"})
+_CHORES = frozenset(
+    {"echo", "printf", "true", ":", "set", "trap", "cd", "mkdir", "date", "hostname", "ls"}
+    | {"ulimit", "nvidia-smi", "touch", "chmod", "cp", "ln", "[", "test"}
+)
+
+
+@rule("worker-without-sshd", Severity.ERROR)
+def worker_without_sshd(job: Job) -> Iterator[Problem]:
+    """A worker's command takes the place of sshd, so the launcher cannot log in.
+
+    In v2beta1 the operator starts sshd only in a worker that has neither `command` nor
+    `args`. The `sleep` that older versions wanted leaves workers healthy and unreachable.
+    A script that may start sshd is not reported.
+
+    This is a warning for `args` alone, since the image's entry point may start sshd first.
+    """
+    worker, startup = job.worker, startup_of(job)
+    process = startup.worker
+    if not worker or not process.argv or not relies_on_ssh(job):
+        return
+    if process.mentions("ssh") or _starts_sshd_elsewhere(worker):
+        return
+    names = {command.name for command in process.commands}
+    only_idles = names <= _WAITERS | _CHORES | {""} or _is_bare_shell(process)
+    if not (only_idles or _runs_the_launchers_program(job)):
+        return
+    keys = [key for key in ("command", "args") if key in worker.main]
+    edits = tuple(Delete((*worker.main_at, key)) for key in keys)
+    yield Problem(
+        (*worker.main_at, keys[0]),
+        f"with its own {keys[0]} the worker runs no sshd, so the launcher cannot log in",
+        f"remove {' and '.join(keys)}, or end with `exec /usr/sbin/sshd -De`",
+        on_key=True,
+        fix=Fix(edits, safe=False) if names <= _WAITERS else None,
+        severity=Severity.WARNING if process.has_entrypoint or not only_idles else None,
+    )
+
+
+def _starts_sshd_elsewhere(worker: Role) -> bool:
+    """Look in hooks and other containers. One without a command may be an ssh server's image."""
+    others = [container for _, container in worker.containers() if container is not worker.main]
+    if len(worker.pod.get("containers") or ()) > 1:
+        return True
+    places = [worker.main.get("lifecycle"), [c for c in others if "restartPolicy" in c]]
+    return any("ssh" in str(value) for _, value in leaves(places))
+
+
+def _is_bare_shell(process: Process) -> bool:
+    return len(process.argv) == 1 and process.argv[0].basename in SHELLS
+
+
+def _runs_the_launchers_program(job: Job) -> bool:
+    startup = startup_of(job)
+    if len(startup.worker.commands) != 1:
+        return False
+    own = [word.text for word in startup.worker.commands[0].words[:2]]
+    programs = (program for launch in startup.launches for program in launch.programs)
+    return any(own == [word.text for word in program[:2]] for program in programs)
+
+
+@rule("worker-runs-launcher", Severity.WARNING)
+def worker_runs_launcher(job: Job) -> Iterator[Problem]:
+    """A worker's own command is mpirun, or another launcher.
+
+    Workers only wait for the launcher to start ranks in them. v1alpha1 had one template for
+    both roles and dropped its command from the workers; later versions run it in each one.
+    """
+    commands = startup_of(job).worker.commands
+    if commands and commands[-1].name in LAUNCHERS and not startup_of(job).worker.mentions("sshd"):
+        message = f"every worker runs {commands[-1].name} itself, and ends when that does"
+        yield at_word(commands[-1].words[0], message, "remove the worker's command and args")
+
+
+@rule("worker-exits", Severity.WARNING)
+def worker_exits(job: Job) -> Iterator[Problem]:
+    """A worker's command ends at once, and takes the worker with it.
+
+    A worker must stay up until the job is over. Without `-D`, sshd moves to the background
+    and its container ends.
+    """
+    worker, process = job.worker, startup_of(job).worker
+    if not worker or not process.commands or process.has_entrypoint:
+        return
+    last = process.commands[-1]
+    if _leaves_sshd_behind(process, last):
+        yield at_word(
+            last.words[0],
+            "sshd goes to the background, so the worker's container ends",
+            "end the command with `exec /usr/sbin/sshd -De`",
+        )
+    elif not job.uses_ssh and not worker.main.get("stdin"):
+        names = {command.name for command in process.commands}
+        may_loop = any(command.doubtful for command in process.commands)
+        if (names <= _CHORES | {""} and not may_loop) or _is_bare_shell(process):
+            message = f"the worker runs {shown(last.words[0].text)} and ends"
+            yield at_word(last.words[0], message, "remove the command, so that it sleeps")
+
+
+def _leaves_sshd_behind(process: Process, last: Command) -> bool:
+    if any(c.in_background and c is not last for c in process.commands) or last.doubtful:
+        return False
+    arguments = [word.text for word in last.words[1:]]
+    if last.name == "sshd":
+        stays = any(
+            "$" in text
+            or (text.startswith("-") and not text.startswith("-o") and "d" in text.lower())
+            for text in arguments
+        )
+        return last.in_background or not stays
+    return last.name == "service" and arguments[:1] in (["ssh"], ["sshd"])
+
+
+@rule("sshd-needs-root", Severity.WARNING)
+def sshd_needs_root(job: Job) -> Iterator[Problem]:
+    """A worker that is not root runs sshd with the system's configuration.
+
+    That configuration names host keys which only root may read, so sshd exits. A worker that
+    is not root needs a command of its own, with a configuration that its user owns.
+    """
+    worker, process = job.worker, startup_of(job).worker
+    user = user_of(worker) if worker and job.uses_ssh else None
+    if not worker or not user or user.is_root is not False or not relies_on_ssh(job):
+        return
+    is_plain = len(process.commands) == 1 and servers(process) and not process.has_entrypoint
+    if not process.argv or (is_plain and not process.mentions("-f", "-h", "HostKey", "ef ")):
+        yield Problem(
+            user.at,
+            "the worker is not root, so sshd cannot read the system's host keys",
+            "give it a command such as [/usr/sbin/sshd, -De, -f, /home/mpiuser/.sshd_config]",
+            because=((*worker.main_at, "command"), (*worker.main_at, "args")),
+        )
