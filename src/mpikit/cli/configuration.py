@@ -3,13 +3,11 @@
 import os
 from collections.abc import Mapping
 from functools import cache
-from typing import TYPE_CHECKING, NamedTuple
+from typing import NamedTuple
 
+from mpikit.manifests import Patterns
 from mpikit.model.finding import Severity
 from mpikit.model.settings import Settings
-
-if TYPE_CHECKING:
-    from pathspec import GitIgnoreSpec
 
 FILE_NAME = ".mpikit.yaml"
 
@@ -31,14 +29,16 @@ class Configuration(NamedTuple):
     select: tuple[str, ...] = ()
     ignore: tuple[str, ...] = ()
     ignore_by_path: tuple[PathIgnore, ...] = ()
-    severities: Mapping[str, Severity] | None = None
+    severities: Mapping[str, Severity] = {}
     schemas: tuple[str, ...] = ()
     baseline: str | None = None
     fail_on: Severity = Severity.ERROR
     fail_on_skipped: bool = False
 
     def matches(self, file: str, patterns: tuple[str, ...]) -> bool:
-        return bool(patterns) and _spec(patterns).match_file(os.path.relpath(file, self.root))
+        if not patterns:
+            return False
+        return _compiled(patterns).covers(os.path.relpath(file, self.root).replace(os.sep, "/"))
 
     def rules_ignored_in(self, file: str) -> frozenset[str]:
         entries = (entry for entry in self.ignore_by_path if self.matches(file, entry.paths))
@@ -65,7 +65,5 @@ def _nearest() -> str | None:
 
 
 @cache
-def _spec(patterns: tuple[str, ...]) -> "GitIgnoreSpec":
-    from pathspec import GitIgnoreSpec
-
-    return GitIgnoreSpec.from_lines(patterns)
+def _compiled(patterns: tuple[str, ...]) -> Patterns:
+    return Patterns(patterns)

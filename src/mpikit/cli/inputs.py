@@ -7,13 +7,15 @@ from typing import NamedTuple
 from mpikit.cli.configuration import Configuration
 from mpikit.manifests import (
     ManifestFile,
+    Source,
     UnreadableError,
     decode_source,
     find_files,
     read_file,
     read_manifests,
 )
-from mpikit.model.errors import MpikitError
+from mpikit.manifests.limits import MAX_FILE_BYTES
+from mpikit.model.finding import Skipped
 
 STDIN = "<stdin>"
 
@@ -24,18 +26,35 @@ class Input(NamedTuple):
     name: str
     partial: bool = False
     """Whether the configuration marks it as a patch."""
+    named: bool = False
+    """Whether the user named it, rather than a folder that holds it."""
     piped: bytes | None = None
     """The content, for stdin."""
+    skipped: Skipped | None = None
+    """Why it is not read, for the likes of a dead link."""
 
     def read(self) -> ManifestFile:
+        if self.skipped:
+            return ManifestFile(Source(self.name, ""), skipped=[self.skipped])
         if self.piped is None:
             return read_file(self.name, self.partial)
-        return read_manifests(decode_source(self.name, self.piped))
+        try:
+            return read_manifests(decode_source(self.name, self.piped))
+        except UnreadableError as error:
+            return ManifestFile(Source(self.name, ""), findings=[error.finding])
 
 
 def find_inputs(paths: Sequence[str], configuration: Configuration) -> list[Input]:
     """Return stdin if `paths` has a `-`, then the files that the other paths hold."""
-    named = [path for path in paths if path != "-"]
-    found = find_files(named, configuration.exclude, configuration.root)
-    files = [Input(file, configuration.matches(file, configuration.partial)) for file in found.files]
-    return [Input(STDIN, piped=sys.stdin.buffer.read()), *files] if "-" in paths else files
+    found = find_files(
+        [path for path in paths if path != "-"], configuration.exclude, configuration.root
+    )
+    named = set(paths)
+    inputs = [
+        Input(file, configuration.matches(file, configuration.partial), file in named)
+        for file in found.files
+    ]
+    inputs += (Input(skipped.file, skipped=skipped) for skipped in found.skipped)
+    if "-" in named:
+        inputs.insert(0, Input(STDIN, piped=sys.stdin.buffer.read(MAX_FILE_BYTES + 1)))
+    return inputs

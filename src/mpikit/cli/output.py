@@ -6,6 +6,7 @@ from collections.abc import Iterable
 from enum import IntEnum
 from typing import TextIO
 
+from mpikit.model.errors import MpikitError
 from mpikit.model.finding import Finding, Skipped
 from mpikit.reporting.escaping import printable
 
@@ -24,6 +25,31 @@ def emit(data: str) -> None:
     while remaining:  # Unbuffered, as in many containers, a write may take only a part.
         remaining = remaining[sys.stdout.buffer.write(remaining) :]
     sys.stdout.buffer.flush()
+
+
+def write_file(path: str, text: str) -> None:
+    """Write a report or a baseline whole, or leave the old one as it is."""
+    content = text.encode(errors="backslashreplace")
+    try:
+        if os.path.exists(path) and not os.path.isfile(path):  # Such as /dev/stderr.
+            with open(path, "wb") as device:
+                device.write(content)
+        else:
+            _replace(os.path.realpath(path), content)
+    except OSError as error:
+        raise MpikitError(f"cannot write {path}: {error.strerror}") from None
+
+
+def _replace(path: str, content: bytes) -> None:
+    os.makedirs(os.path.dirname(path), exist_ok=True)
+    draft = f"{path}.{os.getpid()}.tmp"
+    try:
+        with open(draft, "xb") as stream:
+            stream.write(content)
+        os.replace(draft, path)
+    finally:
+        if os.path.exists(draft):
+            os.remove(draft)
 
 
 def tell(message: str) -> None:

@@ -17,15 +17,19 @@ from mpikit.model.job import Job
 from mpikit.model.settings import Settings
 from mpikit.model.shape import shape_of
 from mpikit.model.sizing import UNKNOWN_VALUE
+from mpikit.schemas import without_placeholder_blocks
 
 if TYPE_CHECKING:
     from mpikit.policies import Policy
+    from mpikit.schemas.authority import JsonSchema
 
 
 class LintOptions(NamedTuple):
     settings: Settings = Settings()
     policy: "Policy | None" = None
     served: Sequence[str] = DEFAULT_SERVED
+    schemas: Sequence["JsonSchema"] = ()
+    """An organisation's own."""
     partial: bool = False
     """Whether the manifest is a patch, of which only the fields that it states are checked."""
     placeholders: bool = True
@@ -45,8 +49,13 @@ def lint_manifest(manifest: Object, options: LintOptions) -> list[Finding]:
         unknowns = find_unknowns(manifest) if options.placeholders else []
         findings += report_unknowns(manifest, unknowns)
         if not options.partial:
-            verdicts = _judge(checked.sound, settings, options)
+            sound = checked.sound
+            if unknowns:
+                sound = without_placeholder_blocks(sound, shape_of(sound) or shape)
+            verdicts = _judge(sound, settings, options)
             findings += _well_founded(verdicts, [*checked.doubtful, *unknowns], findings)
+    for schema in options.schemas:
+        findings += schema.check(manifest, options.partial, options.placeholders)
     return apply_annotation(manifest, findings, REGISTRY)
 
 

@@ -64,7 +64,10 @@ def _move_to_served(manifest: Object, options: LintOptions) -> Repair:
     except InvalidJobError as error:
         return Repair(remarks=[_refusal(finding, target) for finding in error.findings[:1]])
     notes = [
-        (note.grade, Finding(UNSERVED_VERSION, Severity.WARNING, note.message, note.hint, note.path))
+        (
+            note.grade,
+            Finding(UNSERVED_VERSION, Severity.WARNING, note.message, note.hint, note.path),
+        )
         for note in conversion.notes
     ]
     if losses := [_refusal(note, target) for grade, note in notes if grade is Grade.LOSSY]:

@@ -3,7 +3,7 @@
 from collections.abc import Collection, Iterable, Mapping
 from typing import NamedTuple
 
-from mpikit.linting.suppression import suggest_rule
+from mpikit.linting.suppression import no_such_rule
 from mpikit.model.errors import MpikitError
 from mpikit.model.finding import Finding, Severity
 
@@ -34,4 +34,4 @@ def require_known(names: Iterable[str], known: Collection[str], place: str) -> N
     """Refuse a misspelt rule name, which would otherwise change nothing and say nothing."""
     for name in names:
         if name not in known:
-            raise MpikitError(f"{place}: there is no rule named {name}; {suggest_rule(name, known)}")
+            raise MpikitError(f"{place}: {'; '.join(no_such_rule(name, known))}")

@@ -47,9 +47,11 @@ def split_names(listed: str) -> list[str]:
     return listed.replace(",", " ").split()
 
 
-def suggest_rule(name: str, known: Iterable[str]) -> str:
+def no_such_rule(name: str, known: Iterable[str]) -> tuple[str, str]:
+    """Return the message and the hint for a misspelt rule name."""
     meant = closest(name, known)
-    return f"did you mean {meant}?" if meant else "`mpikit rules` lists them"
+    hint = f"did you mean {meant}?" if meant else "`mpikit rules` lists them"
+    return f"there is no rule named {name}", hint
 
 
 def _directive(listed: str, known: Collection[str]) -> Directive:
@@ -63,6 +65,5 @@ def _mistakes(names: list[str], known: Collection[str]) -> Iterator[Finding]:
         yield Finding(INVALID_IGNORE, Severity.ERROR, "this names no rule", hint)
     for name in dict.fromkeys(names):
         if name not in known:
-            message = f"there is no rule named {name}"
-            hint = suggest_rule(name, known)
+            message, hint = no_such_rule(name, known)
             yield Finding(INVALID_IGNORE, Severity.ERROR, message, hint, excerpt=name)

@@ -13,10 +13,9 @@ UNCHECKED = {
 }
 """The rules that mark a gap in the check, each with its reason for the summary."""
 
-# A `$VAR` in these is for the shell or the kubelet, and the rules on commands know that.
-_EXPANDED_AT_RUN_TIME = frozenset({"command", "args", "value", "subPathExpr"})
-_FREE_TEXT = frozenset({"annotations", "managedFields", "status"})
-_PASSED_OVER = _EXPANDED_AT_RUN_TIME | _FREE_TEXT
+# A `$VAR` in these is for the kubelet or the shell, and the rules on commands know that.
+_EXPANDED_AT_RUN_TIME = frozenset({"value", "subPathExpr"})
+_FREE_TEXT = frozenset({"command", "args", "annotations", "managedFields", "status"})
 
 
 def find_unknowns(manifest: Object) -> list[FieldPath]:
@@ -28,12 +27,11 @@ def find_unknowns(manifest: Object) -> list[FieldPath]:
 
 def _collect(data: Json, path: FieldPath, found: list[FieldPath]) -> None:
     for step, value in data.items() if isinstance(data, dict) else enumerate(data):
-        if step in _PASSED_OVER:
-            continue
-        if isinstance(value, dict | list):
+        if isinstance(value, str):
+            if has_placeholder(value) and step not in _EXPANDED_AT_RUN_TIME:
+                found.append((*path, step))
+        elif isinstance(value, dict | list) and step not in _FREE_TEXT:
             _collect(value, (*path, step), found)
-        elif has_placeholder(value):
-            found.append((*path, step))
 
 
 def report_unknowns(manifest: Object, unknowns: Sequence[FieldPath]) -> list[Finding]:

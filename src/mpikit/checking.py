@@ -1,0 +1,91 @@
+"""Linting a file that has been read: each finding gets its place, and comments have their say."""
+
+from collections.abc import Iterator, Sequence
+from typing import NamedTuple
+
+from mpikit.linting.engine import LintOptions, lint_manifest
+from mpikit.linting.rule import REGISTRY
+from mpikit.linting.suppression import MARKER, Directive, read_comment
+from mpikit.linting.unknowns import why_partly
+from mpikit.manifests import Manifest, ManifestFile, check_header
+from mpikit.model.finding import Finding
+from mpikit.model.report import CheckedJob
+from mpikit.model.shape import display_name
+from mpikit.schemas import with_written_text
+
+
+class Verdict(NamedTuple):
+    manifest: Manifest
+    findings: list[Finding]
+    job: CheckedJob
+
+
+class CheckedFile(NamedTuple):
+    file: ManifestFile
+    verdicts: list[Verdict]
+    about_text: list[Finding]
+    """What is wrong with the file's text rather than with a job, such as a duplicate key."""
+
+    @property
+    def findings(self) -> list[Finding]:
+        return self.about_text + [each for verdict in self.verdicts for each in verdict.findings]
+
+
+def check_file(file: ManifestFile, options: LintOptions) -> CheckedFile:
+    directives, mistakes = _read_directives(file)
+    verdicts = []
+    for manifest in file.manifests:
+        findings = check_header(manifest.data) or lint_manifest(
+            manifest.data, options._replace(partial=manifest.partial)
+        )
+        located = [_located(finding, manifest) for finding in findings]
+        if directives:
+            located = [each for each in located if not _silenced(each, directives, manifest)]
+        verdicts.append(Verdict(manifest, located, _checked_job(manifest, findings)))
+    about_text = [each for each in file.findings if not _silenced(each, directives)]
+    return CheckedFile(file, verdicts, about_text + mistakes)
+
+
+def _located(finding: Finding, manifest: Manifest) -> Finding:
+    located = with_written_text(manifest.located(finding))
+    return located._replace(fix=None) if manifest.embedded_in else located
+
+
+def _checked_job(manifest: Manifest, findings: Sequence[Finding]) -> CheckedJob:
+    start = manifest.locate(())
+    partly = "a patch is checked only for the fields that it states" if manifest.partial else ""
+    name = display_name(manifest.data)
+    return CheckedJob(start.file, name, partly or why_partly(findings), start.span.line)
+
+
+def _read_directives(file: ManifestFile) -> tuple[dict[int, Directive], list[Finding]]:
+    """Return the ignore comments by the line that each one speaks for, and their mistakes."""
+    directives: dict[int, Directive] = {}
+    mistakes = []
+    if MARKER not in file.source.text:
+        return directives, []
+    origins = {id(manifest.origin): manifest for manifest in file.manifests}
+    comments = {line: each for job in origins.values() for line, each in job.comments.items()}
+    for line, comment in comments.items():
+        if directive := read_comment(comment.text, REGISTRY):
+            mistakes += [each._replace(location=comment.location) for each in directive.mistakes]
+            while line in comments and comments[line].alone:
+                line += 1
+            earlier = directives[line].rules if line in directives else frozenset()
+            directives[line] = directive._replace(rules=directive.rules | earlier)
+    return directives, mistakes
+
+
+def _silenced(
+    finding: Finding, directives: dict[int, Directive], manifest: Manifest | None = None
+) -> bool:
+    lines = _lines_of(finding, manifest)
+    return any(directives[line].silences(finding) for line in lines if line in directives)
+
+
+def _lines_of(finding: Finding, manifest: Manifest | None) -> Iterator[int]:
+    """A line inside a long string can hold no comment, so the line of its key counts too."""
+    if finding.location:
+        yield finding.location.span.line
+    if manifest:
+        yield manifest.locate(finding.path, on_key=True).span.line

@@ -1,0 +1,37 @@
+"""Reading and writing the baseline file."""
+
+import os
+from functools import cache
+
+from mpikit.cli.output import tell, write_file
+from mpikit.linting.baseline import (
+    Naming,
+    baseline_of,
+    format_baseline,
+    new_findings,
+    parse_baseline,
+)
+from mpikit.model.errors import MpikitError
+from mpikit.model.report import Report
+from mpikit.reporting.summary import counted
+
+
+def write_baseline(report: Report, file: str) -> None:
+    write_file(file, format_baseline(baseline_of(report.findings, _naming(file))))
+    tell(f"Recorded {counted(len(report.findings), 'finding')} in {file}.")
+
+
+def with_baseline(report: Report, file: str) -> Report:
+    try:
+        with open(file, "rb") as stream:
+            baseline = parse_baseline(stream.read(), file)
+    except FileNotFoundError:
+        raise MpikitError(f"{file}: no such baseline; --write-baseline creates it") from None
+    findings = new_findings(report.findings, baseline, _naming(file))
+    return report._replace(findings=findings, baselined=len(report.findings) - len(findings))
+
+
+def _naming(baseline_file: str) -> Naming:
+    """A baseline names files from its own folder, so that lint can run from any other."""
+    folder = os.path.dirname(os.path.abspath(baseline_file))
+    return cache(lambda file: os.path.relpath(file, folder).replace(os.sep, "/"))

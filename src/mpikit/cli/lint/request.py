@@ -1,0 +1,62 @@
+"""What the user asked lint for, and what that makes of one file."""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+from mpikit.checking import CheckedFile, check_file
+from mpikit.cli.options import Context
+from mpikit.linting.engine import LintOptions
+from mpikit.linting.selection import Selection
+from mpikit.manifests import ManifestFile
+from mpikit.model.finding import Finding, Severity, Skipped
+from mpikit.model.report import CheckedJob
+
+
+class Request(NamedTuple):
+    paths: Sequence[str]
+    context: Context
+    options: LintOptions
+    selection: Selection
+    fail_on: Severity
+    baseline: str | None
+    fix: bool
+    unsafe_fixes: bool
+    diff: bool
+
+    def selection_for(self, file: str) -> Selection:
+        ignored = self.context.configuration.rules_ignored_in(file)
+        if not ignored:
+            return self.selection
+        return self.selection._replace(ignore=self.selection.ignore | ignored)
+
+
+class Outcome(NamedTuple):
+    """All that is kept of a file, so that memory does not grow with the files' size."""
+
+    findings: Sequence[Finding] = ()
+    skipped: Sequence[Skipped] = ()
+    jobs: Sequence[CheckedJob] = ()
+    hidden_hints: int = 0
+    fixed: int = 0
+    diff: str = ""
+    remarks: Sequence[Finding] = ()
+    """What a person should know about the fixes that were made, or were not."""
+
+
+_NOTHING = Outcome()
+
+
+def outcome_of(file: ManifestFile, request: Request) -> Outcome:
+    if not (file.manifests or file.findings or file.skipped):
+        return _NOTHING
+    return summarize(check_file(file, request.options), request)
+
+
+def summarize(checked: CheckedFile, request: Request) -> Outcome:
+    selection = request.selection_for(checked.file.source.name)
+    if not checked.verdicts:  # No rule could run, so --select must not turn this into a pass.
+        selection = selection._replace(select=frozenset())
+    selected = selection.apply(checked.findings)
+    shown = list(filter(selection.shows, selected))
+    jobs = [verdict.job for verdict in checked.verdicts]
+    return Outcome(shown, checked.file.skipped, jobs, len(selected) - len(shown))
