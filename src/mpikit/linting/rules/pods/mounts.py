@@ -1,0 +1,147 @@
+"""How containers use volumes, and where that collides with what the operator adds."""
+
+from collections.abc import Iterator
+
+from mpikit.linting.rule import Problem, rule
+from mpikit.linting.rules.pods import formats
+from mpikit.linting.rules.pods.checks import (
+    at_most_one,
+    distinct,
+    each,
+    needs,
+    one_of,
+    record,
+    text,
+    undeclared,
+)
+from mpikit.linting.rules.pods.submission import (
+    DELIVERY_CONTAINER,
+    gets_delivery_container,
+    injected_volumes,
+)
+from mpikit.model.fields import FieldPath, Object, value_at
+from mpikit.model.finding import Severity
+from mpikit.model.job import Job, Role
+
+
+def _recursive(mount: Object, at: FieldPath) -> Iterator[Problem]:
+    if mount.get("recursiveReadOnly") not in ("Enabled", "IfPossible"):
+        return
+    if mount.get("readOnly") is not True or mount.get("mountPropagation", "None") != "None":
+        message = "recursiveReadOnly needs readOnly: true, and no mountPropagation"
+        grounds = ((*at, "readOnly"), (*at, "mountPropagation"))
+        yield Problem((*at, "recursiveReadOnly"), message, "remove it", True, because=grounds)
+
+
+_MOUNTS = each(
+    record(
+        needs("name", "mountPath"),
+        at_most_one("subPath", "subPathExpr"),
+        _recursive,
+        subPath=text(formats.INNER_PATH),
+        subPathExpr=text(formats.INNER_PATH),
+        recursiveReadOnly=one_of("Disabled", "IfPossible", "Enabled"),
+    ),
+    distinct("mountPath"),
+)
+_DEVICES = each(
+    record(needs("name", "devicePath"), devicePath=text(formats.PLAIN_PATH)),
+    distinct("name"),
+    distinct("devicePath"),
+)
+
+
+@rule("invalid-mount", Severity.ERROR)
+def invalid_mount(job: Job) -> Iterator[Problem]:
+    """Kubernetes refuses the way that a container mounts a volume.
+
+    The volume must be one of the pod's, or one that the operator adds, such as `ssh-auth`. No
+    two mounts of a container share a path, and a `subPath` stays inside its volume.
+    """
+    for role in job.roles:
+        for at, container in role.containers():
+            if "volumeMounts" in container:
+                yield from _mounts(job, role, container, at)
+            if "volumeDevices" in container:
+                yield from _devices(role, container, (*at, "volumeDevices"))
+
+
+def _mounts(job: Job, role: Role, container: Object, owner: FieldPath) -> Iterator[Problem]:
+    mounts, at = container["volumeMounts"], (*owner, "volumeMounts")
+    yield from _MOUNTS(mounts, at)
+    own = [volume.get("name", "") for volume in role.pod.get("volumes", ())]
+    known = [*own, *injected_volumes(job, role)]
+    for index, mount in enumerate(mounts):
+        if (name := mount.get("name")) and name not in known:
+            volumes_at = (*role.at, "spec", "volumes")
+            yield undeclared(name, (*at, index, "name"), known, volumes_at, "volume")
+        privileged = ("securityContext", "privileged")
+        if mount.get("mountPropagation") == "Bidirectional" and not value_at(container, privileged):
+            yield Problem(
+                (*at, index, "mountPropagation"),
+                "only a privileged container can have a Bidirectional mount",
+                "use HostToContainer, or set securityContext.privileged",
+                because=(owner + privileged,),
+            )
+
+
+def _devices(role: Role, container: Object, at: FieldPath) -> Iterator[Problem]:
+    yield from _DEVICES(container["volumeDevices"], at)
+    volumes, volumes_at = role.pod.get("volumes", ()), (*role.at, "spec", "volumes")
+    names = [volume.get("name", "") for volume in volumes]
+    mounts = container.get("volumeMounts", ())
+    for index, device in enumerate(container["volumeDevices"]):
+        name, name_at = device.get("name"), (*at, index, "name")
+        if not name:
+            continue
+        if name not in names:
+            yield undeclared(name, name_at, names, volumes_at, "volume")
+        elif volumes[names.index(name)].keys().isdisjoint(("persistentVolumeClaim", "ephemeral")):
+            message = f"the volume {name} is no claim, so it cannot be a block device"
+            hint = "mount it under volumeMounts instead"
+            yield Problem(name_at, message, hint, because=((*volumes_at, names.index(name)),))
+        elif any(
+            name == m.get("name") or device.get("devicePath") == m.get("mountPath") for m in mounts
+        ):
+            message = "a device cannot share its volume or its path with one of the volumeMounts"
+            yield Problem(name_at, message, "keep one of the two")
+        elif role.pod.get("hostUsers") is False:
+            message = "a pod with hostUsers: false can have no block devices"
+            yield Problem(name_at, message, "remove one of the two")
+
+
+@rule("operator-clash", Severity.ERROR)
+def operator_clash(job: Job) -> Iterator[Problem]:
+    """A template takes a name or a mount path that the operator uses too.
+
+    The operator appends its volumes without looking, and Kubernetes refuses a pod that has a
+    name or a mount path twice. In v2beta1 it adds `ssh-auth` at `sshAuthMountPath`, and on the
+    launcher `mpi-job-config` at `/etc/mpi`. The older operators add `mpi-job-config` to every
+    pod, and to the launcher `mpi-job-kubectl` at `/opt/kube` and the init container
+    `kubectl-delivery`.
+    """
+    for role in job.roles:
+        pod, at = role.pod, (*role.at, "spec")
+        injected = injected_volumes(job, role)
+        for index, volume in enumerate(pod.get("volumes", ())):
+            if (name := volume.get("name")) in injected:
+                message = f"the operator adds a volume named {name} too"
+                yield Problem((*at, "volumes", index, "name"), message, "rename yours")
+        for index, mount in enumerate(value_at(pod, ("containers", 0, "volumeMounts"), ())):
+            for name, path in injected.items():
+                if mount.get("mountPath") == path:
+                    mount_at = (*at, "containers", 0, "volumeMounts", index, "mountPath")
+                    yield _taken_path(job, name, path, mount_at)
+        if gets_delivery_container(job, role):
+            for container_at, container in role.containers():
+                if container.get("name") == DELIVERY_CONTAINER:
+                    message = f"the operator adds an init container named {DELIVERY_CONTAINER} too"
+                    yield Problem((*container_at, "name"), message, "rename yours")
+
+
+def _taken_path(job: Job, volume: str, path: str, at: FieldPath) -> Problem:
+    message = f"the operator mounts its volume {volume} at {path} too"
+    if volume != "ssh-auth":
+        return Problem(at, message, "remove this mount, or use another path")
+    hint = "remove this mount, or move the operator's keys with sshAuthMountPath"
+    return Problem(at, message, hint, because=(job.path_of("ssh_auth_mount_path"),))
