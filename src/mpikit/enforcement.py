@@ -1,10 +1,17 @@
 """A job under a policy: the one answer that lint, resolve, the webhook and the controller share."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from typing import TYPE_CHECKING
 
+from mpikit.conversion import load_job
+from mpikit.model.admission import refusals
+from mpikit.model.errors import InvalidJobError
+from mpikit.model.fields import Object
+from mpikit.model.finding import Finding, Severity
+from mpikit.model.footprint import unknown_amounts
 from mpikit.model.job import Job, RoleName
 from mpikit.model.settings import Settings
+from mpikit.model.sizing import UNKNOWN_VALUE
 from mpikit.model.terms import Terms
 from mpikit.resolver.resolution import OVERRIDES, Decision, Resolution
 from mpikit.resolver.sizing import size
@@ -13,7 +20,7 @@ if TYPE_CHECKING:
     from mpikit.policies import Policy
     from mpikit.resolver.overrides import Override
 
-__all__ = ["Decision", "Resolution", "enforce"]
+__all__ = ["Decision", "Resolution", "enforce", "resolve_manifest"]
 
 
 def enforce(
@@ -41,3 +48,33 @@ def enforce(
     resolution = resolve(job, selection.terms, overrides, placeholders)
     verdicts = policy.check_rules(resolution.job, selection.namespace, placeholders)
     return resolution._replace(findings=(*selection.findings, *resolution.findings, *verdicts))
+
+
+def resolve_manifest(
+    manifest: Object,
+    settings: Settings,
+    policy: "Policy | None" = None,
+    overrides: "Sequence[Override]" = (),
+) -> Resolution:
+    """Resolve a manifest, or raise `InvalidJobError` if it is invalid, unfinished or rejected."""
+    settings = policy.settings(settings, manifest) if policy else settings
+    resolution = enforce(load_job(manifest, settings), policy, settings, overrides, True)
+    findings = [*resolution.findings]
+    said = {finding.path for finding in findings}
+    findings += (each for each in _left_open(resolution.job) if each.path not in said)
+    resolution = resolution._replace(findings=tuple(findings))
+    if resolution.rejected:
+        raise InvalidJobError(*findings)
+    return resolution
+
+
+def _left_open(job: Job) -> Iterator[Finding]:
+    for role in job.roles:
+        for at, text in unknown_amounts(role):
+            message = f"what the job gets depends on {text}, which is not filled in yet"
+            hint = "substitute it first, as with envsubst"
+            yield Finding(UNKNOWN_VALUE, Severity.ERROR, message, hint, at)
+        # Without a policy nothing is rejected, but a size is of little use if no pod can start.
+        for refusal in refusals(role):
+            message = f"Kubernetes will refuse the {role.name} pod: {refusal.message}"
+            yield refusal._replace(severity=Severity.WARNING, message=message)

@@ -89,7 +89,7 @@ def _of_resources(owner: Object, at: FieldPath) -> Iterator[Finding]:
             yield from faults
         elif is_hugepages(name) and not {"cpu", "memory"} & (requested.keys() | limited.keys()):
             message = f"Kubernetes refuses {name} where neither cpu nor memory is stated"
-            yield _error(INVALID_AMOUNT, paths[-1], message, "add a memory request")
+            yield _error(INVALID_AMOUNT, paths[-1], message, "add a memory request", at)
         elif name in amounts.requests and (name in amounts.limits or name not in limited):
             yield from _of_pair(name, amounts.requests[name], amounts.limits.get(name), at)
 

@@ -1,9 +1,9 @@
 """What a container, a pod and a whole job take of each resource, as Kubernetes counts it."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from typing import NamedTuple, TypeAlias
 
-from mpikit.model.fields import Object
+from mpikit.model.fields import FieldPath, Object
 from mpikit.model.job import Job, Role
 from mpikit.model.quantity import Quantity
 from mpikit.model.resources import stated
@@ -75,6 +75,15 @@ def of_role(role: Role, pods: int) -> Footprint:
 def of_job(job: Job, workers: int) -> Footprint:
     parts = [of_role(job.worker, workers)] if job.worker else []
     return total([*parts, of_role(job.launcher, 1)])
+
+
+def unknown_amounts(role: Role) -> Iterator[tuple[FieldPath, str]]:
+    """Yield the requests and limits that these sums leave out, each with its text."""
+    for at, owner in (*role.containers(), ((*role.at, "spec"), role.pod)):
+        for section in SECTIONS:
+            for name, value in stated(owner, section).items():
+                if Quantity.parse_or_none(value) is None:
+                    yield (*at, "resources", section, name), str(value)
 
 
 def is_sidecar(init_container: Object) -> bool:

@@ -84,15 +84,15 @@ class Processing(Section):
 class Defaults(Section):
     """What a container gets of a resource that it does not state."""
 
-    requests: Amounts = {}
-    limits: Amounts = {}
+    requests: Amounts = Field({})
+    limits: Amounts = Field({})
 
 
 class Required(Section):
     """The resources that must have a request or a limit once defaults are filled in."""
 
-    requests: list[Resource] = []
-    limits: list[Resource] = []
+    requests: list[Resource] = Field([])
+    limits: list[Resource] = Field([])
 
 
 class Bounds(Section):
@@ -157,8 +157,8 @@ class PolicyDocument(Layer):
     """A platform's defaults, bounds and rules for MPIJobs."""
 
     version: Annotated[Literal[1], BeforeValidator(_version)]
-    scopes: list[Scope] = []
-    rules: list[Rule] = []
+    scopes: list[Scope] = Field([])
+    rules: list[Rule] = Field([])
 
 
 def json_schema() -> Object:

@@ -17,8 +17,8 @@ def judge_job(
     job: Job, workers: int, sheets: Mapping[RoleName, list[Sheet]], terms: Terms
 ) -> Iterator[Finding]:
     for noun, count in (("workers", workers), ("pods", workers + 1)):
-        if (term := terms.get("jobMax", noun)) and count > term.value:
-            most = term.value - (count - workers)
+        if (term := terms.get("jobMax", noun)) and count > term.value.units:
+            most = term.value.units - (count - workers)
             hint = f"use at most {most} workers" if most >= 0 else "no job may run here"
             yield _finding(f"the job has {count} {noun}", term, hint, job.path_of("workers"))
     bounds = {section: terms.under("jobMax", section) for section in footprint.SECTIONS}

@@ -9,7 +9,6 @@ from mpikit.model.finding import Finding, Severity
 from mpikit.model.job import Job, RoleName
 from mpikit.model.sizing import Allocation
 
-
 OVERRIDES = "mpikit/overrides"
 """The annotation that holds a job's own overrides."""
 

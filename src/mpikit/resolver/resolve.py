@@ -114,6 +114,7 @@ def _refusals(role: Role, sheets: list[Sheet]) -> Iterator[Finding]:
 
 def _kept_slots(job: Job, allocation: Allocation | None) -> Iterator[Set]:
     """Slots that follow a worker's units would move on the next run, if the units were changed."""
-    if allocation and job.slots_per_worker is None:
-        if allocation.slots_per_worker != max(allocation.units_per_worker, 1):
-            yield Set(("spec", "slotsPerWorker"), allocation.slots_per_worker)
+    if allocation is None or job.slots_per_worker is not None:
+        return
+    if allocation.slots_per_worker != max(allocation.units_per_worker, 1):
+        yield Set(job.path_of("slots_per_worker"), allocation.slots_per_worker)

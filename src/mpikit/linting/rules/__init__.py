@@ -1,6 +1,7 @@
 """Importing this package fills the registry."""
 
 from mpikit.linting.rules import (  # noqa: F401  # noqa: F401
+    admission,
     commands,
     environment,
     hosts,
@@ -10,6 +11,7 @@ from mpikit.linting.rules import (  # noqa: F401  # noqa: F401
     no_ops,
     operator,
     pods,
+    policy,
     ranks,
     scheduling,
     schema,

@@ -1,0 +1,77 @@
+"""Make a policy from the limits that a platform has already, check one, or print its schema."""
+
+import argparse
+import json
+import sys
+
+from mpikit.cli.inputs import STDIN
+from mpikit.cli.output import Status, emit, tell
+from mpikit.manifests import Source, decode_source, read_source
+from mpikit.model.errors import MpikitError
+from mpikit.policies import load_policy, parse_policy
+
+EXAMPLE = """
+kubectl get limitrange,resourcequota -A -o yaml | mpikit policy import - > policy.yaml
+mpikit policy import flyte-values.yaml
+mpikit policy check policy.yaml
+"""
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    actions = parser.add_subparsers(title="actions", metavar="ACTION", required=True)
+    summary = "print a policy for LimitRanges, ResourceQuotas or Flyte's task_resources"
+    importing = actions.add_parser("import", help=summary, description=summary)
+    importing.add_argument("files", nargs="+", metavar="FILE", help="YAML or JSON; - is stdin")
+    importing.set_defaults(action=_import)
+
+    summary = "report the mistakes in policies"
+    checking = actions.add_parser("check", help=summary, description=summary)
+    checking.add_argument("files", nargs="+", metavar="FILE")
+    checking.set_defaults(action=_check)
+
+    actions.add_parser("schema", help="print the JSON Schema").set_defaults(action=_schema)
+
+
+def run(arguments: argparse.Namespace) -> int:
+    status: Status = arguments.action(arguments)
+    return status
+
+
+def _import(arguments: argparse.Namespace) -> Status:
+    from mpikit.manifests.editing import dump_yaml
+    from mpikit.policies.importers import import_policy
+
+    policy, notes = import_policy(map(_source, arguments.files))
+    text = dump_yaml(policy)
+    for location, message in notes:
+        tell(f"{location}: warning: {message}")
+    try:
+        parse_policy("<policy>", text.encode())
+    except MpikitError as error:
+        raise MpikitError(f"these limits contradict each other as a policy:\n{error}") from None
+    emit(text)
+    return Status.FINE
+
+
+def _source(file: str) -> Source:
+    return decode_source(STDIN, sys.stdin.buffer.read()) if file == "-" else read_source(file)
+
+
+def _check(arguments: argparse.Namespace) -> Status:
+    status = Status.FINE
+    for file in arguments.files:
+        try:
+            load_policy(file)
+        except MpikitError as error:
+            tell(str(error))
+            status = Status.FINDINGS
+        else:
+            tell(f"{file}: the policy is sound")
+    return status
+
+
+def _schema(arguments: argparse.Namespace) -> Status:
+    from mpikit.policies.document import json_schema
+
+    emit(json.dumps(json_schema(), indent=2) + "\n")
+    return Status.FINE
