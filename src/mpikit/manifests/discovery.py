@@ -4,11 +4,11 @@ from collections.abc import Iterator
 from typing import TypeAlias
 
 from mpikit.manifests.document import Document
-from mpikit.manifests.headers import is_job, list_items, names_job
+from mpikit.manifests.headers import has_unknown_header, is_job, list_items, names_job
 from mpikit.manifests.manifest import Manifest
 from mpikit.manifests.stream import Stream, parse_stream
-from mpikit.manifests.templates import holds_template_logic
-from mpikit.model.fields import FieldPath, Json, Object, value_at, with_value
+from mpikit.manifests.templates import PIPE_IT_IN, holds_template_logic
+from mpikit.model.fields import FieldPath, Json, Object, value_at
 from mpikit.model.finding import Finding, Skipped
 from mpikit.model.shape import display_name
 
@@ -42,33 +42,40 @@ _MAX_STRINGS_DEEP = 3
 def discover(stream: Stream, depth: int = _MAX_STRINGS_DEEP) -> Iterator[Discovery]:
     """Yield a stream's jobs, the parser's warnings about them, and the jobs that are skipped."""
     for document in stream.documents:
-        jobs = {}
-        for prefix, data in _objects(document.data, ()):
-            if is_job(data):
-                jobs[prefix] = data
-                yield Manifest(data, document.index, prefix, False, "", document, prefix)
-            elif isinstance(data, list) and any(map(is_job, data)):
-                yield _bare_list(document, prefix)
-            elif isinstance(data, dict):
-                yield from _embedded(data, document, prefix, depth)
+        found = list(_in_document(document, depth))
+        yield from found
+        jobs = {each.prefix: each.data for each in found if isinstance(each, Manifest)}
         for warning in stream.warnings.get(document.index, ()):
             for length in range(len(warning.path)):
                 if job := jobs.get(warning.path[:length]):
                     yield warning._replace(path=warning.path[length:], job=display_name(job))
 
 
-def _bare_list(document: Document, prefix: FieldPath) -> Skipped:
-    location = document.locate(prefix)
-    reason = "MPIJobs in a bare list, which kubectl refuses; put them under `items` of a `List`"
-    return Skipped(location.file, reason, location.span.line)
+def _in_document(document: Document, depth: int) -> Iterator[Discovery]:
+    may_embed = None
+    for prefix, data in objects_in(document.data):
+        if is_job(data):
+            if has_unknown_header(data):
+                reason = f"its apiVersion or kind is a placeholder; fill it in and {PIPE_IT_IN}"
+                yield _skipped(document, prefix, reason)
+            else:
+                yield Manifest(data, document.index, prefix, False, "", document, prefix)
+        elif isinstance(data, list) and any(map(is_job, data)):
+            reason = "MPIJobs in a bare list, which kubectl refuses; make them `items` of a `List`"
+            yield _skipped(document, prefix, reason)
+        elif isinstance(data, dict):
+            may_embed = names_job(document.text) if may_embed is None else may_embed
+            if may_embed:
+                yield from _embedded(data, document, prefix, depth)
 
 
-def _objects(data: Json, path: FieldPath) -> Iterator[tuple[FieldPath, Json]]:
+def objects_in(data: Json, path: FieldPath = ()) -> Iterator[tuple[FieldPath, Json]]:
+    """Yield a document's object, or those that it lists, each with its path."""
     items = list_items(data)
     if items is None:
         yield path, data
     for index, item in enumerate(items or ()):
-        yield from _objects(item, (*path, "items", index))
+        yield from objects_in(item, (*path, "items", index))
 
 
 def _embedded(
@@ -81,9 +88,12 @@ def _embedded(
     body = {key: value for key, value in host.items() if key not in _NEVER_A_JOB}
     for path, candidate in _candidates(body, ()):
         at = prefix + path
+        if isinstance(candidate, dict) and has_unknown_header(candidate):
+            yield _not_extracted(document, at, kind, "with a placeholder for its apiVersion")
+            continue
         if kind not in _HOSTS or not depth:
             if isinstance(candidate, dict) or _looks_like_manifest(candidate):
-                yield _skipped(document, at, kind, "mpikit does not know how it is used there")
+                yield _not_extracted(document, at, kind, "where it may be only a pattern")
             continue
         partial = kind in _KUSTOMIZE or (kind in _ARGO and not _creates(host, path))
         found: Iterator[Discovery]
@@ -118,7 +128,7 @@ def _in_string(
     if not _looks_like_manifest(text):
         return
     if holds_template_logic(text):
-        yield _skipped(host, at, kind, "it is a template there")
+        yield _not_extracted(host, at, kind, "as a template")
         return
     stream = parse_stream(text, host.locator_within(at), embedded=True)
     errors = stream.errors
@@ -126,7 +136,7 @@ def _in_string(
     if errors and kind in _ARGO and at[-1] == "manifest" and not _has_placeholder_line(errors):
         found += errors
     elif errors or not found:
-        yield _skipped(host, at, kind, "the text around it is not plain YAML")
+        yield _not_extracted(host, at, kind, "in text that is not plain YAML")
         return
     for each in found:
         if isinstance(each, Manifest):
@@ -156,11 +166,14 @@ def _named(job: Object, host_kind: str) -> Object:
         return job
     if "name" in metadata or "generateName" in metadata:
         return job
-    return with_value(job, ("metadata", "generateName"), "trial-")
+    return {**job, "metadata": {**metadata, "generateName": "trial-"}}
 
 
-def _skipped(document: Document, at: FieldPath, kind: str, why: str) -> Skipped:
+def _not_extracted(document: Document, at: FieldPath, kind: str, why: str) -> Skipped:
+    host = f"kind {kind}" if kind else "other data"
+    return _skipped(document, at, f"an MPIJob inside {host}, {why}; extract it and {PIPE_IT_IN}")
+
+
+def _skipped(document: Document, at: FieldPath, reason: str) -> Skipped:
     location = document.locate(at, on_key=True)
-    host = f"the {kind}" if kind else "another document"
-    reason = f"an MPIJob inside {host}: {why}; to check it, pipe the job to `mpikit lint -`"
     return Skipped(location.file, reason, location.span.line)

@@ -63,3 +63,15 @@ def dropped_document(start: int, end: int) -> Fault:
     message = "kubectl silently drops everything from here to the next `---` line"
     hint = "put a `---` line before it, or indent it if it belongs to the document above"
     return Fault("dropped-document", message, hint, start, end)
+
+
+def one_for_joined_documents(warnings: tuple[Fault, ...]) -> tuple[Fault, ...]:
+    """A second `kind` and `metadata` at the top are one mistake: a forgotten `---`."""
+    top = [each for each in warnings if each.rule == "duplicate-key" and len(each.path) == 1]
+    if not {("kind",), ("metadata",)} <= {each.path for each in top}:
+        return warnings
+    message = "a second object starts here, and kubectl silently lets it overwrite the first"
+    joined = Fault(
+        "dropped-document", message, "put a `---` line before it", top[0].start, top[0].end
+    )
+    return (joined, *(each for each in warnings if len(each.path) != 1))

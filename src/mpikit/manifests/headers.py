@@ -5,10 +5,12 @@ import re
 from mpikit.model.edit import Edit, Fix, Move, Set
 from mpikit.model.fields import Json, Object, value_at
 from mpikit.model.finding import Finding, Severity
+from mpikit.model.placeholder import has_placeholder
 from mpikit.model.shape import GROUP, KIND, VERSIONS, shape_of
 from mpikit.model.spelling import closest
 
 _LAYOUT_KEYS = ("mpiReplicaSpecs", "launcherSpec", "workerSpec")
+_OTHER_ENDINGS = ("kubeflow", "kubeflow.com", "kubeflow.io")
 _NAMES_THE_KIND = r"(?i)\bkind\W{1,8}mpi[-_ ]?job(?:list)?\b|\bmpiReplicaSpecs\W?\s*:"
 
 
@@ -23,6 +25,10 @@ def names_job(text: str) -> bool:
     return "mpi" in text.lower() and re.search(_NAMES_THE_KIND, text) is not None
 
 
+def names_another_kind(text: str) -> bool:
+    return re.search(r"""(?m)^\s?\s?["']?kind["']?: *["']?(?!MPIJob)\w""", text) is not None
+
+
 def is_job(data: Json) -> bool:
     """Tell whether `data` is an MPIJob of Kubeflow's, even one with a slip in its header."""
     if not isinstance(data, dict):
@@ -32,58 +38,65 @@ def is_job(data: Json) -> bool:
     kind, api_version = data.get(_key(data, "kind")), data.get(_key(data, "apiVersion"))
     spec = data.get("spec")
     has_layout = isinstance(spec, dict) and any(key in spec for key in _LAYOUT_KEYS)
-    if not isinstance(kind, str) or not kind:
+    if not isinstance(kind, str) or not kind or has_placeholder(kind):
         return has_layout and _is_our_group(api_version)
     if not closest(kind[:20], [KIND]):
         return False
-    if not isinstance(api_version, str) or "/" not in api_version:
+    if not isinstance(api_version, str) or "/" not in api_version:  # It names no other group.
         return "spec" in data or "metadata" in data
-    return _is_our_group(api_version) or "$" in api_version or "{{" in api_version
+    return _is_our_group(api_version) or has_placeholder(api_version.partition("/")[0])
+
+
+def has_unknown_header(job: Object) -> bool:
+    return has_placeholder(job.get("apiVersion")) or has_placeholder(job.get("kind"))
 
 
 def check_header(job: Object) -> list[Finding]:
     """Return what keeps a cluster from recognising `job`, which `is_job`. Paths start at it."""
     if shape_of(job):
         return []
-    findings = []
-    for name, meant in (("apiVersion", _api_version_meant), ("kind", lambda _: KIND)):
-        key = _key(job, name)
-        written = job.get(key)
-        right = meant(written)
-        if key != name:
-            message = f"`{key}` must be spelt `{name}`"
-            findings.append(_finding(key, message, "rename it", Move((key,), (name,)), True))
-        elif written != right or right is None:
-            findings.append(_wrong_value(name, written, right))
-    return findings
+    kind = _check(job, "kind", KIND, safe=True)
+    return _check(job, "apiVersion", *_api_version_meant(job)) + kind
 
 
-def _wrong_value(name: str, written: Json, right: str | None) -> Finding:
-    message = f"no cluster knows an MPIJob by `{name}: {written}`"
-    if written in (None, ""):
+def _check(job: Object, name: str, meant: str, safe: bool) -> list[Finding]:
+    key = _key(job, name)
+    written = job.get(key)
+    edits: list[Edit] = [] if key == name else [Move((key,), (name,))]
+    edits += [] if written == meant else [Set((name,), meant)]
+    if not edits:
+        return []
+    if key != name:
+        message = f"`{key}` must be spelt `{name}`"
+    elif written in (None, ""):
         message = f"the job has no `{name}`"
-    if right is None:
-        hint = f"write `{GROUP}/` and one of {', '.join(VERSIONS)}"
-        return _finding(name, message, hint, None)
-    return _finding(name, message, f"write `{name}: {right}`", Set((name,), right))
+    else:
+        message = f"no cluster knows an MPIJob by `{name}: {written}`"
+    hint = f"write `{name}: {meant}`" + ("" if safe else f" (versions: {', '.join(VERSIONS)})")
+    fix = Fix(tuple(edits), safe)
+    return [Finding("misspelt-header", Severity.ERROR, message, hint, (key,), key != name, fix)]
 
 
-def _finding(key: str, message: str, hint: str, edit: Edit | None, on_key: bool = False) -> Finding:
-    fix = Fix((edit,), safe=True) if edit else None
-    return Finding("misspelt-header", Severity.ERROR, message, hint, (key,), on_key, fix)
-
-
-def _api_version_meant(written: Json) -> str | None:
-    """Mend the group, or the case of the version. Another version would be another layout."""
-    version = re.split(r"[/.\\]", written)[-1].strip().lower() if isinstance(written, str) else ""
-    return f"{GROUP}/{version}" if version in VERSIONS else None
+def _api_version_meant(job: Object) -> tuple[str, bool]:
+    """Return the likeliest apiVersion, and whether the job itself leaves no doubt about it."""
+    written = str(job.get(_key(job, "apiVersion")))[:100]
+    version = re.split(r"[/.\\]", written)[-1].strip().lower()
+    if version in VERSIONS:
+        return f"{GROUP}/{version}", written != "v1"  # That one is the core group's.
+    spec = job.get("spec")
+    keys = spec.keys() if isinstance(spec, dict) else set()
+    if keys & {"launcherSpec", "workerSpec"}:
+        return f"{GROUP}/v1alpha2", False
+    if "template" in keys:
+        return f"{GROUP}/v1alpha1", False
+    return f"{GROUP}/{closest(version, ('v1alpha2', 'v2beta1')) or 'v2beta1'}", False
 
 
 def _is_our_group(api_version: Json) -> bool:
     if not isinstance(api_version, str):
         return False
     group = api_version[:100].partition("/")[0]
-    return "kubeflow" in group.lower().split(".")[:1] or closest(group, [GROUP]) is not None
+    return group.lower() in _OTHER_ENDINGS or closest(group, [GROUP]) is not None
 
 
 def _key(data: Object, name: str) -> str:

@@ -10,10 +10,10 @@ from mpikit.manifests.document import Parsed
 from mpikit.manifests.faults import Fault, invalid
 from mpikit.manifests.positions import Extent
 from mpikit.manifests.scalars import as_json_number
+from mpikit.manifests.source import without_surrogates
 from mpikit.model.fields import FieldPath, Json, Object
 
 _BETWEEN_VALUES = re.compile(r"[\s,:]*")
-_LONE_SURROGATE = "[\ud800-\udfff]"
 
 
 def parse_json(text: str, start: int) -> tuple[Parsed, int]:
@@ -49,7 +49,7 @@ def parse_json(text: str, start: int) -> tuple[Parsed, int]:
     _check_size(data, start)
     layout = _Layout(text[start:end])
     if "\\ud" in layout.text or "\\uD" in layout.text:  # Go replaces half a surrogate pair.
-        data = json.loads(re.sub(_LONE_SURROGATE, "\ufffd", json.dumps(data, ensure_ascii=False)))
+        data = json.loads(without_surrogates(json.dumps(data, ensure_ascii=False)))
     return Parsed(data, layout.extent, tuple(layout.repeated_keys()) if repeats else ()), end
 
 
@@ -112,7 +112,7 @@ class _Layout:
             key_start = key_end = position
             if self.text[opening] == "{":
                 key, key_end = self._decode(self.text, position)
-                step = key if key.isascii() else re.sub(_LONE_SURROGATE, "\ufffd", key)
+                step = without_surrogates(key)
                 position = self._skip(key_end)
             end = self._decode(self.text, position)[1]
             yield step, Extent(key_start, key_end, position, end)

@@ -1,4 +1,4 @@
-"""What a kustomization says about patches."""
+"""What a kustomization says about its resources and patches."""
 
 import os
 from collections.abc import Iterator
@@ -27,28 +27,55 @@ class Patch(NamedTuple):
     file: str
     """The file that holds the patch; empty if it is written inline."""
     documents: list[Document]
-    """Each a partial object, or a list of JSON Patch operations. None if it cannot be read."""
+    """Each a partial object, or a list of JSON Patch operations. Empty if unreadable."""
 
 
 def is_kustomization(path: str) -> bool:
     return os.path.basename(path) in KUSTOMIZATION_NAMES
 
 
+def kustomization_in(folder: str) -> str | None:
+    paths = (os.path.normpath(os.path.join(folder, name)) for name in KUSTOMIZATION_NAMES)
+    return next(filter(os.path.isfile, paths), None)
+
+
+def is_component(kustomization: str) -> bool:
+    documents = documents_of(kustomization)
+    return any(value_at(document.data, ("kind",)) == "Component" for document in documents)
+
+
+def resources_of(kustomization: str) -> list[str]:
+    """Return the paths of the files, bases and components that a kustomization lists."""
+    entries = _entries(documents_of(kustomization), ("bases", "resources", "components"))
+    return [file for _, _, entry in entries if (file := _file_of(entry, kustomization))]
+
+
+def kustomizations_under(top: str) -> list[str]:
+    """Return `top` and the local kustomizations that it includes, the last to apply first."""
+    found: dict[str, str] = {}
+    pending = [top]
+    while pending:
+        kustomization = pending.pop()
+        if os.path.realpath(kustomization) not in found:
+            found[os.path.realpath(kustomization)] = kustomization
+            pending += filter(None, map(kustomization_in, resources_of(kustomization)))
+    return list(found.values())
+
+
 def read_patches(kustomization: str) -> list[Patch]:
     """Return the patches that a kustomization file names, in its order."""
     patches = []
-    for document in _documents(kustomization):
-        for path, entry in _entries(document):
-            file = _file_of(entry, kustomization)
-            inline = path if isinstance(entry, str) else (*path, "patch")
-            text, target = value_at(document.data, inline), value_at(entry, ("target",))
-            if file or not isinstance(text, str):
-                body = _documents(file)
-            else:
-                body = parse_stream(text, document.locator_within(inline)).documents
-            target_location = document.locate((*path, "target", "version"))
-            target = target if isinstance(target, dict) else {}
-            patches.append(Patch(document.locate(path), target, target_location, file, body))
+    for document, path, entry in _entries(documents_of(kustomization), _PATCH_LISTS):
+        file = _file_of(entry, kustomization)
+        inline = path if isinstance(entry, str) else (*path, "patch")
+        text, target = value_at(document.data, inline), value_at(entry, ("target",))
+        if file or not isinstance(text, str):
+            body = documents_of(file)
+        else:
+            body = parse_stream(text, document.locator_within(inline)).documents
+        target_location = document.locate((*path, "target", "version"))
+        target = target if isinstance(target, dict) else {}
+        patches.append(Patch(document.locate(path), target, target_location, file, body))
     return patches
 
 
@@ -68,26 +95,30 @@ def is_patch(path: str) -> bool:
 
 @lru_cache(maxsize=256)
 def _patch_files(kustomization: str, *_version: int) -> frozenset[str]:
-    entries = (entry for document in _documents(kustomization) for _, entry in _entries(document))
-    return frozenset(_file_of(entry, kustomization) for entry in entries)
+    entries = _entries(documents_of(kustomization), _PATCH_LISTS)
+    return frozenset(_file_of(entry, kustomization) for _, _, entry in entries)
 
 
-def _documents(path: str) -> list[Document]:
+def documents_of(path: str) -> list[Document]:
+    """Return what can be read of a file that a kustomization names. Its faults are not ours."""
     try:
         return read_stream(read_source(path)).documents if os.path.isfile(path) else []
     except UnreadableError:
         return []
 
 
-def _entries(document: Document) -> Iterator[tuple[FieldPath, Json]]:
-    for key in _PATCH_LISTS:
-        entries = value_at(document.data, (key,))
-        if isinstance(entries, list):
-            yield from (((key, index), entry) for index, entry in enumerate(entries))
+def _entries(
+    documents: list[Document], keys: tuple[str, ...]
+) -> Iterator[tuple[Document, FieldPath, Json]]:
+    for document in documents:
+        for key in keys:
+            entries = value_at(document.data, (key,))
+            if isinstance(entries, list):
+                yield from ((document, (key, index), entry) for index, entry in enumerate(entries))
 
 
 def _file_of(entry: Json, kustomization: str) -> str:
     path = entry.get("path") if isinstance(entry, dict) else entry
-    if not isinstance(path, str) or "\n" in path or path.startswith(("{", "[")):
+    if not isinstance(path, str) or "\n" in path or "\0" in path or path.startswith(("{", "[")):
         return ""
     return os.path.normpath(os.path.join(os.path.dirname(kustomization), path))

@@ -44,6 +44,20 @@ def parse_yaml(text: str, masked: bool = False) -> Parsed:
         raise explain(error, text) from None
 
 
+def syntax_fault(text: str) -> Fault | None:
+    """Return why `text` is not YAML at all, whatever kubectl would make of it."""
+    depth = 0
+    try:
+        for event in iter(Parser(text).get_event, None):
+            depth += isinstance(event, yaml.CollectionStartEvent)
+            depth -= isinstance(event, yaml.CollectionEndEvent)
+            if depth > limits.MAX_DEPTH:
+                return faults.too_deep(event.start_mark.index).fault
+    except yaml.YAMLError as error:
+        return explain(error, text).fault
+    return None
+
+
 class _Builder:
     def __init__(self, text: str, masked: bool) -> None:
         self._masked = masked
@@ -92,15 +106,15 @@ class _Builder:
         return self._anchored(event) if event.anchor else self._content(event)
 
     def _content(self, event: Any) -> _Node:
-        start = event.start_mark.index
+        start, end = event.start_mark.index, event.end_mark.index
         if type(event) is ScalarEvent:
             value = self._scalar(event)
             if type(value) is float:
                 if not math.isfinite(value):
                     message = f"`{event.value}` reads as a number that JSON cannot hold"
-                    raise invalid(message, "put it in quotes", start, event.end_mark.index)
+                    raise invalid(message, "put it in quotes", start, end)
                 value = scalars.as_json_number(value)
-            return _Node(value, start, event.end_mark.index)
+            return _Node(value, start, end)
         self._reach(len(self._path) + 1, start)
         self._path.append(0)
         read = self._mapping if type(event) is MappingStartEvent else self._sequence

@@ -2,6 +2,7 @@
 
 import codecs
 import os
+import re
 import stat
 from typing import NamedTuple
 
@@ -32,9 +33,18 @@ class Source(NamedTuple):
     encoding: str = "utf-8"
     bom: bytes = b""
 
+    def normalised(self) -> str:
+        """Return the text as kubectl's parser gets it: CRLF as LF, and bad bytes as U+FFFD."""
+        text = self.text.replace("\r\n", "\n")
+        return text if text.isascii() else without_surrogates(text)
+
     def encode(self, text: str) -> bytes:
         """Return `text` as this file would hold it."""
         return self.bom + text.encode(self.encoding, _errors(self.encoding))
+
+
+def without_surrogates(text: str) -> str:
+    return re.sub("[\ud800-\udfff]", "\ufffd", text)
 
 
 def read_source(path: str | os.PathLike[str]) -> Source:

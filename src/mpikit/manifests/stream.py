@@ -6,9 +6,10 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from mpikit.manifests.document import Document, Parsed
-from mpikit.manifests.faults import ParseError, invalid
+from mpikit.manifests.faults import ParseError, invalid, one_for_joined_documents
 from mpikit.manifests.masking import PARAMETERS, VARIABLES, mask
 from mpikit.manifests.positions import Lines, Locator
+from mpikit.manifests.quick_yaml import parse_quickly
 from mpikit.manifests.source import Source
 from mpikit.model.finding import Finding
 
@@ -43,10 +44,11 @@ def read_documents(source: Source) -> Documents:
 
 
 def read_stream(source: Source) -> Stream:
-    text = source.text.replace("\r\n", "\n")
-    if not text.isascii():
-        text = re.sub("[\ud800-\udfff]", "\ufffd", text)
+    text = source.normalised()
     stream = parse_stream(text, Lines(source.name, text).locate)
+    if stream.errors and text.count("\r") > text.count("\n"):
+        hint = "save the file with LF or CRLF line ends: kubectl splits documents only at those"
+        stream.errors[:] = [error._replace(hint=hint) for error in stream.errors]
     if len(text) < len(source.text):
         shortened = [end.start() - n for n, end in enumerate(re.finditer("\r\n", source.text))]
         for document in stream.documents:
@@ -69,7 +71,7 @@ def parse_stream(text: str, locator: Locator, embedded: bool = False) -> Stream:
         document = Document(outcome, len(stream.documents), own_text, start, locate)
         if outcome.data is not None:
             stream.documents.append(document)
-        for fault in outcome.warnings:
+        for fault in one_for_joined_documents(outcome.warnings):
             finding = fault.finding(locate(fault.start, fault.end))
             if fault.path:
                 stream.warnings.setdefault(document.index, []).append(finding)
@@ -133,6 +135,8 @@ def _yaml_parts(text: str, start: int, embedded: bool) -> Iterator[_Part]:
 
 def _parse(text: str, embedded: bool) -> Parsed | ParseError:
     """Parse one document; if its placeholders are what breaks it, parse around them."""
+    if parsed := parse_quickly(text):
+        return parsed
     from mpikit.manifests.libyaml import parse_yaml
 
     try:

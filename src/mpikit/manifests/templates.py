@@ -9,14 +9,15 @@ from mpikit.model.finding import Finding, Skipped
 from mpikit.model.shape import VERSIONS
 
 _HELM = r"\{\{[^{}\n]{0,200}?(?:\.(?:Values|Release|Chart|Capabilities)\b|\b(?:include|tpl) )"
-_ACTION = r"\{\{|\{%|\{#|<%|%\{"
+_ACTION = r"\{\{(?! ?(?:inputs|workflow|steps|tasks)\.)|\{%|\{#|<%|%\{"
+"""How template engines begin; Argo's parameters stand in strings, and break no YAML."""
 _ACTION_AS_SYNTAX = rf"^[ \t]*(?:- +)*(?:[\w./\"-]+: +)?(?:{_ACTION})"
 _VARIABLE_AS_LINE = r"\s*(?:\$[{(]?[A-Za-z_]|\{\w+\}\s*$)"
 _FORMAT_FIELD = r"[:-] \{[A-Za-z_]\w*\}[\w.-]*\s*$"
 _FREE_TEXT = frozenset(("annotations", "args", "command", "env"))
 """Fields in which `{{` is usually meant for another program, such as a secret injector."""
 
-_PIPE = "pipe the result to `mpikit lint -`"
+PIPE_IT_IN = "pipe the result to `mpikit lint -`"
 
 
 def as_template(
@@ -29,12 +30,14 @@ def as_template(
     if line is None:
         return None
     if re.search(_HELM, text):
-        reason = (
-            f"a Helm template; lint its chart with `--render`, or run `helm template` and {_PIPE}"
-        )
+        reason = f"a Helm template; lint its chart with `--render`, or render it and {PIPE_IT_IN}"
     else:
-        reason = f"a template, not yet YAML; render it and {_PIPE}"
+        reason = f"a template, not yet YAML; render it and {PIPE_IT_IN}"
     return Skipped(file, reason, line)
+
+
+def has_actions(text: str) -> bool:
+    return re.search(_ACTION, text) is not None
 
 
 def holds_template_logic(text: str) -> bool:
@@ -60,7 +63,7 @@ def _first_action(text: str, errors: Sequence[Finding], jobs: Sequence[Manifest]
             if line := _line_of(f"{_HELM}|{_ACTION_AS_SYNTAX}|{_FORMAT_FIELD}", text):
                 return line
             written = error.location.source_line
-            if re.search(_ACTION, written) or re.match(_VARIABLE_AS_LINE, written):
+            if has_actions(written) or re.match(_VARIABLE_AS_LINE, written):
                 return error.location.span.line
     if not jobs:
         return None

@@ -13,6 +13,7 @@ from mpikit.linting.rules import (  # noqa: F401  # noqa: F401
     pods,
     policy,
     ranks,
+    reading,
     scheduling,
     schema,
     sidecars,

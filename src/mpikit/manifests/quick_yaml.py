@@ -1,0 +1,220 @@
+"""A quick reader for the plain block style in which nearly all manifests are written.
+
+It spares a run the import of PyYAML, and finds positions without a second parse. It never
+judges: at anything unusual or wrong it gives up, and libyaml reads the document instead.
+A differential test holds the two to the same data and the same positions.
+"""
+
+from functools import cached_property, lru_cache
+from itertools import accumulate
+from typing import TypeAlias
+
+from mpikit.manifests import limits
+from mpikit.manifests.document import Parsed
+from mpikit.manifests.positions import Extent
+from mpikit.manifests.quick_values import (
+    UnusualError,
+    item_spans,
+    read_bare,
+    read_block,
+    read_enclosed,
+)
+from mpikit.manifests.scalars import needs_quotes
+from mpikit.model.fields import FieldPath, Json, Object
+
+_Row: TypeAlias = tuple[int, int, str | None, Json, int, int]
+"""A line's indent, its column after any `- `, its key, its value, and that value's columns."""
+
+_BELOW = object()
+"""Stands for the value of a line that ends with its key."""
+_LATER = object()
+"""Stands for a value that the line alone cannot give, or that documents must not share."""
+_MAX_KEY_LENGTH = 256
+
+
+def parse_quickly(text: str) -> Parsed | None:
+    """Read a document that ends in a newline, or return None."""
+    if not text.replace("\n", "").isprintable() or "\n..." in text:
+        return None
+    if len(text) > limits.MAX_VALUES and _most_values(text) > limits.MAX_VALUES:
+        return None
+    reader = _Reader(text)
+    try:
+        return Parsed(reader.read() or None, reader.extent)
+    except UnusualError:
+        return None
+
+
+def _most_values(text: str) -> int:
+    return 1 + sum(text.count(sign) for sign in (":", "- ", ",", "["))
+
+
+@lru_cache(maxsize=8192)
+def _row(line: str) -> _Row | None:
+    """Take a line apart, or return None if it is blank. Most lines recur from file to file."""
+    rest = line.lstrip()
+    if not rest or rest[0] == "#":
+        return None
+    indent = len(line) - len(rest)
+    if rest.startswith("- "):
+        rest = rest[2:].lstrip()
+    column = len(line) - len(rest)
+    key, colon, after = (rest + " ").partition(": ")
+    if not colon or len(key) > _MAX_KEY_LENGTH or needs_quotes(key):
+        return _with_value(indent, column, None, rest, column)
+    value = after[:-1].lstrip()
+    if not value or value[0] == "#":
+        return indent, column, key, _BELOW, 0, 0
+    return _with_value(indent, column, key, value, len(line) - len(value))
+
+
+def _with_value(indent: int, column: int, key: str | None, written: str, start: int) -> _Row:
+    try:
+        if written[:1] in ("'", '"'):
+            value, length = read_enclosed(written + "\n", 0)
+            return indent, column, key, value, start, start + length
+        written = written.partition(" #")[0].rstrip()
+        value = read_bare(written) if written else _LATER
+    except UnusualError:
+        value = _LATER
+    return indent, column, key, value, start, start + len(written)
+
+
+class _Reader:
+    def __init__(self, text: str) -> None:
+        self._text = text
+        self._lines = text.split("\n")[:-1]
+        self._rows = list(map(_row, self._lines))
+        self._ends: dict[int, int] = {}
+        """By line, where a value ends that its row does not hold."""
+        self._items: dict[int, list[int]] = {}
+
+    def read(self) -> Object:
+        """Build the data. This loop is the hottest code of a large run."""
+        root: Object = {}
+        container: Json = root
+        level, outer = 0, []
+        value = key = None
+        last = -1
+        for number, row in enumerate(self._rows):
+            if row is None:
+                continue
+            indent = row[0]
+            is_item = row[1] > indent
+            if value is _BELOW:
+                container[key] = None
+                if indent > level or (is_item and indent == level):
+                    outer.append((level, container))
+                    container[key] = [] if is_item else {}
+                    level, container = indent, container[key]
+            elif indent > level:
+                container[-1 if key is None else key] = self._continued(last, level)
+                continue
+            while indent < level or (not is_item and type(container) is list):
+                level, container = outer.pop()
+            _, column, key, value, _, _ = row
+            if indent != level or is_item != (type(container) is list):
+                raise UnusualError
+            if is_item and key is not None:
+                outer.append((level, container))
+                container.append({})
+                level, container = column, container[-1]
+            if value is _LATER:
+                value = self._later(number, row, level)
+            _put(container, key, value, len(outer))
+            last = number
+        if value is _BELOW:
+            container[key] = None
+        return root
+
+    def _later(self, number: int, row: _Row, level: int) -> Json:
+        *_, start, end = row
+        written = self._lines[number][start:end]
+        if written[:1] in ("|", ">"):
+            value, after = read_block(written, self._lines, number + 1, level)
+            self._finish(number, after, self._starts[after])
+        else:
+            start += self._starts[number]
+            value, end = read_enclosed(self._text, start)
+            self._finish(number, number + 1 + self._text.count("\n", start, end), end)
+        return value
+
+    def _continued(self, number: int, level: int) -> Json:
+        """Read the unquoted scalar that starts on line `number` and goes on below it."""
+        row = self._rows[number] if number >= 0 and number not in self._ends else None
+        if row is None:
+            raise UnusualError
+        last = number
+        for below in range(number + 1, len(self._rows)):
+            if other := self._rows[below]:
+                if other[0] <= level:
+                    break
+                last = below
+        start, end = self._starts[number] + row[4], self._starts[last + 1]
+        written = self._text[start:end].rstrip()
+        self._finish(number, last + 1, start + len(written))
+        return read_bare(written)
+
+    def _finish(self, number: int, after: int, end: int) -> None:
+        self._rows[number + 1 : after] = [None] * (after - number - 1)
+        self._ends[number] = end
+
+    @cached_property
+    def _starts(self) -> list[int]:
+        return [0, *accumulate([len(line) + 1 for line in self._lines])]
+
+    def extent(self, path: FieldPath) -> Extent:
+        number, row = self._next_row(0)
+        start = self._starts[number]
+        extent = Extent(0, 0, start, start)
+        for step in path:
+            if extent.end > extent.start:
+                spans = list(item_spans(self._text, extent.start))
+                return Extent(0, 0, *spans[int(step)])
+            if isinstance(step, int):
+                number, row = self._next_row(self._item_lines(number, row[0])[step])
+            else:
+                number, row = self._key_row(number, row[1], step)
+            offset = self._starts[number]
+            key = (offset + row[1], offset + row[1] + len(step)) if type(step) is str else (0, 0)
+            if isinstance(step, int) and row[2] is not None:
+                extent = Extent(0, 0, offset + row[1], offset + row[1])
+            elif row[3] is _BELOW:
+                extent = Extent(*key, key[1], key[1])
+                number, row = self._next_row(number + 1)
+            else:
+                extent = Extent(*key, offset + row[4], self._ends.get(number, offset + row[5]))
+        return extent
+
+    def _next_row(self, number: int) -> tuple[int, _Row]:
+        for each in range(number, len(self._rows)):
+            if row := self._rows[each]:
+                return each, row
+        return 0, (0, 0, None, None, 0, 0)
+
+    def _key_row(self, number: int, column: int, key: str) -> tuple[int, _Row]:
+        rows = self._rows
+        while not ((row := rows[number]) and row[2] == key and row[1] == column):
+            number += 1
+        return number, row
+
+    def _item_lines(self, first: int, indent: int) -> list[int]:
+        if first not in self._items:
+            lines = self._items[first] = []
+            for number in range(first, len(self._rows)):
+                if (row := self._rows[number]) and row[0] <= indent:
+                    if row[0] < indent or row[1] == indent:
+                        break
+                    lines.append(number)
+        return self._items[first]
+
+
+def _put(container: Json, key: str | None, value: Json, depth: int) -> None:
+    if depth >= limits.MAX_DEPTH - 1:
+        raise UnusualError
+    if type(container) is list:
+        container.append(value)
+    elif key is None or key in container:
+        raise UnusualError
+    else:
+        container[key] = value
