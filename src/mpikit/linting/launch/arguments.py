@@ -4,10 +4,20 @@ import re
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from mpikit.linting.launch.dialects import LAUNCHERS, MPI_DIALECTS, OPEN_MPI, Dialect
+from mpikit.linting.launch.dialects import (
+    INTEL_MPI,
+    LAUNCHERS,
+    MPI_DIALECTS,
+    MPICH,
+    OPEN_MPI,
+    Dialect,
+)
 from mpikit.linting.launch.process import Command
 from mpikit.linting.launch.words import Word, variable_in, whole_number
 
+TYPOGRAPHIC_DASHES = "\N{EN DASH}\N{EM DASH}\N{MINUS SIGN}\N{HYPHEN}"
+
+_FOLDERS = (("openmpi", OPEN_MPI), ("mpich", MPICH), ("/intel/", INTEL_MPI), ("oneapi", INTEL_MPI))
 _INFORMATIONAL = frozenset({"h", "help", "V", "version", "info", "cb", "check-build"})
 _CONFIGURATION_FILES = frozenset({"app", "configfile", "config-file", "tune", "am"})
 _PROBES = frozenset(
@@ -46,6 +56,8 @@ class Launch(NamedTuple):
     """Each with its own arguments. Several are separated by `:`."""
     obstacle: Word | None
     """The variable or unknown option at which reading had to stop."""
+    is_misread: bool
+    """Whether a mistake makes the launcher take a piece of its options for the program."""
 
     @property
     def word(self) -> Word:
@@ -58,11 +70,12 @@ class Launch(NamedTuple):
     @property
     def is_complete(self) -> bool:
         """Tell whether we see every option, so that a missing one is truly missing."""
-        return self.obstacle is None and self.last.keys().isdisjoint(_CONFIGURATION_FILES)
+        is_read = self.obstacle is None and not self.is_misread
+        return is_read and _CONFIGURATION_FILES.isdisjoint(self.last)
 
     @property
     def is_informational(self) -> bool:
-        return not self.last.keys().isdisjoint(_INFORMATIONAL)
+        return not _INFORMATIONAL.isdisjoint(self.last)
 
     @property
     def is_probe(self) -> bool:
@@ -92,7 +105,8 @@ class Launch(NamedTuple):
 
 def read_launch(command: Command, expected: Dialect) -> Launch:
     """Read a call in the `expected` dialect, unless its program or all its options deny that."""
-    dialects = sorted(LAUNCHERS[command.name], key=lambda dialect: dialect is not expected)
+    likely = _likely_dialect(command, expected)
+    dialects = sorted(LAUNCHERS[command.name], key=lambda dialect: dialect is not likely)
     launches = []
     for dialect in dialects:
         launch = _read(command, dialect)
@@ -100,6 +114,15 @@ def read_launch(command: Command, expected: Dialect) -> Launch:
             return launch
         launches.append(launch)
     return launches[0]
+
+
+def _likely_dialect(command: Command, expected: Dialect) -> Dialect:
+    for folder, dialect in _FOLDERS:
+        if folder in command.words[0].text:
+            return dialect
+    if expected is OPEN_MPI and any(name.startswith("I_MPI_") for name in command.variables):
+        return INTEL_MPI
+    return expected
 
 
 def _read(command: Command, dialect: Dialect) -> Launch:
@@ -128,7 +151,23 @@ def _read(command: Command, dialect: Dialect) -> Launch:
                 programs.append(words[start:index])
             index += 1
     last = {option.name: option for option in options}
-    return Launch(command, dialect, options, last, programs, obstacle)
+    is_misread = bool(programs) and _is_left_over(programs[0][0].text, options, dialect)
+    return Launch(command, dialect, options, last, programs, obstacle, is_misread)
+
+
+def _is_left_over(program: str, options: Sequence[Option], dialect: Dialect) -> bool:
+    return (
+        (program in dialect.arities and program != "env")
+        or program.isdigit()
+        or program.startswith((" ", *TYPOGRAPHIC_DASHES))
+        or any(_swallows_an_option(option, dialect) for option in options if option.name == "mca")
+    )
+
+
+def _swallows_an_option(mca: Option, dialect: Dialect) -> bool:
+    """Tell whether `--mca` has both its words in one, and more than a flag is lost by that."""
+    is_joined = " " in mca.value or "=" in mca.value
+    return is_joined and dialect.arities.get(mca.values[-1].text.lstrip("-")) != 0
 
 
 def _option(

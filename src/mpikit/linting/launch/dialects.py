@@ -51,7 +51,7 @@ _HYDRA = _arities(
     genvnone h help info l prepend-rank print-all-exitcodes v verbose version""",
     """bind-to bootstrap bootstrap-exec configfile demux envlist errfile-pattern f genvlist host
     hostfile hosts iface launcher launcher-exec localhost machinefile map-by membind n nameserver
-    np outfile-pattern ppn prepend-pattern rmk usize wdir""",
+    np outfile-pattern ppn prepend-pattern rmk timeout usize wdir""",
     "env genv",
 )
 _HYDRA_SYNONYMS = {

@@ -19,7 +19,7 @@ class Placement(NamedTuple):
     hosts: int
     slots: int
     """On all hosts together."""
-    count: Option | None
+    total: Option | None
     """The option that gives the number of ranks."""
     ranks: int | None
     limit: Option | None

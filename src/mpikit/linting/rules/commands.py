@@ -15,6 +15,7 @@ from mpikit.model.job import Job, Role
 
 _WELL_KNOWN = frozenset({*LAUNCHERS, *SHELLS, "python", "python3", "sshd", "sleep", "tail", "cd"})
 _OPERATORS = frozenset({"&&", "||", "|", ";", "&", ">", ">>", "2>&1", "\\"})
+_BUILT_INS = frozenset({"cd", "source", ".", "export", "exec", "set", "ulimit"})
 _SHELL_SYNTAX = frozenset("\"'\\$`;&|<>()*?[]{}~#\n")
 
 
@@ -84,17 +85,16 @@ def missing_shell(job: Job) -> Iterator[Problem]:
     and of all variables only the form `$(NAME)` is replaced.
     """
     for role, process in _processes(job):
-        words = process.commands[0].words if len(process.commands) == 1 else ()
-        if process.has_entrypoint or not words or words[0].script or words[0].basename in SHELLS:
+        if process.has_entrypoint or process.argv[0].basename in SHELLS:
             continue
-        for word in words:
-            if word.text in _OPERATORS:
-                yield at_word(
-                    word,
-                    f"{shown(word.text)} is passed to {shown(words[0].basename)} as an argument",
-                    f"run the {role.name.lower()}'s command as a script, with `sh -c`",
-                )
-                break
+        first, hint = process.argv[0], f"run the {role.name.lower()}'s command with `sh -c`"
+        if first.text in _BUILT_INS or (
+            first.text.partition("=")[0].isidentifier() and "=" in first.text
+        ):
+            yield at_word(first, f"{shown(first.text)} means something only to a shell", hint)
+        elif operator := next((word for word in process.argv if word.text in _OPERATORS), None):
+            message = f"{shown(operator.text)} is passed to the program as an argument"
+            yield at_word(operator, message, hint)
     startup = startup_of(job)
     for launch in startup.launches:
         if not launch.word.script and not startup.launcher.has_entrypoint:
@@ -174,13 +174,14 @@ def _misused_shell(role: Role, process: Process) -> Iterator[Problem]:
             yield at_word(file, message, "put -c before it, and the whole command in one item")
     elif len(argv) > index + 1 and "$" not in argv[index].text:
         script, dropped = argv[index : index + 2]
-        is_name = len(argv) == index + 2 and dropped.text in ("--", "-", "_", *SHELLS)
+        is_name = len(argv) == index + 2 and dropped.text in ("", "--", "-", "_", *SHELLS)
+        is_one_word = script.basename in _WELL_KNOWN and " " not in script.text
         if not is_name:  # A name for $0 is a harmless habit.
             yield at_word(
                 dropped,
                 f"{shell} -c runs only {shown(script.text)} and ignores the items after it",
                 f"put the {role.name.lower()}'s whole command in one item",
-            )._replace(severity=None if script.basename in _WELL_KNOWN else Severity.WARNING)
+            )._replace(severity=None if is_one_word else Severity.WARNING)
 
 
 def _processes(job: Job) -> Iterator[tuple[Role, Process]]:

@@ -1,8 +1,9 @@
 """Variables and images that do not reach the ranks as their author expects."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 
+from mpikit.linting.launch.arguments import Launch
 from mpikit.linting.launch.dialects import INTEL_MPI, OPEN_MPI
 from mpikit.linting.launch.placement import HOSTFILE
 from mpikit.linting.launch.ssh_settings import relies_on_ssh
@@ -67,34 +68,43 @@ def variable_not_forwarded(job: Job) -> Iterator[Problem]:
     Over ssh, a rank starts in a fresh login, without the worker container's `env`. Open MPI
     passes on only those of the launcher's variables that `-x` names.
 
-    This is a warning for a worker's variables, and a hint for those of the launcher that
-    look as if they were meant for ranks.
+    This is a hint for a variable that may be meant for the container itself.
     """
     startup = startup_of(job)
-    launches = startup.launches
-    if not job.worker or not (startup.worker.variables or startup.launcher.variables):
+    worker, launcher = startup.worker, startup.launcher
+    if not job.worker or not (worker.variables or launcher.variables):
         return
-    if not launches or not all(one.dialect is OPEN_MPI and one.is_complete for one in launches):
+    forwarded = _forwarded(startup.launches)
+    if forwarded is None:
         return
-    if any(launch.parameter("mca_base_env_list") for launch in launches):
-        return
-    forwarded = {option.value.partition("=")[0] for one in launches for option in one.all("x")}
-    if not all(map(is_literal, forwarded)):
-        return
-    reach = forwarded | _SET_AT_LOGIN
+    runs_only_sshd = all(command.name == "sshd" for command in worker.commands)
     if not relies_on_ssh(job):
-        reach |= startup.worker.variables.keys()
-    elif not startup.worker.has_entrypoint or not startup.worker.argv:
-        lost = [name for name in startup.worker.variables if name not in reach]
-        lost = [name for name in lost if not name.startswith(_FOR_THE_CONTAINER)]
-        is_plain = all(command.name == "sshd" for command in startup.worker.commands)
-        if lost and is_plain and (lost := _unused(job.worker, lost)):
-            yield _lost(job.worker, lost, "ranks start over ssh and do not inherit")
+        forwarded |= worker.variables.keys()
+    elif runs_only_sshd and not (worker.has_entrypoint and worker.argv):
+        lost = [name for name in worker.variables if name not in forwarded and _may_matter(name)]
+        if lost and (lost := _unused(job.worker, lost)):
+            is_copy = all(n in launcher.variables and not n.startswith(_FOR_RANKS) for n in lost)
+            problem = _lost(job.worker, lost, "ranks start over ssh and do not inherit")
+            yield problem._replace(severity=Severity.HINT if is_copy else None)
             return
-    lost = [name for name in startup.launcher.variables if name.startswith(_FOR_RANKS)]
-    if lost := [name for name in lost if name not in reach]:
-        problem = _lost(job.launcher, lost, "mpirun does not pass on")
-        yield problem._replace(severity=Severity.HINT)
+    lost = [name for name in launcher.variables if name.startswith(_FOR_RANKS)]
+    lost = [name for name in lost if name not in forwarded]
+    if lost and (lost := _unused(job.launcher, lost)):
+        yield _lost(job.launcher, lost, "mpirun does not pass on")
+
+
+def _forwarded(launches: Sequence[Launch]) -> set[str] | None:
+    """Return the variables that Open MPI is told to pass on, if all of them can be known."""
+    if not launches or not all(one.dialect is OPEN_MPI and one.is_complete for one in launches):
+        return None
+    if any(launch.parameter("mca_base_env_list") for launch in launches):
+        return None
+    names = {option.value.partition("=")[0] for one in launches for option in one.all("x")}
+    return names if all(is_literal(name) and "*" not in name for name in names) else None
+
+
+def _may_matter(name: str) -> bool:
+    return name not in _SET_AT_LOGIN and not name.startswith(_FOR_THE_CONTAINER)
 
 
 def _unused(role: Role, names: list[str]) -> list[str]:

@@ -78,8 +78,9 @@ def _wrong_hosts(job: Job, launch: Launch) -> Iterator[Problem]:
 
 def _has_own(job: Job, file: str) -> bool:
     """Tell whether a volume, an entry point or an earlier command may provide a file."""
-    launcher = startup_of(job).launcher
-    if launcher.has_entrypoint or len(launcher.commands) > 1 or launcher.commands[0].doubtful:
+    commands = startup_of(job).launcher.commands
+    is_writable = not file.startswith("/etc/mpi/")  # The operator's ConfigMap is read-only.
+    if is_writable and (len(commands) > 1 or commands[0].doubtful):
         return True
     return _is_mounted(job.launcher, file)
 
@@ -158,7 +159,7 @@ def missing_operator_file(job: Job) -> Iterator[Problem]:
     `/etc/mpi/kubexec.sh`; v2beta1 has neither. `/etc/mpi/discover_hosts.sh` came with v1.
     """
     if job.uses_ssh:
-        gone = ("/opt/kube/kubectl", "/etc/mpi/kubexec.sh")
+        gone: tuple[str, ...] = ("/opt/kube/kubectl", "/etc/mpi/kubexec.sh")
         hint = "the launcher reaches workers by ssh; remove it"
     elif job.shape.version.startswith("v1alpha"):
         gone, hint = (DISCOVERY_SCRIPT,), f"use {HOSTFILE}, or migrate the job"

@@ -41,29 +41,30 @@ def wrong_mpi_implementation(job: Job) -> Iterator[Problem]:
                 _equivalent(stray.name, launch.dialect is OPEN_MPI),
             )._replace(because=because, severity=unless_doubtful(launch))
         elif launch.dialect is not expected and has_field and origin:
-            if "hostfile" in launch.last or "host" in launch.last:
-                if not is_named:
-                    continue  # The author points the other MPI at its hosts by hand.
-                severity: Severity | None = Severity.WARNING
-            else:
-                severity = unless_doubtful(launch) if is_named else Severity.WARNING
-            yield _contradiction(job, launch)._replace(because=because, severity=severity)
+            finds_hosts = _is_given_hosts(launch)
+            if is_named or not finds_hosts:
+                problem = _contradiction(job, launch)._replace(because=because)
+                is_certain = is_named and not finds_hosts and not launch.command.doubtful
+                yield problem if is_certain else problem._replace(severity=Severity.WARNING)
+
+
+def _is_given_hosts(launch: Launch) -> bool:
+    variables = ("I_MPI_HYDRA_HOST_FILE", "HYDRA_HOST_FILE", "OMPI_MCA_orte_default_hostfile")
+    is_in_options = "hostfile" in launch.last or "host" in launch.last
+    return is_in_options or any(name in launch.command.variables for name in variables)
 
 
 def _contradiction(job: Job, launch: Launch) -> Problem:
     expected = dialect_of(job)
-    telling = (o for o in launch.options if o.spelling.lstrip("-") not in expected.arities)
-    option = next(telling, None)
-    word = option.word if option else launch.word
-    field = job.path_of("implementation")[-1]
-    owner = "Intel MPI and MPICH" if expected is OPEN_MPI else launch.dialect.name
-    otherwise = _equivalent(option.name, expected is OPEN_MPI) if option else "call mpirun"
-    return at_word(
-        word,
-        f"{option.spelling if option else word.basename} belongs to {owner}, "
-        f"but the job is set up for {expected.name}",
-        f"set {field} to the MPI in the image, or else {otherwise}",
-    )
+    owner = "Intel MPI or MPICH" if expected is OPEN_MPI else launch.dialect.name
+    contrast = f"but the job is set up for {expected.name}"
+    hint = f"set {job.path_of('implementation')[-1]} to the MPI in the image"
+    for option in launch.options:
+        if option.spelling.lstrip("-") not in expected.arities:
+            hint += f", or else {_equivalent(option.name, expected is OPEN_MPI)}"
+            return at_word(option.word, f"{option.spelling} is for {owner}, {contrast}", hint)
+    message = f"by its path or its variables this {launch.command.name} is {owner}, {contrast}"
+    return at_word(launch.word, message, hint)._replace(severity=Severity.WARNING)
 
 
 def _equivalent(name: str, in_open_mpi: bool) -> str:

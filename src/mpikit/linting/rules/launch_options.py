@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from mpikit.linting.launch.arguments import Launch, Option
+from mpikit.linting.launch.arguments import TYPOGRAPHIC_DASHES, Launch, Option
 from mpikit.linting.launch.dialects import DEEPSPEED, HOROVOD, LAUNCHERS, OPEN_MPI
 from mpikit.linting.launch.pointing import at_option, at_word, unless_doubtful
 from mpikit.linting.launch.startup import startup_of
@@ -12,7 +12,6 @@ from mpikit.model.finding import Severity
 from mpikit.model.job import Job
 from mpikit.model.spelling import closest
 
-_TYPOGRAPHIC_DASHES = "\N{EN DASH}\N{EM DASH}\N{MINUS SIGN}\N{HYPHEN}"
 _COUNTS = frozenset({"np", "ppn", "min-np", "max-np", "num_nodes"})
 _ARGUMENT_STRINGS = frozenset({"mpi-args", "binding-args", "launcher_args", "bootstrap-exec-args"})
 _PLACES = ("slot", "hwthread", "core", "l1cache", "l2cache", "l3cache", "socket", "package", "numa")
@@ -38,11 +37,11 @@ def unknown_launch_option(job: Job) -> Iterator[Problem]:
         if not word or not word.is_known or len(word.text.split()) != 1:
             continue
         name = launch.command.name
-        spelled, equals, value = word.text.lstrip("-" + _TYPOGRAPHIC_DASHES).partition("=")
+        spelled, equals, value = word.text.lstrip("-" + TYPOGRAPHIC_DASHES).partition("=")
         if word.text.startswith("-"):
             message = f"{name} has no option {shown(word.text)}"
             meant = _meant(launch, spelled) if len(spelled) < 60 else None
-        elif spelled in launch.dialect.arities and spelled not in ("env", "bind_cores_to_rank"):
+        elif launch.is_misread and spelled in launch.dialect.arities:
             message = f"{name} takes {shown(word.text)} for the program to run"
             meant = _dashed(spelled)
         else:
@@ -98,16 +97,22 @@ def _flaws(job: Job, launch: Launch) -> Iterator[Problem]:
             yield at_option(option, message, hint)._replace(severity=Severity.WARNING)
         elif option.name == "mca":
             parameters.add(option.value)
-    if not launch.is_complete or not launch.options:
-        return
+    if launch.options and (problem := _missing_part(launch)):
+        yield problem
+
+
+def _missing_part(launch: Launch) -> Problem | None:
     name = launch.command.name
-    if not launch.programs:
-        yield at_word(launch.word, f"{name} has no program to run", "name it after the options")
-    elif launch.dialect is HOROVOD and "np" not in launch.last:
-        yield at_word(launch.word, f"{name} needs a number of ranks", "add -np before the program")
-    elif whole_number((program := launch.programs[0][0]).text) is not None:
-        message = f"{name} takes {program.text} for the program to run"
-        yield at_word(program, message, "check the option before it; write -x NAME=VALUE as one")
+    if launch.programs and (program := launch.programs[0][0]).text.isdigit():
+        message = f"{name} takes {shown(program.text)} for the program to run"
+        return at_word(program, message, "check the option before it; -x takes NAME=VALUE")
+    if not launch.is_complete:
+        return None
+    if not launch.programs and all(word.is_known for word in launch.command.words):
+        return at_word(launch.word, f"{name} has no program to run", "name it after the options")
+    if launch.dialect is HOROVOD and "np" not in launch.last:
+        return at_word(launch.word, f"{name} needs a number of ranks", "add -np before the program")
+    return None
 
 
 def _flaw(job: Job, launch: Launch, option: Option) -> Problem | None:
@@ -122,7 +127,7 @@ def _flaw(job: Job, launch: Launch, option: Option) -> Problem | None:
         fix = option.word.replaced(job.launcher, (spelling, value), safe=True) if is_plain else None
         return problem._replace(fix=fix, severity=Severity.WARNING)
     if option.name == "mca" and "=" in value and len(option.values) == 2:
-        return _parameter_with_equals(job, launch, option)
+        return _parameter_with_equals(launch, option)
     if option.values and _is_option(launch, option.values[-1]) and _takes_no_options(option):
         message = f"{spelling} lacks a value, so it swallows {option.values[-1].text}"
         return at_option(option, message, f"give {spelling} its value")
@@ -139,16 +144,15 @@ def _flaw(job: Job, launch: Launch, option: Option) -> Problem | None:
     return None
 
 
-def _parameter_with_equals(job: Job, launch: Launch, option: Option) -> Problem:
+def _parameter_with_equals(launch: Launch, option: Option) -> Problem:
     pair, swallowed = option.values
     name, _, value = pair.text.partition("=")
-    is_harmless = launch.dialect.arities.get(swallowed.text.lstrip("-")) == 0
     return at_word(
         pair,
         f"{option.spelling} takes a name and a value as two words, "
         f"so it swallows {shown(swallowed.text)}",
         f"write {shown(name)} and {shown(value)} apart",
-    )._replace(severity=Severity.HINT if is_harmless else None)
+    )._replace(severity=Severity.HINT if launch.programs and not launch.is_misread else None)
 
 
 def _is_option(launch: Launch, word: Word) -> bool:
@@ -179,10 +183,10 @@ def option_after_program(job: Job) -> Iterator[Problem]:
     usually the program's own.
     """
     for launch in startup_of(job).launches:
-        if not launch.programs or not _reads_as_a_program(launch):
+        if not launch.programs or launch.is_misread:
             continue
-        program, *arguments = launch.programs[-1]
-        for word in arguments:
+        program = launch.programs[-1][0]
+        for word in launch.programs[-1]:
             if word.basename in LAUNCHERS:
                 break
             if word.text.startswith("-") and _belongs_to(launch, word.text):
@@ -192,18 +196,6 @@ def option_after_program(job: Job) -> Iterator[Problem]:
                     "move it before the program's name",
                 )
                 break
-
-
-def _reads_as_a_program(launch: Launch) -> bool:
-    """Tell a program from a value that a mistake among the options has left over."""
-    program = launch.programs[-1][0]
-    return not (
-        program.basename in LAUNCHERS
-        or program.text in launch.dialect.arities
-        or program.text.isdigit()
-        or program.text.startswith((" ", *_TYPOGRAPHIC_DASHES))
-        or any(" " in option.value or "=" in option.value for option in launch.all("mca"))
-    )
 
 
 def _belongs_to(launch: Launch, text: str) -> bool:

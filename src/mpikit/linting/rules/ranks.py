@@ -148,9 +148,9 @@ def workers_without_ranks(job: Job) -> Iterator[Problem]:
     if any(p.hosts_used in (None, p.hosts) or _grows(p) for p in working):
         return
     placement = max(working, key=lambda placement: placement.hosts_used or 0)
-    if placement.count:
+    if placement.total:
         yield at_option(
-            placement.count,
+            placement.total,
             f"{placement.ranks} ranks fill only {placement.hosts_used} of {placement.hosts} hosts",
             f"ask for {placement.slots}, spread the ranks over the hosts, or use fewer workers",
         )._replace(because=_sizing(job), severity=Severity.HINT if placement.ranks == 1 else None)
@@ -191,6 +191,6 @@ def _at_cause(job: Job, placement: Placement, message: str, hint: str) -> Proble
     """Point at what decides how many ranks a worker gets."""
     if placement.limit:
         return at_option(placement.limit, message, hint)
-    if placement.count and placement.busiest != job.known_slots:
-        return at_option(placement.count, message, hint)
+    if placement.total and placement.busiest != job.known_slots:
+        return at_option(placement.total, message, hint)
     return Problem(job.path_of("slots_per_worker"), message, hint)

@@ -36,8 +36,8 @@ def ssh_keys_out_of_reach(job: Job) -> Iterator[Problem]:
         posixpath.normpath(job.ssh_auth_mount_path),
         job.path_of("ssh_auth_mount_path"),
     )
-    startup = startup_of(job)
-    for role, process in zip(job.roles, (startup.launcher, startup.worker), strict=False):
+    has_own_key = folder != _ROOTS_FOLDER and names_its_own_key(startup_of(job).launcher)
+    for role in job.roles:
         user, name = user_of(role), role.name.lower()
         if user.is_root is None or _mounts_keys_itself(role):
             continue
@@ -46,13 +46,14 @@ def ssh_keys_out_of_reach(job: Job) -> Iterator[Problem]:
             hint = "set sshAuthMountPath to .ssh in that user's home, such as /home/mpiuser/.ssh"
             yield Problem(user.at, message, hint, because=(folder_at,))
             return
-        if user.is_root and folder.startswith("/home/") and not names_its_own_key(process):
+        is_client = role is job.launcher  # Root's sshd lets any user log in.
+        if user.is_root and is_client and folder.startswith("/home/") and not has_own_key:
             message = f"the {name} is root, so it does not look for the ssh keys in {folder}"
             hint = "run both roles as that folder's user, or remove sshAuthMountPath"
             yield Problem(user.at, message, hint, because=(folder_at,))
             return
     is_home = posixpath.dirname(folder) == "/home" or folder == "/root"
-    if is_home and not folder.endswith(".ssh") and not names_its_own_key(startup.launcher):
+    if is_home and not folder.endswith(".ssh") and not has_own_key:
         message = f"the keys replace the whole of {folder}, and ssh looks for them in {folder}/.ssh"
         fix = Fix((Set(folder_at, f"{folder}/.ssh"),), safe=False)
         yield Problem(folder_at, message, f"write {folder}/.ssh", fix=fix)
@@ -77,11 +78,14 @@ def ssh_key_too_open(job: Job) -> Iterator[Problem]:
     group = value_at(launcher.pod, ("securityContext", "fsGroup"))
     if user.is_root is False:
         return
-    problems = list(_open_secrets(launcher))
+    process, problems = startup_of(job).launcher, list(_open_secrets(launcher))
     if posixpath.normpath(folder) == _ROOTS_FOLDER != folder:
         message = f"the operator leaves the key readable by all unless this is {_ROOTS_FOLDER}"
         fix = Fix((Set(folder_at, _ROOTS_FOLDER),), safe=True)
         problems.append(Problem(folder_at, message, f"write exactly {_ROOTS_FOLDER}", fix=fix))
+    elif user.is_root and folder != _ROOTS_FOLDER and process.mentions(f"{folder}/id_rsa"):
+        message = f"the key is readable by all outside {_ROOTS_FOLDER}, so root's ssh refuses it"
+        problems.append(Problem(folder_at, message, "remove this field", because=(user.at,)))
     elif group is not None and folder == _ROOTS_FOLDER:
         problems.append(
             Problem(
@@ -91,7 +95,7 @@ def ssh_key_too_open(job: Job) -> Iterator[Problem]:
                 because=(user.at, folder_at),
             )
         )
-    if problems and not startup_of(job).launcher.mentions("chmod", "cp ", "install "):
+    if problems and not process.mentions("chmod", "cp ", "install "):
         yield from problems
 
 

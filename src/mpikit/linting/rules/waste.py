@@ -24,15 +24,7 @@ def launcher_holds_gpu(job: Job) -> Iterator[Problem]:
     """
     launcher = job.launcher
     held = accelerators(launcher)
-    if not held or job.launcher_is_worker:
-        return
-    if not job.worker and not (job.uses_ssh and held.resource.startswith("nvidia.com/")):
-        return
-    because = (job.path_of("launcher_is_worker"),) if job.uses_ssh else ()
-    if not job.worker:  # It works where the runtime ignores the variables that hide devices.
-        message = f"the operator may hide {held.resource} from a launcher that is no worker"
-        hint = "set runLauncherAsWorker: true"
-        yield Problem(held.at, message, hint, because=because, severity=Severity.HINT)
+    if not held or job.launcher_is_worker or not job.worker:
         return
     edits = tuple(
         Delete((*launcher.main_at, "resources", section, held.resource))
@@ -45,7 +37,7 @@ def launcher_holds_gpu(job: Job) -> Iterator[Problem]:
         "remove it, or set runLauncherAsWorker: true" if job.uses_ssh else "remove it",
         on_key=True,
         fix=Fix(edits, safe=False),
-        because=because,
+        because=(job.path_of("launcher_is_worker"),) if job.uses_ssh else (),
     )
 
 
@@ -89,6 +81,8 @@ def workers_never_cleaned_up(job: Job) -> Iterator[Problem]:
     policy, origin = job.run_policy, job.origins.get("clean_pod_policy")
     if not job.worker or not origin or policy.clean_pod_policy != "None" or job.known_workers == 0:
         return
+    if any(ignored.path[-1] == "cleanPodPolicy" for ignored in job.ignored):
+        return  # It is set, in the wrong place, and ignored-field says so.
     expires = policy.ttl_seconds_after_finished is not None
     if expires and job.shape is Shape.V1:  # training-operator deletes the whole job.
         return

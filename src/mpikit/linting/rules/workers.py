@@ -19,6 +19,7 @@ _WAITERS = frozenset({"sleep", "tail", "wait", "cat", "pause"})
 _CHORES = frozenset(
     {"echo", "printf", "true", ":", "set", "trap", "cd", "mkdir", "date", "hostname", "ls"}
     | {"ulimit", "nvidia-smi", "touch", "chmod", "cp", "ln", "[", "test"}
+    | {"pip", "pip3", "apt", "apt-get", "yum", "ldconfig", "printenv", "chown", "rm"}
 )
 
 
@@ -30,18 +31,21 @@ def worker_without_sshd(job: Job) -> Iterator[Problem]:
     `args`. The `sleep` that older versions wanted leaves workers healthy and unreachable.
     A script that may start sshd is not reported.
 
-    This is a warning for `args` alone, since the image's entry point may start sshd first.
+    This is a warning where an entry point or another container may start sshd, or where the
+    launcher's command does not show that it needs one.
     """
     worker, startup = job.worker, startup_of(job)
     process = startup.worker
     if not worker or not process.argv or not relies_on_ssh(job):
         return
-    if process.mentions("ssh") or _starts_sshd_elsewhere(worker):
+    if process.mentions("sshd", "openssh") or _starts_sshd_elsewhere(worker):
         return
     names = {command.name for command in process.commands}
     only_idles = names <= _WAITERS | _CHORES | {""} or _is_bare_shell(process)
-    if not (only_idles or _runs_the_launchers_program(job)):
+    has_only_options = process.has_entrypoint and process.argv[0].text.startswith("-")
+    if not (only_idles or has_only_options or _runs_the_launchers_program(job)):
         return
+    is_alone = len(worker.pod["containers"]) == 1 and not process.has_entrypoint
     keys = [key for key in ("command", "args") if key in worker.main]
     edits = tuple(Delete((*worker.main_at, key)) for key in keys)
     yield Problem(
@@ -50,17 +54,18 @@ def worker_without_sshd(job: Job) -> Iterator[Problem]:
         f"remove {' and '.join(keys)}, or end with `exec /usr/sbin/sshd -De`",
         on_key=True,
         fix=Fix(edits, safe=False) if names <= _WAITERS else None,
-        severity=Severity.WARNING if process.has_entrypoint or not only_idles else None,
+        severity=None if only_idles and is_alone and startup.launches else Severity.WARNING,
     )
 
 
 def _starts_sshd_elsewhere(worker: Role) -> bool:
-    """Look in hooks and other containers. One without a command may be an ssh server's image."""
-    others = [container for _, container in worker.containers() if container is not worker.main]
-    if len(worker.pod.get("containers") or ()) > 1:
-        return True
-    places = [worker.main.get("lifecycle"), [c for c in others if "restartPolicy" in c]]
-    return any("ssh" in str(value) for _, value in leaves(places))
+    """Look in the main container's hooks, and in the containers that run beside it."""
+    beside = [
+        [container.get(key) for key in ("name", "image", "command", "args")]
+        for at, container in worker.containers()
+        if at != worker.main_at and (at[-2] == "containers" or "restartPolicy" in container)
+    ]
+    return "lifecycle" in worker.main or any("ssh" in str(value) for _, value in leaves(beside))
 
 
 def _is_bare_shell(process: Process) -> bool:
