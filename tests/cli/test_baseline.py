@@ -1,0 +1,75 @@
+import pytest
+
+from tests.support.command import mpikit
+from tests.support.jobs import MISPLACED_FIELD, TOO_MANY_RANKS, changed, write
+
+BASELINE = ["--baseline", "baseline.json"]
+RELEASED = """\
+{"version": 1, "findings": [
+  {"file": "jobs/a.yaml", "job": "research/pi", "rule": "ranks-exceed-slots", \
+"field": "spec.mpiReplicaSpecs.Launcher.template.spec.containers.command", "count": 1}
+]}
+"""
+
+
+@pytest.fixture
+def repository(tmp_path):
+    return write(tmp_path, {"jobs/a.yaml": TOO_MANY_RANKS, "baseline.json": RELEASED})
+
+
+def new_findings(folder, *flags):
+    report = mpikit("lint", "--format", "json", *(flags or BASELINE), cwd=folder).json
+    return [(finding["file"], finding["rule"]) for finding in report["findings"]]
+
+
+def test_writing_a_baseline_records_todays_findings(repository):
+    (repository / "baseline.json").unlink()
+    assert mpikit("lint", *BASELINE, "--write-baseline", cwd=repository).status == 0
+    assert (repository / "baseline.json").read_text() == RELEASED
+
+
+def test_it_survives_moved_lines_and_list_items(repository):
+    moved = "# Two more\n# lines.\n" + changed(("-np", "--tag-output, -np"), text=TOO_MANY_RANKS)
+    write(repository, {"jobs/a.yaml": moved})
+    outcome = mpikit("lint", *BASELINE, cwd=repository)
+    assert outcome.status == 0
+    assert "1 known finding" in outcome.stdout
+
+
+def test_it_holds_from_another_folder(repository):
+    assert new_findings(repository / "jobs", "--baseline", "../baseline.json") == []
+
+
+def test_new_findings_fail(repository):
+    write(repository, {"jobs/a.yaml": f"{TOO_MANY_RANKS}---\n{MISPLACED_FIELD}"})
+    write(repository, {"jobs/b.yaml": TOO_MANY_RANKS})
+    assert new_findings(repository) == [
+        ("jobs/a.yaml", "unknown-field"),
+        ("jobs/b.yaml", "ranks-exceed-slots"),
+    ]
+
+
+def test_one_more_of_a_known_finding_fails(repository):
+    write(repository, {"jobs/a.yaml": f"{TOO_MANY_RANKS}---\n{TOO_MANY_RANKS}"})
+    assert new_findings(repository) == [("jobs/a.yaml", "ranks-exceed-slots")] * 2
+
+
+@pytest.mark.parametrize(
+    ("content", "complaint"),
+    [
+        ("<<<<<<< HEAD", "baseline.json:1:1: the baseline is not JSON"),
+        ('{"version": 2, "findings": []}', "upgrade mpikit"),
+        ("[]", "this is no baseline"),
+        ('{"version": 1, "findings": [7]}', "entry 1 does not have"),
+    ],
+)
+def test_a_damaged_baseline_stops_the_run(repository, content, complaint):
+    outcome = mpikit("lint", *BASELINE, cwd=write(repository, {"baseline.json": content}))
+    assert outcome.status == 2
+    assert complaint in outcome.stderr
+
+
+def test_a_missing_baseline_says_how_to_make_one(repository):
+    outcome = mpikit("lint", "--baseline", "other.json", cwd=repository)
+    assert outcome.status == 2
+    assert "--write-baseline" in outcome.stderr

@@ -1,0 +1,74 @@
+import json
+
+import yaml
+
+from tests.support.command import mpikit
+from tests.support.jobs import CLEAN, MISPLACED_FIELD, OLD_VERSION, UNQUOTED_NUMBER, changed, write
+
+
+def fix(folder, text, *flags):
+    outcome = mpikit("lint", "--fix", *flags, cwd=write(folder, {"job.yaml": text}))
+    return outcome, (folder / "job.yaml").read_text()
+
+
+def test_a_safe_fix_is_made_and_the_file_then_passes(tmp_path):
+    outcome, text = fix(tmp_path, UNQUOTED_NUMBER)
+    assert (outcome.status, text) == (0, CLEAN)
+    assert "Fixed 1 finding." in outcome.stdout
+
+
+def test_an_unsafe_fix_must_be_asked_for(tmp_path):
+    outcome, text = fix(tmp_path, MISPLACED_FIELD)
+    assert (outcome.status, text) == (1, MISPLACED_FIELD)
+    outcome, text = fix(tmp_path, MISPLACED_FIELD, "--unsafe-fixes")
+    assert (outcome.status, text) == (0, CLEAN)
+
+
+def test_one_fix_may_make_way_for_the_next(tmp_path):
+    _, text = fix(tmp_path, changed(("kind: MPIJob", "kind: MpiJob"), text=UNQUOTED_NUMBER))
+    assert text == CLEAN
+
+
+def test_a_silenced_finding_is_not_fixed(tmp_path):
+    silenced = changed(("pi]", "pi]  # mpikit: ignore[unquoted-value]"), text=UNQUOTED_NUMBER)
+    assert fix(tmp_path, silenced)[1] == silenced
+    assert fix(tmp_path, UNQUOTED_NUMBER, "--ignore", "unquoted-value")[1] == UNQUOTED_NUMBER
+
+
+def test_diff_previews_and_writes_nothing(tmp_path, snapshot):
+    outcome, text = fix(tmp_path, UNQUOTED_NUMBER, "--diff")
+    assert (outcome.status, text) == (1, UNQUOTED_NUMBER)
+    assert outcome.stdout == snapshot
+    assert fix(tmp_path, CLEAN, "--diff")[0][:2] == (0, "")
+
+
+def test_every_job_of_a_list_is_fixed(tmp_path):
+    def listing(job):
+        return json.dumps({"apiVersion": "v1", "kind": "List", "items": [yaml.safe_load(job)] * 2})
+
+    assert fix(tmp_path, listing(UNQUOTED_NUMBER))[1] == listing(CLEAN)
+
+
+def test_an_old_job_is_repaired_and_then_moved_to_the_served_version(tmp_path, snapshot):
+    stray = ("      containers:", "      imagePullPolicy: Always\n      containers:")
+    outcome, text = fix(tmp_path, changed(stray, text=OLD_VERSION), "--unsafe-fixes")
+    assert text == snapshot
+    assert "sshd" in outcome.stderr
+    assert fix(tmp_path, text, "--unsafe-fixes")[1] == text
+
+
+def test_a_job_that_cannot_be_moved_says_why(tmp_path):
+    job = changed(("  gpusPerNode: 8\n", ""), text=OLD_VERSION)
+    outcome, text = fix(tmp_path, job, "--unsafe-fixes")
+    assert text == job
+    assert "not moved to v2beta1" in outcome.stderr
+    assert "--units-per-node" in outcome.stderr
+
+
+def test_nothing_is_written_outside_the_paths_given(tmp_path):
+    write(tmp_path, {"outside.yaml": UNQUOTED_NUMBER, "jobs/other.yaml": CLEAN})
+    (tmp_path / "jobs" / "link.yaml").symlink_to("../outside.yaml")
+    outcome = mpikit("lint", "--fix", "jobs", cwd=tmp_path)
+    assert (tmp_path / "outside.yaml").read_text() == UNQUOTED_NUMBER
+    assert outcome.status == 1
+    assert "outside the paths given" in outcome.stderr

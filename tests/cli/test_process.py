@@ -1,0 +1,114 @@
+"""What only a real process shows: imports, signals, pipes and worker processes."""
+
+import os
+import signal
+import subprocess
+import sys
+
+import pytest
+
+from mpikit import __version__
+from mpikit.cli.parser import COMMANDS
+from tests.support.command import mpikit
+from tests.support.jobs import CLEAN, OLD_VERSION, TOO_MANY_RANKS, write
+from tests.support.shared import ROOT
+
+MPIKIT = [sys.executable, "-m", "mpikit"]
+SLOW_TO_IMPORT = {
+    *("concurrent", "dataclasses", "decimal", "difflib", "hashlib", "inspect", "logging"),
+    *("multiprocessing", "pathlib", "shutil", "socket", "subprocess", "tempfile", "xml"),
+}
+
+
+def run_with(prelude, *arguments, cwd):
+    """Run the command line in a fresh interpreter, after some Python of the test's own."""
+    script = f"import sys\n{prelude}\nfrom mpikit.cli.main import main\nsys.exit(main())"
+    words = [sys.executable, "-c", script, *arguments]
+    return subprocess.run(words, cwd=cwd, capture_output=True, text=True)
+
+
+def test_a_plain_lint_imports_nothing_slow(tmp_path, snapshot):
+    prelude = (
+        "import atexit; before = set(sys.modules)\n"
+        "atexit.register(lambda: print(*set(sys.modules) - before, file=sys.stderr))"
+    )
+    result = run_with(prelude, "lint", cwd=write(tmp_path, {"job.yaml": TOO_MANY_RANKS}))
+    modules = result.stderr.split()
+    packages = {module.partition(".")[0] for module in modules}
+    assert result.returncode == 1
+    assert packages - sys.stdlib_module_names == {"mpikit"}
+    assert not packages & SLOW_TO_IMPORT
+    assert sorted(module for module in modules if module.startswith("mpikit")) == snapshot
+
+
+@pytest.mark.parametrize(
+    "words",
+    [["lint", "--fix"], ["convert", "--to", "v1"], ["migrate", "--to", "v1"], ["resolve"]],
+    ids=lambda words: words[0],
+)
+def test_reading_jobs_opens_no_socket_and_runs_no_program(words, tmp_path):
+    prelude = (
+        "watched = ('socket.', 'subprocess.', 'os.system', 'os.exec', 'os.posix_spawn')\n"
+        "sys.addaudithook(lambda event, _: event.startswith(watched) and print('AUDIT', event))"
+    )
+    files = {"a.yaml": OLD_VERSION, "kustomization.yaml": "resources: [a.yaml]", "Chart.yaml": ""}
+    result = run_with(prelude, *words, ".", cwd=write(tmp_path, files))
+    assert result.returncode == 0, result.stderr
+    assert "AUDIT" not in result.stdout
+
+
+@pytest.mark.parametrize("start_method", ["fork", "spawn"])
+def test_many_processes_give_the_output_of_one(start_method, tmp_path):
+    jobs = (CLEAN, TOO_MANY_RANKS, OLD_VERSION)
+    write(tmp_path, {f"jobs/{number}.yaml": jobs[number % 3] for number in range(450)})
+    write(tmp_path, {"own.json": '{"required": ["spec"]}'})
+    words = ["lint", "--policy", str(ROOT / "examples" / "policy.yaml"), "--schema", "own.json"]
+
+    def on(cores):
+        prelude = (
+            f"import multiprocessing, os; multiprocessing.set_start_method({start_method!r})\n"
+            f"os.sched_getaffinity = lambda _: range({cores})"
+        )
+        return run_with(prelude, *words, "jobs", cwd=tmp_path)
+
+    alone, together = on(1), on(3)
+    assert "Checked 450 jobs" in alone.stdout
+    assert (together.stdout, together.stderr) == (alone.stdout, "")
+
+
+def test_a_closed_pipe_ends_the_run_quietly():
+    reading, writing = os.pipe()
+    os.close(reading)
+    result = subprocess.run([*MPIKIT, "rules"], stdout=writing, stderr=subprocess.PIPE)
+    os.close(writing)
+    assert (result.returncode, result.stderr) == (141, b"")
+
+
+def test_ctrl_c_ends_the_run_quietly():
+    prelude = "import signal; signal.signal(signal.SIGINT, signal.default_int_handler)"
+    script = f"{prelude}\nfrom mpikit.cli.main import main\nraise SystemExit(main())"
+    pipes = {"stdin": subprocess.PIPE, "stderr": subprocess.PIPE}
+    with subprocess.Popen([sys.executable, "-c", script, "lint", "-"], **pipes) as process:
+        process.stdin.write(b"#" * 2**20)  # More than a pipe holds: it is being read by now.
+        process.stdin.flush()
+        process.send_signal(signal.SIGINT)
+        assert (process.communicate(timeout=60)[1], process.returncode) == (b"", 130)
+
+
+def test_no_color_wins(monkeypatch):
+    monkeypatch.delenv("NO_COLOR", raising=False)
+    monkeypatch.setenv("FORCE_COLOR", "1")
+    assert "\x1b[" in mpikit("lint", "-", stdin=TOO_MANY_RANKS).stdout
+    monkeypatch.setenv("NO_COLOR", "1")
+    assert "\x1b[" not in mpikit("lint", "-", stdin=TOO_MANY_RANKS).stdout
+
+
+def test_version():
+    assert mpikit("--version")[:2] == (0, f"mpikit {__version__}\n")
+
+
+@pytest.mark.parametrize("command", COMMANDS)
+def test_help_has_an_example(command):
+    outcome = mpikit(command, "--help")
+    assert outcome.status == 0
+    assert "mpikit" in outcome.stdout.partition("examples:")[2]
