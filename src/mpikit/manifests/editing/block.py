@@ -23,10 +23,12 @@ _LINES_WITHOUT_CONTENT = re.compile(r"(?:[ \t]*(?:#.*)?\n)*")
 def block_entries(page: Page, parent: Draft, margin: str) -> str:
     """Write the children of `parent`, as whole lines."""
     old = parent.node if parent.node and parent.node.is_block_collection else None
-    pieces, previous = [], None
+    pieces: list[str] = []
+    previous = None
     for child in parent.children:
         if old and child.place is not None and child.place != previous:
-            pieces.append(_blank_lines(page.text, old, previous, child.place, bool(pieces)))
+            if not (pieces and pieces[-1].endswith("\n\n")):  # `|+` would take more as content.
+                pieces.append(_blank_lines(page.text, old, previous, child.place, bool(pieces)))
             previous = child.place
         pieces.append(page.comments_above(child, margin))
         pieces.append(_entry(page, child, margin))

@@ -36,8 +36,9 @@ class _Pairs:
     def add_equal_ends(self) -> None:
         """Words repeat in a command, so what lies around a change is matched by position."""
         new, old = range(len(self.new)), range(len(self.old))
-        self._add_while_equal(zip(new, old, strict=False))
+        # The end comes first: of `-x A -x B`, it is `-x A` that goes, rather than `A -x`.
         self._add_while_equal(zip(reversed(new), reversed(old), strict=False))
+        self._add_while_equal(zip(new, old, strict=False))
 
     def _add_while_equal(self, pairs: Iterable[tuple[int, int]]) -> None:
         for new, old in pairs:

@@ -67,7 +67,7 @@ class _Builder:
         """Build the node that `event` opens, in the entry whose `:` or `-` ends at `mark`."""
         node = Node(event.start_mark.index, event.end_mark.index, None)
         if type(event) is AliasEvent:
-            node.target, node.tangled = self.anchors[event.anchor], True
+            node.target, node.tangled = self.anchors[str(event.anchor)], True
             node.value = node.target.value
             return node
         if event.anchor or event.tag:
@@ -163,7 +163,8 @@ class _Builder:
 
 class _MaskedBuilder(_Builder):
     def value_of(self, event: Any) -> Json:
-        return unmask(super().value_of(event))
+        value = super().value_of(event)
+        return unmask(value) if isinstance(value, str) else value
 
 
 class _JsonBuilder(_Builder):

@@ -32,7 +32,8 @@ def rewrite(
     """
     if documents is None:
         documents = read_documents(source).documents
-    pieces, position = [], 0
+    pieces: list[str] = []
+    position = 0
     for index, change in sorted(changes.items()):
         document = documents[index]
         after_previous = documents[index - 1].end if index else 0

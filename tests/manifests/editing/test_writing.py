@@ -1,0 +1,100 @@
+import errno
+import os
+import subprocess
+
+import pytest
+
+from mpikit.manifests import Source, read_source
+from mpikit.manifests.editing import Boundary, EditError, unified_diff, write_source
+
+
+@pytest.fixture
+def file(tmp_path):
+    path = tmp_path / "job.yaml"
+    path.write_text("a: 1\n")
+    return path
+
+
+def assert_untouched(file):
+    assert file.read_text() == "a: 1\n"
+    assert os.listdir(file.parent) == [file.name]
+
+
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16"])
+def test_encoding_and_mode_stay(file, encoding):
+    file.write_bytes("é: 1\r\n".encode(encoding))
+    file.chmod(0o750)
+    write_source(read_source(file), "é: 2\r\n")
+    assert file.read_bytes() == "é: 2\r\n".encode(encoding)
+    assert file.stat().st_mode & 0o777 == 0o750
+
+
+def test_a_link_stays_a_link(file):
+    link = file.with_name("link.yaml")
+    link.symlink_to(file.name)
+    write_source(read_source(link), "a: 2\n")
+    assert link.is_symlink()
+    assert file.read_text() == "a: 2\n"
+
+
+def test_a_file_that_changed_meanwhile_is_left_alone(file):
+    with pytest.raises(EditError, match="changed since it was read"):
+        write_source(Source(str(file), "a: 0\n"), "a: 2\n")
+    assert_untouched(file)
+
+
+def test_a_read_only_file_is_left_alone(file):
+    file.chmod(0o444)
+    with pytest.raises(EditError, match="read-only"):
+        write_source(read_source(file), "a: 2\n")
+    assert_untouched(file)
+
+
+@pytest.mark.parametrize(
+    ("failure", "raised"),
+    [(OSError(errno.ENOSPC, "No space left"), EditError), (KeyboardInterrupt(), KeyboardInterrupt)],
+)
+def test_a_write_that_fails_leaves_nothing_behind(file, monkeypatch, failure, raised):
+    def fail(_):
+        raise failure
+
+    monkeypatch.setattr(os, "fsync", fail)
+    with pytest.raises(raised):
+        write_source(read_source(file), "a: 2\n")
+    assert_untouched(file)
+
+
+def test_a_link_may_lead_only_to_what_was_named(file):
+    folder = file.parent / "job"
+    folder.mkdir()
+    link = folder / "link.yaml"
+    link.symlink_to(file)
+    with pytest.raises(EditError, match="leads outside"):
+        Boundary([str(folder)]).check(str(link))
+    for paths in ([folder, file], [link], [file.parent]):
+        Boundary(map(str, paths)).check(str(link))
+
+
+MANY = "".join(f"---\nname: job-{number}\nsize: 1\n" for number in range(9))
+
+
+@pytest.mark.parametrize("name", ["job.yaml", "a b.yaml", 'é\t"\n.yaml'])
+@pytest.mark.parametrize(
+    ("old", "new"),
+    [
+        ("a: 1\n", "a: 2\nb: 3\n"),
+        ("a: 1", "a: 1\nb: 2"),
+        ("\ufeffa: 1\r\nb: \x0c\r\n", "\ufeffa: 2\r\nb: \x0c\r\n"),
+        (MANY, MANY.replace("job-1", "x").replace("job-2\n", "job-2\nx: 1\n").replace("-7", "")),
+    ],
+)
+def test_git_applies_the_diff(tmp_path, monkeypatch, name, old, new):
+    monkeypatch.chdir(tmp_path)
+    (tmp_path / name).write_bytes(old.encode())
+    diff = unified_diff(read_source(f"./{name}"), new.removeprefix("\ufeff"))
+    subprocess.run(["git", "apply", "--whitespace=nowarn"], input=diff.encode(), check=True)
+    assert (tmp_path / name).read_bytes() == new.encode()
+
+
+def test_no_change_makes_no_diff():
+    assert unified_diff(Source("job.yaml", "a: 1\n"), "a: 1\n") == ""
