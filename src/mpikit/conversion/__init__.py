@@ -1,17 +1,22 @@
 """From any shape of MPIJob to the version-neutral job, and from there to any other shape."""
 
+from importlib import import_module
 from typing import TYPE_CHECKING
 
 from mpikit.conversion.reading import load_job, read_job
 from mpikit.conversion.validation import validate
 
 if TYPE_CHECKING:
-    from mpikit.conversion.converting import Conversion, Grade, Note, convert, served_shape
+    from mpikit.conversion.converting import Conversion, convert
+    from mpikit.conversion.leftovers.keeping import served_shape
+    from mpikit.conversion.notes import Grade, Note
+    from mpikit.conversion.plain import as_v2beta1
 
 __all__ = [
     "Conversion",
     "Grade",
     "Note",
+    "as_v2beta1",
     "convert",
     "load_job",
     "read_job",
@@ -19,11 +24,18 @@ __all__ = [
     "validate",
 ]
 
+_HOMES = {
+    "Conversion": "converting",
+    "convert": "converting",
+    "served_shape": "leftovers.keeping",
+    "Grade": "notes",
+    "Note": "notes",
+    "as_v2beta1": "plain",
+}
+
 
 def __getattr__(name: str) -> object:
     """Import the converter on first use: a plain lint only reads."""
-    if name not in __all__:
+    if name not in _HOMES:
         raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
-    from mpikit.conversion import converting
-
-    return getattr(converting, name)
+    return getattr(import_module(f"{__name__}.{_HOMES[name]}"), name)

@@ -16,9 +16,10 @@ from mpikit.model.settings import Settings
 from mpikit.model.shape import Shape
 
 MANAGER = "kubeflow.org/mpi-operator"
+MPIKIT_MANAGER = "mpikit/controller"
 SSH_FOLDER = "/root/.ssh"
 
-_MANAGERS = (MANAGER, "kueue.x-k8s.io/multikueue", "mpikit/controller")
+_MANAGERS = (MANAGER, "kueue.x-k8s.io/multikueue", MPIKIT_MANAGER)
 _IMPLEMENTATIONS = {implementation.value: implementation for implementation in Implementation}
 _CREATION_POLICY = (*SPEC, "launcherCreationPolicy")
 

@@ -1,0 +1,30 @@
+"""What a container's command says, as far as its text tells."""
+
+import re
+
+from mpikit.model.fields import Object, leaves
+
+_SHELL = r"(?:(?:\S*/)?(?:ba|da|a|z)?sh (?:-\w+ )*-\w*c (?:-- )?)?"
+_WAIT = r"(?:exec )?(?:\S*/)?(?:sleep [^\s;&|]+|tail -[fF] /dev/null)"
+_IDLE = re.compile(rf"{_SHELL}(?:{_WAIT}|while (?:true|:) ?;? do {_WAIT} ?;? done) ?;?")
+_MPI_LAUNCH = re.compile(r"(?<![\w-])(?:mpirun|mpiexec|horovodrun)\b")
+
+
+def command_text(container: Object) -> str:
+    """Return the command and its arguments as one line."""
+    parts = leaves([container.get("command") or [], container.get("args") or []])
+    return " ".join(word for _, part in parts for word in str(part).split())
+
+
+def is_idle(container: Object) -> bool:
+    """Tell a command whose only purpose is to keep the container alive."""
+    return bool(container.get("command")) and bool(_IDLE.fullmatch(command_text(container)))
+
+
+def starts_sshd(container: Object) -> bool:
+    text = command_text(container)
+    return "sshd" in text or "service ssh " in text or "init.d/ssh " in text
+
+
+def launches_mpi(container: Object) -> bool:
+    return _MPI_LAUNCH.search(command_text(container)) is not None

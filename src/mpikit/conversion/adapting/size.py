@@ -1,0 +1,134 @@
+"""Keeping the number of workers, their units and their slots."""
+
+from mpikit.conversion.passage import UNIT_SHAPES, Passage
+from mpikit.conversion.shapes import units, v1alpha1
+from mpikit.conversion.shapes.spec import is_written
+from mpikit.model.fields import FieldPath, without
+from mpikit.model.job import Job, Provenance, Replicas, Role, RoleName, Units
+from mpikit.model.placeholder import has_placeholder
+from mpikit.model.quantity import Quantity
+from mpikit.model.shape import Shape
+from mpikit.model.sizing import allocate, lower, written_limit
+
+
+def adapt_size(job: Job, passage: Passage) -> Job:
+    if job.shape is Shape.V1ALPHA1 and job.worker:
+        _note_old_allocation(job, job.worker, passage)
+    if passage.target not in UNIT_SHAPES:
+        return _fit_idle_workers(_spelled_out(job, passage), passage)
+    if passage.target is Shape.V1ALPHA1:
+        job = _as_v1alpha1_counts(job, passage)
+    if isinstance(job.sizing, Units):
+        _note_units_per_node(job, job.sizing, passage)
+    return _without_implied_slots(job, passage)
+
+
+def _spelled_out(job: Job, passage: Passage) -> Job:
+    lowered = lower(job)
+    if isinstance(job.sizing, Units):
+        size = allocate(job)
+        passage.exact(
+            "sizing",
+            job.path_of("total"),
+            f"{job.sizing.total} units of {size.resource} are now {size.workers} x "
+            f"{size.units_per_worker}: replicas, and a limit for each worker",
+        )
+    elif lowered.slots_per_worker not in (job.slots_per_worker, 1):
+        message = "slotsPerWorker is spelled out, since it no longer follows the worker's limit"
+        passage.exact("sizing", job.path_of("workers"), message)
+    return lowered
+
+
+def _fit_idle_workers(job: Job, passage: Passage) -> Job:
+    """One operator crashes without a Worker, and the others refuse one with no replicas."""
+    if passage.target is Shape.V1ALPHA2_RELEASED:
+        if job.worker:
+            return job
+        named = {
+            key: job.launcher.main[key] for key in ("name", "image") if key in job.launcher.main
+        }
+        template = {"spec": {"containers": [named]}}
+        return job.with_role(Role(RoleName.WORKER, template, job.launcher.at, "Always"))
+    if job.worker and job.known_workers == 0:
+        message = "the job has no workers, so it gets no Worker and its launcher runs alone"
+        hint = "if it should have some, set replicas and convert again"
+        passage.review("no-workers", job.path_of("workers"), message, hint)
+        return job._replace(worker=None)
+    return job
+
+
+def _as_v1alpha1_counts(job: Job, passage: Passage) -> Job:
+    """v1alpha1 counts two resources only, and overwrites the worker's limit with its count."""
+    sizing, worker = job.sizing, job.worker
+    if sizing.resource is None or worker is None:
+        return job._replace(sizing=sizing._replace(resource=sizing.resource if worker else None))
+    if sizing.resource not in v1alpha1.RESOURCES and not has_placeholder(sizing.resource):
+        job = _spelled_out(job, passage)
+        return job._replace(sizing=job.sizing._replace(resource=None))
+    written = written_limit(worker, sizing.resource)
+    if isinstance(sizing, Replicas) or written is None:
+        return job
+    limit = Quantity.parse_or_none(written)
+    if limit == Quantity(0):
+        template = without(worker.template, _limit_path(worker, sizing.resource))
+        return job.with_role(worker._replace(template=template))
+    per_worker = allocate(job).units_per_worker
+    if limit and limit.whole == per_worker:
+        return job._replace(sizing=sizing._replace(per_node=per_worker))
+    return _spelled_out(job, passage)
+
+
+def _without_implied_slots(job: Job, passage: Passage) -> Job:
+    if job.slots_per_worker != 1 or is_written(job, "slots_per_worker"):
+        return job
+    resource = job.sizing.resource or units.default_resource(passage.settings)
+    limit = written_limit(job.worker, resource) if job.worker else None
+    is_implied = isinstance(job.sizing, Replicas) and limit in (None, 0, "0", 1, "1")
+    return job._replace(slots_per_worker=None) if is_implied else job
+
+
+def _note_units_per_node(job: Job, sizing: Units, passage: Passage) -> None:
+    at = job.path_of("total")
+    if job.origins["per_node"].provenance is Provenance.SETTING:
+        message = (
+            f"processingUnitsPerNode is {sizing.per_node}, so that no operator flag decides it"
+        )
+        passage.exact("units-per-node", at, message)
+    elif sizing.per_node is None and at[-1] == "gpus" and sizing.total not in (0, 1):
+        passage.review(
+            "units-per-node",
+            at,
+            "gpus was divided by the operator's flag --gpus-per-node, which does not apply to "
+            "processingUnits",
+            "pass --units-per-node, so that the job states how many GPUs a node has",
+        )
+
+
+def _note_old_allocation(job: Job, worker: Role, passage: Passage) -> None:
+    """Say where mpikit takes a v1alpha1 job at its word, although its operator did not."""
+    resource = job.sizing.resource or ""
+    at = worker.at + _limit_path(worker, resource)
+    limit = passage.written(at)
+    if has_placeholder(resource):
+        return
+    if resource not in v1alpha1.RESOURCES:
+        message = f"the v1alpha1 operator counted nvidia.com/gpu in place of {resource}"
+        hint = f"check that the job is meant to get {resource}, as it now does"
+        passage.review("old-allocation", job.path_of("resource"), message, hint)
+    elif isinstance(job.sizing, Units):
+        is_noted = any(ignored.path == at for ignored in job.ignored)
+        if limit is not None and written_limit(worker, resource) is None and not is_noted:
+            message = f"the limit for {resource} is left out, since the operator overwrote it"
+            passage.exact("no-effect", at, message)
+    elif (limit is None and resource == "cpu") or _was_read_as_zero(limit):
+        message = f"the v1alpha1 operator set the workers' limit for {resource} to 0, by mistake"
+        hint = "the limit now stays as written: check it, and the slots that follow from it"
+        passage.review("old-allocation", at, message, hint)
+
+
+def _was_read_as_zero(limit: object) -> bool:
+    return limit is not None and not has_placeholder(limit) and not str(limit).isdigit()
+
+
+def _limit_path(worker: Role, resource: str) -> FieldPath:
+    return (*worker.main_path, "resources", "limits", resource)

@@ -1,0 +1,82 @@
+"""A whole conversion: the plain one, then the leftovers that come back and those that stay."""
+
+from typing import NamedTuple
+
+from mpikit.conversion.header import require_shape
+from mpikit.conversion.leftovers.annotation import without_annotation
+from mpikit.conversion.leftovers.keeping import Keeper
+from mpikit.conversion.moves import moves_between, source_of
+from mpikit.conversion.notes import Grade, Note
+from mpikit.conversion.plain import Converter
+from mpikit.conversion.reading import load_job, read_job
+from mpikit.conversion.validation import validate
+from mpikit.model.edit import Move
+from mpikit.model.errors import InvalidJobError
+from mpikit.model.fields import Json, Object
+from mpikit.model.finding import Severity
+from mpikit.model.settings import Settings
+from mpikit.model.shape import Shape
+from mpikit.schemas import Checked
+
+_NO_SETTINGS = Settings()
+
+
+class Conversion(NamedTuple):
+    manifest: Object
+    notes: tuple[Note, ...] = ()
+    moves: tuple[Move, ...] = ()
+    """From entries of the source to what became of them."""
+
+
+def convert(
+    manifest: Object,
+    to: Shape,
+    settings: Settings = _NO_SETTINGS,
+    leftovers: bool = True,
+    strict: bool = True,
+) -> Conversion:
+    """Return the job in another shape, or raise `InvalidJobError`.
+
+    With `leftovers`, an annotation keeps whatever the way back needs. Without `strict`, as for
+    stored jobs, nothing is refused: a job that cannot be converted gets an empty spec.
+    """
+    shape = require_shape(manifest)
+    if shape is to:
+        if strict:
+            load_job(manifest, settings)
+        return Conversion(_copy(manifest))
+
+    keeper = Keeper(manifest, to, Converter(settings, strict))
+    visible, settings = without_annotation(manifest), keeper.converter.settings
+    job = load_job(visible, settings) if strict else None
+    result, notes = keeper.convert(visible, job)
+    moves: tuple[Move, ...] = ()
+    if job:
+        checked = validate(result, settings)
+        if not checked.doubtful:
+            moves = moves_between(job, manifest, read_job(checked.sound, settings), result)
+        notes += _objections(checked, manifest, to, moves)
+    if leftovers:
+        result, more = keeper.annotate(visible, result)
+        notes += more
+    return Conversion(_copy(result), tuple(dict.fromkeys(notes)), moves)
+
+
+def _copy(value: Json) -> Json:
+    """Unlike `deepcopy`, this also parts the two roles, which may share one template."""
+    if isinstance(value, dict):
+        return {key: _copy(item) for key, item in value.items()}
+    return [_copy(item) for item in value] if isinstance(value, list) else value
+
+
+def _objections(checked: Checked, source: Object, to: Shape, moves: tuple[Move, ...]) -> list[Note]:
+    """Refuse a job that the target's operator would, and pass on what it only frowns at."""
+    findings = [
+        finding._replace(path=source_of(finding.path, source, moves), fix=None, because=())
+        for finding in checked.findings
+    ]
+    if errors := [finding for finding in findings if finding.severity is Severity.ERROR]:
+        raise InvalidJobError(
+            *(error._replace(message=f"in {to}, {error.message}") for error in errors)
+        )
+    return [Note(Grade.REVIEW, "target-limit", f.message, f.hint, f.path) for f in findings]

@@ -1,0 +1,1 @@
+"""What a conversion cannot express is kept in an annotation, and comes back on the way back."""

@@ -1,0 +1,163 @@
+"""One conversion's dealings with the annotation: what it takes out, and what it puts in."""
+
+from mpikit.conversion.header import require_shape
+from mpikit.conversion.leftovers.annotation import (
+    ANNOTATION,
+    Leftovers,
+    MalformedError,
+    read_annotation,
+    with_annotation,
+    without_annotation,
+)
+from mpikit.conversion.leftovers.differences import differences
+from mpikit.conversion.leftovers.restoring import restore
+from mpikit.conversion.notes import Grade, Note
+from mpikit.conversion.plain import Converter
+from mpikit.model.errors import InvalidJobError
+from mpikit.model.fields import Object, exists, value_at
+from mpikit.model.job import Job
+from mpikit.model.settings import Settings
+from mpikit.model.shape import Shape
+
+_ANNOTATIONS_LIMIT = 256 * 1024  # Kubernetes' own, on keys and values together.
+_V1ALPHA2_LAYOUTS = (Shape.V1ALPHA2, Shape.V1ALPHA2_RELEASED)
+
+
+def served_shape(manifest: Object, version: str) -> Shape:
+    """Return the shape in which a stored job is served: v1alpha2 keeps the layout it came in."""
+    if version != Shape.V1ALPHA2.version:
+        return Shape(version)
+    shape = require_shape(manifest)
+    if shape in _V1ALPHA2_LAYOUTS:
+        return shape
+    try:
+        was_released = Shape.V1ALPHA2_RELEASED in read_annotation(manifest)
+    except MalformedError:
+        was_released = False
+    return Shape.V1ALPHA2_RELEASED if was_released else Shape.V1ALPHA2
+
+
+class Keeper:
+    def __init__(self, manifest: Object, target: Shape, converter: Converter) -> None:
+        self._source = require_shape(manifest)
+        self._target = target
+        self._given = converter.settings
+        self._notes: list[Note] = []
+        try:
+            self._carried = read_annotation(manifest)
+        except MalformedError as error:
+            self._carried = {}
+            hint = "check that the job needs nothing that it kept"
+            self._note(Grade.REVIEW, f"{ANNOTATION[-1]} is ignored, since {error}", hint)
+        self._due = self._carried.pop(target, None)
+        self.converter = converter._replace(settings=self._settings())
+
+    def convert(self, visible: Object, job: Job | None) -> tuple[Object, list[Note]]:
+        """Convert plainly, and add what an earlier conversion away from the target left over."""
+        try:
+            base, notes = self.converter.convert_with_notes(visible, self._target, job)
+        except InvalidJobError:
+            if whole := self._restored_whole(visible):
+                return whole, self._notes
+            raise
+        if self._due is None:
+            return base, self._notes + notes
+        restored, dropped = self._restore(visible, base, self._due)
+        if not dropped and self.converter.gives(restored, visible):
+            self._note(Grade.EXACT, f"the job is as it was in {self._target}, by its leftovers")
+            return restored, self._notes
+        if dropped:
+            self._note(Grade.EXACT, f"leftovers that no longer fit are dropped: {_some(dropped)}")
+        return restored, self._notes + notes
+
+    def annotate(self, visible: Object, result: Object) -> tuple[Object, list[Note]]:
+        """Record in `result` how `visible` differs from what converting back would give."""
+        entries = {shape: entry for shape, entry in self._carried.items() if self._stays(shape)}
+        back = self.converter.convert(result, self._source)
+        if entries or self._must_record() or any(differences(back, visible)):
+            # Taking an annotation off also takes an empty mapping that was there before it.
+            back = without_annotation(with_annotation(back, {}))
+            changes = list(differences(back, visible))
+            if changes or self._must_record():
+                entries[self._source] = Leftovers(changes, self._used(visible, result))
+        annotated = with_annotation(result, entries) if entries else result
+        if entries and _size(value_at(annotated, ANNOTATION[:2])) > _ANNOTATIONS_LIMIT:
+            message = "the leftovers are too large for an annotation, and are not kept"
+            return result, [Note(Grade.LOSSY, "leftovers", message, "keep the source", ("spec",))]
+        return annotated, []
+
+    def _settings(self) -> Settings:
+        """A job that was sized once keeps its size, whatever the flag says by now."""
+        given = self._given
+        if self._due is None:
+            return given
+        recorded = self._due.settings
+        if self._has_other_units():
+            message = (
+                f"the job was sized for {recorded.units_per_node} units per node, and still is"
+            )
+            self._note(Grade.REVIEW, message, "state that number in the job")
+        return given._replace(
+            units_per_node=recorded.units_per_node or given.units_per_node,
+            processing_resource=given.processing_resource or recorded.processing_resource,
+            v1_operator=given.v1_operator or recorded.v1_operator,
+        )
+
+    def _has_other_units(self) -> bool:
+        recorded, given = (
+            self._due and self._due.settings.units_per_node,
+            self._given.units_per_node,
+        )
+        return bool(recorded and given and recorded != given)
+
+    def _restore(self, visible: Object, base: Object, due: Leftovers) -> tuple[Object, list[str]]:
+        converter = self.converter
+        # A target that cannot say all of `visible` makes even `base` convert to something else.
+        wanted = [visible, converter.convert(base, self._source)]
+
+        def fits(candidate: Object) -> bool:
+            return converter.accepts(candidate, self._target) and converter.gives(
+                candidate, *wanted
+            )
+
+        return restore(base, due.differences, fits)
+
+    def _restored_whole(self, visible: Object) -> Object | None:
+        """A job that cannot be converted afresh may still be turned back into what it was."""
+        if self._due is None:
+            return None
+        base = self.converter.convert(visible, self._target)
+        restored, dropped = self._restore(visible, base, self._due)
+        return restored if not dropped and self.converter.gives(restored, visible) else None
+
+    def _stays(self, shape: Shape) -> bool:
+        return shape.version != self._source.version
+
+    def _must_record(self) -> bool:
+        is_released = self._source is Shape.V1ALPHA2_RELEASED
+        return self._has_other_units() or (is_released and not self.converter.strict)
+
+    def _used(self, *manifests: Object) -> Settings:
+        settings, shapes = self.converter.settings, (self._source, self._target)
+        has_total = any(
+            exists(manifest, ("spec", total)) and not exists(manifest, ("spec", f"{total}PerNode"))
+            for manifest in manifests
+            for total in ("gpus", "processingUnits")
+        )
+        has_units = Shape.V1ALPHA1 in shapes or Shape.V1ALPHA2 in shapes
+        return Settings(
+            settings.units_per_node if has_total else None,
+            settings.processing_resource if has_units else None,
+            settings.v1_operator if Shape.V1 in shapes else None,
+        )
+
+    def _note(self, grade: Grade, message: str, hint: str = "") -> None:
+        self._notes.append(Note(grade, "leftovers", message, hint, ANNOTATION))
+
+
+def _some(names: list[str]) -> str:
+    return ", ".join(names[:5]) + (f" and {len(names) - 5} more" if len(names) > 5 else "")
+
+
+def _size(annotations: Object) -> int:
+    return sum(len(f"{key}{value}".encode(errors="replace")) for key, value in annotations.items())
