@@ -16,6 +16,8 @@ Discovery: TypeAlias = Manifest | Finding | Skipped
 
 _ARGO = ("Workflow", "WorkflowTemplate", "ClusterWorkflowTemplate", "CronWorkflow", "Sensor")
 _KUSTOMIZE = ("Kustomization", "Component")
+_KUSTOMIZE_KEYS = ("patches", "patchesStrategicMerge")
+"""A kustomization need not state its kind."""
 _HOSTS = frozenset(
     (
         *_ARGO,
@@ -81,7 +83,7 @@ def objects_in(data: Json, path: FieldPath = ()) -> Iterator[tuple[FieldPath, Js
 def _embedded(
     host: Object, document: Document, prefix: FieldPath, depth: int
 ) -> Iterator[Discovery]:
-    kind = host.get("kind")
+    kind = host.get("kind", "Kustomization" if host.keys() & _KUSTOMIZE_KEYS else "")
     kind = kind if isinstance(kind, str) else ""
     if kind == "CustomResourceDefinition":
         return

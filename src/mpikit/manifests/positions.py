@@ -77,6 +77,8 @@ class WrittenString:
 
     def offsets(self, start: int, end: int) -> tuple[int, int]:
         """Return where `value[start:end]` is written."""
+        if self._style == "*":  # An alias has the value, but not its words.
+            return self._start, self._end
         before = len("".join(self._value[:start].split()))
         length = len("".join(self._value[start:end].split()))
         pattern = re.compile(_WRITTEN.get(self._style, _VISIBLE))

@@ -53,7 +53,7 @@ def find_files(paths: Sequence[str], exclude: Sequence[str] = (), root: str = ".
 class _Search:
     def __init__(self, excluded: Patterns | None, root: str) -> None:
         self._excluded = excluded
-        self._root = root
+        self._root = os.path.join(os.path.abspath(root), "")
         self._files: dict[str, str] = {}
         """By absolute path, so that a file named in two ways is read once."""
         self._links: list[str] = []
@@ -81,6 +81,8 @@ class _Search:
         while pending:
             folder, absolute, excludes, ignores = pending.pop()
             entries = self._entries(folder)
+            if excludes and absolute == self._root:  # The search began above it.
+                excludes = [excludes[0]._replace(prefix="")]
             if ".git" in entries:  # Another repository starts here.
                 ignores = _scopes(f"{folder}.git/info/exclude", "")
             if ".gitignore" in entries:

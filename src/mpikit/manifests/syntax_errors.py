@@ -4,7 +4,7 @@ import re
 
 import yaml
 
-from mpikit.manifests.faults import ParseError, invalid
+from mpikit.manifests.faults import ParseError, invalid, too_deep
 
 _INDENTATION = "line it up with its siblings, or look for a stray quote or dash above"
 _ADVICE = {
@@ -54,6 +54,8 @@ def explain(error: yaml.YAMLError, text: str) -> ParseError:
         return invalid(f"YAML does not allow the character U+{ord(text[at]):04X}", "remove it", at)
     problem, at = error.problem or "", error.problem_mark.index
     began = error.context_mark.index if error.context_mark else at
+    if problem.startswith("exceeded maximum"):  # libyaml looks ahead, and has a limit of its own.
+        return too_deep(at)
     if text.startswith("\t", at):
         return invalid("YAML does not allow a tab here", "indent with spaces", at)
     for beginning, advice in _ADVICE_AT_START.items():
