@@ -1,0 +1,1 @@
+"""What `convert` and `migrate` do with files, and how they tell of it."""
