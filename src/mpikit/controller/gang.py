@@ -1,0 +1,61 @@
+"""Gang scheduling: the PodGroup that makes a job's pods start together or not at all."""
+
+from mpikit.controller.kinds import VOLCANO, pod_group_kind
+from mpikit.controller.layout import Layout
+from mpikit.model.fields import Object, value_at, with_value
+from mpikit.model.quantity import Quantity
+from mpikit.model.resources import stated
+
+
+def join_gang(layout: Layout, template: Object) -> Object:
+    """Return a pod template that names the job's PodGroup and its scheduler."""
+    scheduler = layout.options.gang_scheduler
+    if scheduler is None:
+        return template
+    if scheduler == VOLCANO:
+        marker = ("metadata", "annotations", "scheduling.k8s.io/group-name")
+    else:
+        marker = ("metadata", "labels", "scheduling.x-k8s.io/pod-group")
+    template = with_value(template, marker, layout.names.job)
+    return {**template, "spec": {**template["spec"], "schedulerName": scheduler}}
+
+
+def pod_group(layout: Layout) -> Object | None:
+    scheduler = layout.options.gang_scheduler
+    if scheduler is None:
+        return None
+    policy = layout.job.run_policy.scheduling_policy or {}
+    members = policy.get("minAvailable")
+    if not isinstance(members, int):
+        members = layout.workers + 1
+    spec: Object = {
+        "minMember": members,
+        "minResources": policy.get("minResources") or _resources_of(layout, members),
+    }
+    if scheduler == VOLCANO:
+        annotation = value_at(layout.job.metadata, _QUEUE_ANNOTATION)
+        classes = (role.pod.get("priorityClassName") for role in layout.job.roles)
+        spec["queue"] = policy.get("queue") or annotation
+        spec["priorityClassName"] = policy.get("priorityClass") or next(filter(None, classes), None)
+    spec = {key: value for key, value in spec.items() if value}
+    if scheduler != VOLCANO:
+        spec["scheduleTimeoutSeconds"] = policy.get("scheduleTimeoutSeconds") or 0
+    metadata = layout.names.metadata(layout.names.job, labelled=False)
+    return {**pod_group_kind(scheduler).header, "metadata": metadata, "spec": spec}
+
+
+_QUEUE_ANNOTATION = ("annotations", "scheduling.volcano.sh/queue-name")
+
+
+def _resources_of(layout: Layout, members: int) -> dict[str, str]:
+    """Sum the requests of the smallest gang, which is of no use without its launcher."""
+    if members < 1:
+        return {}
+    totals: dict[str, Quantity] = {}
+    for role, count in zip(layout.job.roles, (1, min(layout.workers, members - 1)), strict=False):
+        for container in role.pod.get("containers") or ():
+            requests = {**stated(container, "limits"), **stated(container, "requests")}
+            for name, written in requests.items():
+                if amount := Quantity.parse_or_none(written):
+                    totals[name] = totals.get(name, Quantity(0)) + amount * count
+    return {name: str(total) for name, total in sorted(totals.items()) if total}
