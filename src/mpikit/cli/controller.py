@@ -1,0 +1,66 @@
+"""Run MPIJobs on a cluster, with the resources that the policy gives them.
+
+It runs the jobs whose runPolicy.managedBy is mpikit/controller, which upstream's operator
+skips. Credentials come from KUBECONFIG, or else from the pod's service account.
+"""
+
+import argparse
+
+from mpikit.cli.options import positive_integer
+from mpikit.cli.output import Status
+from mpikit.cli.render import add_cluster_options, dns_name, rendering_from
+from mpikit.cli.serving import add_serving_options, needing_controller_extra
+
+EXAMPLE = "mpikit controller --policy policy.yaml --claim-unmanaged"
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument(
+        "--policy", metavar="FILE", help="the platform's defaults and bounds, reloaded on change"
+    )
+    parser.add_argument(
+        "--claim-unmanaged",
+        action="store_true",
+        help="also run jobs that name no manager; only where no other MPIJob operator runs",
+    )
+    parser.add_argument(
+        "--namespace", type=dns_name, metavar="NS", help="run only this namespace's jobs"
+    )
+    parser.add_argument(
+        "--leader-elect", action="store_true", help="act only while holding a Lease, for replicas"
+    )
+    parser.add_argument(
+        "--lease-seconds",
+        type=_lease_duration,
+        default=15,
+        metavar="N",
+        help="how long replicas wait for a silent leader (default: %(default)s)",
+    )
+    add_cluster_options(parser)
+    add_serving_options(parser)
+
+
+def run(arguments: argparse.Namespace) -> int:
+    with needing_controller_extra():
+        from mpikit.controller.logs import configure_logging
+        from mpikit.controller.loop import Scope
+        from mpikit.controller.service import Controller, ControllerOptions, stop_signal
+
+    options = ControllerOptions(
+        Scope(arguments.namespace, arguments.claim_unmanaged),
+        rendering_from(arguments),
+        policy_file=arguments.policy,
+        lease_seconds=arguments.lease_seconds if arguments.leader_elect else None,
+        health_address=arguments.health_address,
+    )
+    with stop_signal() as stopping:
+        controller = Controller(options)
+        configure_logging(arguments.log_level)
+        controller.run(stopping)
+    return Status.FINE
+
+
+def _lease_duration(text: str) -> int:
+    if (seconds := positive_integer(text)) < 3:
+        raise argparse.ArgumentTypeError("a lease of less than 3 seconds leaves no time to act")
+    return seconds

@@ -1,0 +1,179 @@
+"""Which job to run for a stored MPIJob: resolved once at its start, then edited only by leave."""
+
+from collections.abc import Iterable, Sequence
+from typing import NamedTuple
+
+from mpikit.controller.layout import Layout, RenderOptions, lay_out
+from mpikit.controller.names import CONTROLLER
+from mpikit.controller.observed import Observed
+from mpikit.controller.record import Record, digest
+from mpikit.controller.status import Condition
+from mpikit.conversion import load_job, read_job
+from mpikit.enforcement import enforce
+from mpikit.model.edit import apply_edits
+from mpikit.model.errors import InvalidJobError
+from mpikit.model.fields import FieldPath, Object, format_path, value_at, with_value, without
+from mpikit.model.finding import Finding, Severity
+from mpikit.model.job import Job, RoleName
+from mpikit.model.settings import Settings
+from mpikit.policies import Policy
+from mpikit.resolver.clamps import CLAMPED
+from mpikit.resolver.resolution import OVERRIDES
+
+EDIT_REFUSED = "EditRefused"
+
+_SUSPEND = ("runPolicy", "suspend")
+_PLACEMENT = (  # What a queue such as Kueue writes when it admits a job.
+    ("metadata", "labels"),
+    ("metadata", "annotations"),
+    ("spec", "nodeSelector"),
+    ("spec", "tolerations"),
+    ("spec", "schedulingGates"),
+)
+_EDITABLE: tuple[FieldPath, ...] = (
+    ("runPolicy",),
+    ("mpiReplicaSpecs", "Worker", "replicas"),
+    *(("mpiReplicaSpecs", role.value, "template", *at) for role in RoleName for at in _PLACEMENT),
+)
+_NEEDS_RESTART = Condition(
+    EDIT_REFUSED,
+    "JobIsRunning",
+    "a running job takes changes to its worker count, runPolicy and placement only; "
+    "suspend and resume it to apply the others",
+    alarming=True,
+)
+
+
+class Accepted(NamedTuple):
+    layout: Layout
+    record: Record
+    refused_edit: Condition | None = None
+    warnings: Sequence[str] = ()
+    """What the policy changed or frowned on while it resolved the job."""
+
+
+class Rejected(NamedTuple):
+    reason: str
+    message: str
+
+
+def is_claimed(manifest: Object, claim_unmanaged: bool) -> bool:
+    manager = value_at(manifest, ("spec", "runPolicy", "managedBy"))
+    return bool(manager == CONTROLLER or (claim_unmanaged and manager is None))
+
+
+def asks_to_suspend(manifest: Object) -> bool:
+    return value_at(manifest, ("spec", *_SUSPEND)) is True
+
+
+def take_in(
+    observed: Observed, policy: Policy | None, options: RenderOptions
+) -> Accepted | Rejected:
+    manifest = _as_authored(observed.manifest)
+    if observed.record is None:
+        return _resolve(manifest, policy, options)
+    record, refused = Record.read(observed.record), None
+    if record.source != _fixed_part(manifest):
+        if not observed.is_idle:
+            refused = _NEEDS_RESTART
+        elif isinstance(afresh := _resolve(manifest, policy, options), Accepted):
+            return afresh
+        else:
+            refused = Condition(EDIT_REFUSED, *afresh, alarming=True)
+
+    edited = _with_edits(record.spec, manifest["spec"])
+    if edited != record.spec:
+        if objection := _objection(manifest, record.spec, edited, policy, options):
+            refused = Condition(EDIT_REFUSED, *objection, alarming=True)
+        else:
+            record = record._replace(spec=edited)
+    return Accepted(_layout(manifest, record, options), record, refused)
+
+
+def _resolve(
+    manifest: Object, policy: Policy | None, options: RenderOptions
+) -> Accepted | Rejected:
+    try:
+        resolution = enforce(_load(manifest, options), policy, Settings())
+    except InvalidJobError as error:
+        return _rejection(error.findings)
+    if resolution.rejected:
+        return _rejection(resolution.findings, policy)
+    spec = apply_edits(manifest, resolution.edits).data["spec"]
+    record = Record(_with_edits(spec, spec), _fixed_part(manifest))
+    warnings = [_worded(each) for each in resolution.findings if each.severity is Severity.WARNING]
+    return Accepted(_layout(manifest, record, options), record, warnings=warnings)
+
+
+def _objection(
+    manifest: Object, old: Object, new: Object, policy: Policy | None, options: RenderOptions
+) -> Rejected | None:
+    """More workers must satisfy today's policy. Other edits must only not break it further."""
+    manifest = without(manifest, ("metadata", "annotations", OVERRIDES))  # They are applied.
+    before = read_job({**manifest, "spec": old}, Settings())
+    try:
+        after = _load({**manifest, "spec": new}, options)
+    except InvalidJobError as error:
+        return _rejection(error.findings)
+    breaches = _breaches(after, policy)
+    if (after.known_workers or 0) <= (before.known_workers or 0):
+        tolerated = {finding.rule for finding in _breaches(before, policy)}
+        breaches = [finding for finding in breaches if finding.rule not in tolerated]
+    return _rejection(breaches, policy) if breaches else None
+
+
+def _breaches(job: Job, policy: Policy | None) -> list[Finding]:
+    """A clamp counts too: the job's pods would keep the value that it was to replace."""
+    return [
+        finding._replace(severity=Severity.ERROR, hint="") if finding.rule == CLAMPED else finding
+        for finding in enforce(job, policy, Settings()).findings
+        if finding.severity is Severity.ERROR or finding.rule == CLAMPED
+    ]
+
+
+def _load(manifest: Object, options: RenderOptions) -> Job:
+    return lay_out(load_job(manifest, Settings(), placeholders=False), options).job
+
+
+def _layout(manifest: Object, record: Record, options: RenderOptions) -> Layout:
+    """Suspending always works, whatever else is wrong with an edit."""
+    spec = with_value(record.spec, _SUSPEND, asks_to_suspend(manifest))
+    return lay_out(read_job({**manifest, "spec": spec}, Settings()), options)
+
+
+def _as_authored(stored: Object) -> Object:
+    keys = ("name", "namespace", "uid", "labels", "annotations")
+    metadata = {key: stored["metadata"][key] for key in keys if key in stored["metadata"]}
+    return {**without(stored, ("status",)), "metadata": metadata, "spec": stored.get("spec") or {}}
+
+
+def _with_edits(spec: Object, live: Object) -> Object:
+    for path in _EDITABLE:
+        value = value_at(live, path)
+        if value is None:
+            spec = without(spec, path)
+        elif value_at(spec, path[:2]) is not None or len(path) == 1:  # No edit adds a role.
+            spec = with_value(spec, path, value)
+    pinned: Object = without(spec, _SUSPEND)
+    return pinned
+
+
+def _fixed_part(manifest: Object) -> str:
+    spec = manifest["spec"]
+    for path in _EDITABLE:
+        spec = without(spec, path)
+        if value_at(spec, path[:-1]) == {}:
+            spec = without(spec, path[:-1]) if path[:-1] else spec
+    return digest([spec, value_at(manifest, ("metadata", "annotations", OVERRIDES))])
+
+
+def _rejection(findings: Iterable[Finding], policy: Policy | None = None) -> Rejected:
+    errors = [finding for finding in findings if finding.severity is Severity.ERROR]
+    reason = "PolicyViolation" if policy else "ValidationError"
+    return Rejected(reason, " | ".join(map(_worded, errors)))
+
+
+def _worded(finding: Finding) -> str:
+    place = f"{format_path(finding.path)}: " if finding.path else ""
+    advice = f"; {finding.hint}" if finding.hint else ""
+    return f"{place}{finding.message}{advice} [{finding.rule}]"

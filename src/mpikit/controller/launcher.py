@@ -1,0 +1,78 @@
+"""When the launcher's Job is created, held back, released and replaced."""
+
+from collections.abc import Iterator
+from datetime import datetime
+
+from mpikit.controller import pods
+from mpikit.controller.actions import Action, Create, Delete, Patch, Rehearse
+from mpikit.controller.assessment import later_by
+from mpikit.controller.kinds import POD
+from mpikit.controller.layout import Layout
+from mpikit.controller.observed import Observed
+from mpikit.controller.record import digest
+from mpikit.controller.render import launcher_job
+from mpikit.model.fields import Object, value_at, with_value, without
+from mpikit.model.job import RunPolicy
+
+_TEMPLATE_DIGEST = ("metadata", "annotations", "mpikit/template-v1")
+_POD_GRACE_SECONDS = 3
+
+
+def launcher_actions(layout: Layout, observed: Observed, now: datetime) -> Iterator[Action]:
+    wanted, existing = _wanted(layout), observed.launcher
+    suspended = bool(layout.job.run_policy.suspend)
+    if existing is None:
+        if suspended or _workers_allow_start(layout, observed):
+            yield Create(wanted)
+        return
+    if pods.is_terminating(existing):
+        return
+
+    if not observed.launcher_is_released and not suspended:
+        if observed.launcher_pod or not _workers_allow_start(layout, observed):
+            return
+        if value_at(existing, _TEMPLATE_DIGEST) != value_at(wanted, _TEMPLATE_DIGEST):
+            yield Delete(existing)  # A Job's template cannot be edited. The next plan recreates it.
+            return
+    if (settings := _settings(wanted)) != _settings(existing):
+        yield Patch(existing, {"spec": settings})
+    elif (overdue := pod_overdue_at(observed)) and overdue <= now:
+        template = wanted["spec"]["template"]
+        name = {"name": layout.names.launcher, "namespace": layout.names.namespace}
+        yield Rehearse({**POD.header, **template, "metadata": {**template["metadata"], **name}})
+
+
+def stop_launcher(observed: Observed) -> Iterator[Action]:
+    """End the launcher of a job that has failed for another reason."""
+    has_outcome = observed.launcher_success or observed.launcher_failure
+    if observed.launcher and observed.launcher_is_released and not has_outcome:
+        yield Patch(observed.launcher, {"spec": {"suspend": True}})
+
+
+def pod_overdue_at(observed: Observed) -> datetime | None:
+    """When to ask why the Job has no pod. Its status never says that the pod was refused."""
+    if not observed.launcher_is_released or observed.launcher_pod:
+        return None
+    return later_by(observed.launcher_status.get("startTime"), _POD_GRACE_SECONDS)
+
+
+def _wanted(layout: Layout) -> Object:
+    # Under a ttl of its own, the Job could vanish before its outcome was read, and run again.
+    job = without(launcher_job(layout), ("spec", "ttlSecondsAfterFinished"))
+    stamped: Object = with_value(job, _TEMPLATE_DIGEST, digest(job["spec"]["template"]))
+    return stamped
+
+
+def _settings(job: Object) -> Object:
+    return {
+        "suspend": bool(job["spec"].get("suspend")),
+        "backoffLimit": job["spec"].get("backoffLimit", RunPolicy().backoff_limit),
+        "activeDeadlineSeconds": job["spec"].get("activeDeadlineSeconds"),
+    }
+
+
+def _workers_allow_start(layout: Layout, observed: Observed) -> bool:
+    workers = [observed.workers.get(name) for name in layout.worker_names]
+    if layout.job.waits_for_workers:
+        return all(pod and pods.is_ready(pod) for pod in workers)
+    return not any(pod and pods.is_terminating(pod) for pod in workers)

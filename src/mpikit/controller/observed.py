@@ -1,0 +1,69 @@
+"""What exists of one job, as far as the controller has seen."""
+
+from collections.abc import Mapping, Sequence
+from typing import NamedTuple
+
+from mpikit.controller.pods import has_ended
+from mpikit.controller.status import find_condition
+from mpikit.model.fields import Object
+
+
+class Refusal(NamedTuple):
+    """The API server's answer to a write that the plan asked for."""
+
+    reason: str
+    message: str
+    is_final: bool = False
+    """Whether the object itself is invalid, so that trying again cannot help."""
+
+
+class Observed(NamedTuple):
+    """Only objects that the job owns. One of the same name with another owner is not here."""
+
+    manifest: Object
+    """The MPIJob, with its status."""
+    record: Object | None = None
+    service: Object | None = None
+    config_map: Object | None = None
+    secret: Object | None = None
+    pod_group: Object | None = None
+    workers: Mapping[str, Object] = {}
+    launcher: Object | None = None
+    launcher_pods: Sequence[Object] = ()
+    """Oldest first."""
+    refusal: Refusal | None = None
+
+    @property
+    def status(self) -> Object:
+        return self.manifest.get("status") or {}
+
+    @property
+    def launcher_status(self) -> Object:
+        return (self.launcher or {}).get("status") or {}
+
+    @property
+    def launcher_pod(self) -> Object | None:
+        """The attempt that is under way."""
+        return next((pod for pod in reversed(self.launcher_pods) if not has_ended(pod)), None)
+
+    @property
+    def launcher_is_released(self) -> bool:
+        """Tell whether the launcher's Job exists and may run."""
+        return self.launcher is not None and not self.launcher["spec"].get("suspend")
+
+    @property
+    def launcher_success(self) -> Object | None:
+        return self._launcher_condition("Complete", "SuccessCriteriaMet")
+
+    @property
+    def launcher_failure(self) -> Object | None:
+        return self._launcher_condition("FailureTarget", "Failed")
+
+    @property
+    def is_idle(self) -> bool:
+        """Tell whether nothing of the job runs, or is about to."""
+        return not (self.workers or self.launcher_is_released)
+
+    def _launcher_condition(self, *types: str) -> Object | None:
+        found = (find_condition(self.launcher_status, each) for each in types)
+        return next((condition for condition in found if condition.get("status") == "True"), None)

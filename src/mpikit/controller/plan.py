@@ -1,0 +1,191 @@
+"""From a job and what exists of it, to the writes that come next and the status to report."""
+
+from collections.abc import Iterable, Iterator, Sequence
+from datetime import datetime
+from itertools import islice
+from typing import NamedTuple
+
+from mpikit.controller import pods, render
+from mpikit.controller.actions import Action, Create, Delete, Patch
+from mpikit.controller.assessment import (
+    SUSPENDED,
+    assess,
+    deadline_of,
+    failure,
+    later_by,
+    replica_counts,
+)
+from mpikit.controller.gang import pod_group
+from mpikit.controller.intake import EDIT_REFUSED, Accepted, Rejected, asks_to_suspend
+from mpikit.controller.launcher import launcher_actions, pod_overdue_at, stop_launcher
+from mpikit.controller.layout import Layout
+from mpikit.controller.observed import Observed
+from mpikit.controller.status import (
+    Condition,
+    State,
+    holds,
+    is_finished,
+    with_condition,
+    with_counts,
+    with_state,
+)
+from mpikit.model.fields import Object
+from mpikit.model.job import RoleName
+from mpikit.model.quantity import Quantity
+from mpikit.model.shape import KIND, display_name
+
+WRITES_PER_TURN = 50
+"""A job with thousands of workers takes turns with the others."""
+
+
+class Plan(NamedTuple):
+    actions: Sequence[Action]
+    """In order. The first that is refused stops the rest."""
+    status: Object
+    alarms: Sequence[Condition] = ()
+    """The conditions in `status` that someone should look into."""
+    wake_at: datetime | None = None
+    """When time alone will change the plan."""
+
+
+def plan(job: Accepted | Rejected, observed: Observed, now: datetime) -> Plan:
+    if is_finished(observed.status):
+        return _after_the_end(job, observed, now)
+    if isinstance(job, Rejected):
+        return _reject(job, observed, now)
+
+    state = assess(job.layout, observed, now)
+    status = _report(state, observed, now)
+    alarms = [state] if state.alarming else []
+    if is_finished(status):  # Nothing is cleaned up until the outcome is safely stored.
+        return Plan((), status, alarms, wake_at=now)
+    if job.refused_edit:
+        status = with_condition(status, job.refused_edit, now)
+        alarms.append(job.refused_edit)
+    elif holds(status, EDIT_REFUSED):
+        applied = Condition(EDIT_REFUSED, "SpecApplied", "the spec is in effect", holds=False)
+        status = with_condition(status, applied, now)
+    overdue = pod_overdue_at(observed)
+    timers = [deadline_of(job.layout, status), overdue if overdue and overdue > now else None]
+    wake_at = min(filter(None, timers), default=None)
+    return Plan(_one_turn(_converge(job, observed, now)), status, alarms, wake_at)
+
+
+def _reject(job: Rejected, observed: Observed, now: datetime) -> Plan:
+    if asks_to_suspend(observed.manifest):  # It is judged again when it is resumed.
+        warning = Condition(EDIT_REFUSED, *job, alarming=True)
+        status = with_condition(_report(SUSPENDED, observed, now), warning, now)
+        return Plan((), status, [warning])
+    state = failure(*job)
+    return Plan((), _report(state, observed, now), [state], wake_at=now)
+
+
+def _report(state: Condition, observed: Observed, now: datetime) -> Object:
+    status = with_state(observed.status, state, KIND, display_name(observed.manifest), now)
+    return with_counts(status, replica_counts(observed))
+
+
+def _converge(job: Accepted, observed: Observed, now: datetime) -> Iterator[Action]:
+    layout = job.layout
+    suspended = layout.job.run_policy.suspend
+    if observed.record or not suspended:  # A job that is created suspended has not started.
+        yield from _ensure(job.record.as_config_map(layout.names), observed.record, "data")
+    if suspended:  # Stop mpirun before its workers go, or it would count as a failure.
+        yield from stop_launcher(observed)
+    wanted = set() if suspended else set(layout.worker_names)
+    yield from _delete(pod for name, pod in observed.workers.items() if name not in wanted)
+    if suspended:
+        yield from _delete([observed.pod_group])
+
+    yield from _ensure_service(layout, observed.service)
+    running = [name for name in wanted if pods.is_running(observed.workers.get(name, {}))]
+    yield from _ensure(render.config_map(layout, running), observed.config_map, "data")
+    if observed.secret is None:
+        yield Create(render.secret(layout))
+    if not suspended:
+        yield from _ensure_pod_group(layout, observed.pod_group)
+        for index, name in enumerate(layout.worker_names):
+            if name not in observed.workers:
+                yield Create(render.worker_pod(layout, index))
+    if not (suspended and observed.launcher):
+        yield from launcher_actions(layout, observed, now)
+
+
+def _after_the_end(job: Accepted | Rejected, observed: Observed, now: datetime) -> Plan:
+    status = with_counts(observed.status, replica_counts(observed))
+    doomed: list[Object | None] = []
+    expiry = None
+    if isinstance(job, Accepted):
+        policy = job.layout.job.run_policy
+        expiry = later_by(status.get("completionTime"), policy.ttl_seconds_after_finished)
+        cleaning = policy.clean_pod_policy
+    else:
+        cleaning = "Running"
+    if expiry and expiry <= now:
+        doomed = [*observed.workers.values(), observed.pod_group, observed.launcher]
+        return Plan(_one_turn(_delete(doomed)), status)
+
+    never_launched = RoleName.LAUNCHER not in status["replicaStatuses"]
+    if cleaning == "All":
+        doomed = [*observed.workers.values(), observed.pod_group]
+    elif cleaning == "Running" or never_launched:  # Those hold their nodes and have no logs.
+        unfinished = (pod for pod in observed.workers.values() if not pods.has_ended(pod))
+        doomed = [*unfinished, observed.pod_group]
+    stopping = stop_launcher(observed) if holds(status, State.FAILED) else ()
+    return Plan([*stopping, *_one_turn(_delete(doomed))], status, wake_at=expiry)
+
+
+def _ensure(wanted: Object, existing: Object | None, field: str) -> Iterator[Action]:
+    if existing is None:
+        yield Create(wanted)
+    elif not wanted[field].items() <= (existing.get(field) or {}).items():
+        yield Patch(existing, {field: wanted[field]})
+
+
+def _ensure_service(layout: Layout, existing: Object | None) -> Iterator[Action]:
+    wanted = render.service(layout)
+    if existing is None:
+        yield Create(wanted)
+        return
+    spec = {key: wanted["spec"].get(key) for key in ("selector", "publishNotReadyAddresses")}
+    if changes := _difference(existing["spec"], spec):
+        yield Patch(existing, {"spec": changes})
+
+
+def _ensure_pod_group(layout: Layout, existing: Object | None) -> Iterator[Action]:
+    """Only the size is kept up: a gang scheduler fills in other fields, and respells amounts."""
+    wanted = pod_group(layout)
+    if wanted is None:
+        return
+    if existing is None:
+        yield Create(wanted)
+    elif _size(existing) != _size(wanted):
+        size = {key: wanted["spec"].get(key) for key in ("minMember", "minResources")}
+        yield Patch(existing, {"spec": _difference(existing.get("spec") or {}, size)})
+
+
+def _size(group: Object) -> tuple[int, dict[str, Quantity | None]]:
+    spec = group.get("spec") or {}
+    resources = spec.get("minResources") or {}
+    amounts = {name: Quantity.parse_or_none(amount) for name, amount in resources.items()}
+    return spec.get("minMember") or 0, amounts
+
+
+def _difference(old: Object, new: Object) -> Object:
+    """Return the merge patch that gives the keys of `new` exactly their values."""
+    changes = {}
+    for key, value in new.items():
+        if isinstance(value, dict) and isinstance(old.get(key), dict):
+            if value != old[key]:
+                changes[key] = {**dict.fromkeys(old[key]), **value}
+        elif value != old.get(key):
+            changes[key] = value
+    return changes
+
+
+def _delete(objects: Iterable[Object | None]) -> Iterator[Action]:
+    return (Delete(obj) for obj in objects if obj and not pods.is_terminating(obj))
+
+
+def _one_turn(actions: Iterator[Action]) -> list[Action]:
+    return list(islice(actions, WRITES_PER_TURN))

@@ -1,0 +1,49 @@
+"""What a job resolved to when it started, kept in a ConfigMap that the job owns.
+
+Not in the job's annotations: its author could rewrite those, and so escape the policy.
+"""
+
+import hashlib
+import json
+from typing import NamedTuple
+
+from mpikit.controller.kinds import CONFIG_MAP
+from mpikit.controller.names import Names
+from mpikit.model.errors import MpikitError
+from mpikit.model.fields import Json, Object
+
+_KEY = "resolved.json"
+_VERSION = 1
+
+
+class Record(NamedTuple):
+    spec: Object
+    """The resolved v2beta1 spec, with the edits that were accepted since."""
+    source: str
+    """A digest of the part of the author's spec that cannot change while the job runs."""
+
+    @staticmethod
+    def read(config_map: Object) -> "Record":
+        try:
+            stored = json.loads(config_map["data"][_KEY])
+            if stored["version"] == _VERSION:
+                return Record(dict(stored["spec"]), stored["source"])
+        except (KeyError, TypeError, ValueError):
+            pass
+        raise MpikitError(
+            f"ConfigMap {config_map['metadata']['name']} is damaged, or from a newer mpikit; "
+            "delete it to have the job resolved under today's policy"
+        )
+
+    def as_config_map(self, names: Names) -> Object:
+        stored = {"version": _VERSION, "source": self.source, "spec": self.spec}
+        data = {_KEY: _canonical(stored)}
+        return {**CONFIG_MAP.header, "metadata": names.metadata(names.record), "data": data}
+
+
+def digest(value: Json) -> str:
+    return hashlib.sha256(_canonical(value).encode()).hexdigest()[:32]
+
+
+def _canonical(value: Json) -> str:
+    return json.dumps(value, sort_keys=True, separators=(",", ":"))
