@@ -23,14 +23,14 @@ UNSET_WHEN_EMPTY = {
     "ContainerPort.protocol",
     "HTTPGetAction.scheme",
     "ImageVolumeSource.pullPolicy",
-    "PodSpec.dnsPolicy",
     "Toleration.effect",
     "Toleration.operator",
 }
 
 STRING = {"type": "string"}
 OVERRIDES = {
-    # The operator replaces it, so no value is wrong.
+    # The operator may replace these, and then no value is wrong.
+    "PodSpec.dnsPolicy": STRING,
     "PodSpec.restartPolicy": STRING,
     # Dropped unread unless a feature gate is on.
     "Lifecycle.stopSignal": STRING,

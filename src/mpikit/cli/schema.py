@@ -5,6 +5,7 @@ import os
 
 from mpikit.cli.output import Status, emit, tell
 from mpikit.model.errors import MpikitError
+from mpikit.model.fields import Object
 from mpikit.model.shape import Shape
 from mpikit.schemas import schema_for
 from mpikit.schemas.exports import exported_files, schema_text
@@ -13,7 +14,8 @@ EXAMPLE = """\
 mpikit schema v2beta1 > mpijob.json
 mpikit schema --export schemas"""
 
-_CONFIGURATION, _POLICY = "configuration", "policy"
+_PYDANTIC_DIALECT = "https://json-schema.org/draft/2020-12/schema"
+_OWN_FILES = ("configuration", "policy")
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -21,22 +23,35 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     choice.add_argument(
         "shape",
         nargs="?",
-        choices=[shape.value for shape in Shape],
+        choices=[*(shape.value for shape in Shape), *_OWN_FILES],
         metavar="SHAPE",
-        help=f"the schema to print: {', '.join(Shape)}",
+        help=f"{', '.join(Shape)}; or configuration for .mpikit.yaml, or policy",
     )
     choice.add_argument("--export", metavar="DIR", help="write every schema into this folder")
 
 
 def run(arguments: argparse.Namespace) -> int:
     if arguments.export is None:
-        emit(schema_text(schema_for(Shape(arguments.shape))))
+        emit(schema_text(_schema(arguments.shape)))
         return Status.FINE
-    files = exported_files()
+    files = exported_files() | {f"{name}.json": schema_text(_schema(name)) for name in _OWN_FILES}
     for name, text in files.items():
         _write(os.path.join(arguments.export, *name.split("/")), text)
     tell(f"wrote {len(files)} schemas to {arguments.export}")
     return Status.FINE
+
+
+def _schema(name: str) -> Object:
+    if name == "policy":
+        from mpikit.policies.document import json_schema
+
+        return json_schema()
+    if name == "configuration":
+        from mpikit.cli.configuration_file import ConfigurationFile
+
+        schema = ConfigurationFile.model_json_schema()
+        return {"$schema": _PYDANTIC_DIALECT, **schema, "title": ".mpikit.yaml"}
+    return schema_for(Shape(name))
 
 
 def _write(path: str, text: str) -> None:

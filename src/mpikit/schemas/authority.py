@@ -40,6 +40,9 @@ class JsonSchema:
         # An empty registry, since the default one downloads what a reference names.
         self._validator = draft(schema, registry=Registry[Any]())
 
+    def __reduce__(self) -> tuple[type["JsonSchema"], tuple[Json, str]]:
+        return JsonSchema, (self._validator.schema, self.name)
+
     def check(
         self, manifest: Object, partial: bool = False, placeholders: bool = False
     ) -> list[Finding]:

@@ -118,7 +118,7 @@ class _Walk:
         for key, value in mapping.items():
             child = node.fields.get(key) if isinstance(node, Record) else node.item
             if child is None or not isinstance(key, str) or key.startswith(_DIRECTIVES):
-                sound = self._stray(value, (*path, str(key)))
+                sound = self._stray(value, node, (*path, str(key)))
             else:
                 sound = _DROPPED if value is None else self._sound(value, child, (*path, key))
             if sound is not _DROPPED:
@@ -129,7 +129,7 @@ class _Walk:
         is_same = len(kept) == len(mapping) and all(kept[key] is mapping[key] for key in kept)
         return mapping if is_same else kept
 
-    def _stray(self, value: Json, path: FieldPath) -> Json:
+    def _stray(self, value: Json, parent: Node, path: FieldPath) -> Json:
         key = str(path[-1])
         is_directive = key.startswith(_DIRECTIVES)
         if is_directive and self._partial:
@@ -138,12 +138,14 @@ class _Walk:
             self._doubtful.append(path[:-1])  # It may turn into any field of its parent.
             return value
 
-        from mpikit.schemas.unknown import patch_directive, unknown_field
+        from mpikit.schemas.unknown import non_string_key, patch_directive, unknown_field
 
         if is_directive:
             self._findings.append(patch_directive(path))
+        elif not isinstance(parent, Record):
+            self._findings.append(non_string_key(path))
         else:
-            finding, meant = unknown_field(self._manifest, self._shape, self._root, path, value)
+            finding, meant = unknown_field(self._manifest, self._shape, parent, path, value)
             self._findings.append(finding)
             self._doubtful += meant
         self._doubtful.append(path)

@@ -36,7 +36,7 @@ def _inlined(schema: Object, definitions: Object) -> Object:
     described = {"description": schema["description"]} if "description" in schema else {}
     if name := referenced_name(schema):
         return {**_definition(name, definitions), **described}
-    result = {key: schema[key] for key in ("type", "format", "pattern") if key in schema}
+    result: Object = {key: schema[key] for key in ("type", "format", "pattern") if key in schema}
     if "properties" in schema:
         fields = schema["properties"].items()
         result["properties"] = {key: _inlined(field, definitions) for key, field in fields}

@@ -15,6 +15,13 @@ from mpikit.schemas.wording import field_name, listed
 
 _MOST_FIELDS_TO_LIST = 8
 
+_NOUNS = {
+    "PodSpec": "a pod",
+    "Container": "a container",
+    "PodSecurityContext": "a pod's securityContext",
+    "SecurityContext": "a container's securityContext",
+}
+
 # What other versions and other kinds of job call a field, where the record has the second name.
 _RENAMED = {
     "gpus": "processingUnits",
@@ -41,6 +48,7 @@ _SUCCESSORS = {
     "processingUnits": _SIZING,
     "processingUnitsPerNode": _SIZING,
     "processingResourceType": "name the resource in the limits of the worker's container instead",
+    "replicas": "set mpiReplicaSpecs.Worker.replicas instead",
     "template": "give Launcher and Worker a template each, under mpiReplicaSpecs",
     "launcherSpec": "move it to mpiReplicaSpecs.Launcher.template",
     "workerSpec": "move it to mpiReplicaSpecs.Worker.template",
@@ -55,6 +63,11 @@ class _Guess(NamedTuple):
     fix: Fix | None = None
 
 
+def non_string_key(path: FieldPath) -> Finding:
+    message = f"the key {path[-1]} is not a string"
+    return Finding("wrong-type", Severity.ERROR, message, "put it in quotes", path, on_key=True)
+
+
 def patch_directive(path: FieldPath) -> Finding:
     message = f"{path[-1]} is a directive for patches, and this job is not known to be one"
     hint = "name the file as a patch in a kustomization, or under `partial` in .mpikit.yaml"
@@ -62,14 +75,12 @@ def patch_directive(path: FieldPath) -> Finding:
 
 
 def unknown_field(
-    manifest: Object, shape: Shape, root: Record, path: FieldPath, value: Json
+    manifest: Object, shape: Shape, parent: Record, path: FieldPath, value: Json
 ) -> tuple[Finding, tuple[FieldPath, ...]]:
     """Return the finding for the field at `path`, and the fields that it may be meant for."""
-    key, parent = str(path[-1]), node_at(root, path[:-1])
-    rule, message = "unknown-field", f"{field_name(path[:-1])} has no field {key!r}"
-    if not isinstance(parent, Record):
-        return Finding(rule, Severity.ERROR, message, "put the key in quotes", path, True), ()
-
+    key, root = str(path[-1]), tree_of(shape, has_strict_crd(shape))
+    owner = _NOUNS.get(parent.name) or field_name(path[:-1])
+    rule, message = "unknown-field", f"{owner} has no field {key!r}"
     homes = _shapes_with(path)
     guess = (
         _respelled(manifest, parent, path, exactly=True)

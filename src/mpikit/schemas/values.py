@@ -31,7 +31,7 @@ def missing_field(manifest: Object, node: nodes.Node, path: FieldPath) -> Findin
     if exists(manifest, path):
         message, hint = f"{name} is empty, but {parent} needs it", f"set it to {content}"
     else:
-        message, hint = f"{parent} has no {name}", f"add {name}: {content}"
+        message, hint = f"{parent} has no {name}", f"add {name}, which must be {content}"
     return Finding("missing-field", Severity.ERROR, message, hint, path, on_key=True)
 
 
@@ -67,9 +67,7 @@ def _wrong_choice(value: str | float, node: nodes.Choice, path: FieldPath) -> Fi
     if node.enforced or not isinstance(value, str):
         message = f"{field_name(path)} cannot be {shown(value)}"
         return Finding("invalid-value", Severity.ERROR, message, hint, path, fix=fix)
-    message = (
-        f"the operator does not know the {field_name(path)} {shown(value)}, and will not say so"
-    )
+    message = f"the operator does not know the {field_name(path)} {shown(value)}"
     return Finding("unrecognized-value", Severity.WARNING, message, hint, path, fix=fix)
 
 

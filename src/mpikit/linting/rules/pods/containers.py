@@ -12,9 +12,10 @@ from mpikit.linting.rules.pods.checks import (
     one_of,
     record,
     repeats,
+    resting_on,
     text,
 )
-from mpikit.model.fields import FieldPath, Object
+from mpikit.model.fields import FieldPath, Json, Object
 from mpikit.model.finding import Severity
 from mpikit.model.job import Job, Role
 
@@ -25,6 +26,32 @@ _NOT_ON_INIT = never(
     "cannot be set on an init container", "remove it, or add restartPolicy: Always for a sidecar"
 )
 _ON_PLAIN_INIT_CONTAINER = record(
+    lifecycle=_NOT_ON_INIT,
+    livenessProbe=_NOT_ON_INIT,
+    readinessProbe=_NOT_ON_INIT,
+    startupProbe=_NOT_ON_INIT,
+)
+
+
+def _init_container(container: Object, at: FieldPath) -> Iterator[Problem]:
+    policy, policy_at = container.get("restartPolicy"), (*at, "restartPolicy")
+    if policy == "Always":
+        return
+    refused = list(_ON_PLAIN_INIT_CONTAINER(container, at))
+    if policy is None:
+        yield from resting_on(policy_at, refused)
+    else:  # Kubernetes 1.34 drops the policy, and then refuses only what needs a sidecar.
+        for problem in one_of("Always")(policy, policy_at):
+            yield problem._replace(severity=None if refused else Severity.WARNING)
+
+
+def _own_restart_policy(_: Json, at: FieldPath) -> Iterator[Problem]:
+    message = "Kubernetes 1.34 drops a container's own restartPolicy, and older versions refuse it"
+    hint = "set it on the role, beside `template`"
+    yield Problem(at, message, hint, on_key=True, severity=Severity.WARNING)
+
+
+_CONTAINER = record(
     lifecycle=_NOT_ON_INIT,
     livenessProbe=_NOT_ON_INIT,
     readinessProbe=_NOT_ON_INIT,
@@ -51,15 +78,8 @@ _CONTAINER = record(
     ),
 )
 _POD = record(
-    containers=each(
-        record(
-            _CONTAINER,
-            restartPolicy=never(
-                "can be set only on an init container", "set it on the role, beside `template`"
-            ),
-        )
-    ),
-    initContainers=each(record(_CONTAINER, _unless_sidecar, restartPolicy=one_of("Always"))),
+    containers=each(record(_CONTAINER, restartPolicy=_own_restart_policy)),
+    initContainers=each(record(_CONTAINER, _init_container)),
     ephemeralContainers=never("can only be added to a running pod"),
 )
 

@@ -4,9 +4,9 @@ from collections.abc import Iterator
 
 from mpikit.linting.rule import Problem, rule
 from mpikit.linting.rules.pods import formats
-from mpikit.linting.rules.pods.checks import each, needs, on_pods, record, text
+from mpikit.linting.rules.pods.checks import each, needs, on_pods, one_of, record, text
 from mpikit.linting.rules.pods.submission import keeps_host_name
-from mpikit.model.fields import FieldPath
+from mpikit.model.fields import FieldPath, Object, value_at
 from mpikit.model.finding import Severity
 from mpikit.model.job import Job, Role, RoleName
 
@@ -18,6 +18,7 @@ _PART = r"_?[a-z0-9](?:[-_a-z0-9]*[a-z0-9])?"
 _SEARCH_DOMAIN = formats.DNS_NAME._replace(
     noun="a search domain", accepts=formats.matching(rf"\.|{_PART}(?:\.{_PART})*\.?", 254)
 )
+_POLICY = one_of("ClusterFirst", "ClusterFirstWithHostNet", "Default", "None")
 _ADDRESS = text(formats.IP_ADDRESS, or_empty=False)
 
 
@@ -50,22 +51,24 @@ def invalid_dns(job: Job) -> Iterator[Problem]:
         yield from on_pods(job, _HOST_NAME)
     for role in job.roles:
         if "dnsPolicy" in role.pod or "dnsConfig" in role.pod:
-            yield from _resolver(job, role, (*role.at, "spec"))
+            at = (*role.at, "spec")
+            if not (job.uses_ssh and role.pod.get("hostNetwork")):  # Else the operator sets it.
+                yield from _policy(role.pod, at)
+            yield from _searches(job, role, at)
 
 
-def _resolver(job: Job, role: Role, at: FieldPath) -> Iterator[Problem]:
-    config = role.pod.get("dnsConfig", {})
-    policy_is_replaced = job.uses_ssh and role.pod.get("hostNetwork")
-    if role.pod.get("dnsPolicy") == "None" and not (
-        policy_is_replaced or config.get("nameservers")
-    ):
-        yield Problem(
-            (*at, "dnsPolicy"),
-            "dnsPolicy None leaves the pod with no nameserver",
-            "add dnsConfig.nameservers, or remove the policy",
-            because=((*at, "dnsConfig", "nameservers"), (*at, "hostNetwork")),
-        )
-    searches, counted = config.get("searches", []), ""
+def _policy(pod: Object, at: FieldPath) -> Iterator[Problem]:
+    servers = ("dnsConfig", "nameservers")
+    if policy := pod.get("dnsPolicy"):
+        yield from _POLICY(policy, (*at, "dnsPolicy"))
+    if policy == "None" and not value_at(pod, servers):
+        message = "dnsPolicy None leaves the pod with no nameserver"
+        hint = "add dnsConfig.nameservers, or remove the policy"
+        yield Problem((*at, "dnsPolicy"), message, hint, because=(at + servers,))
+
+
+def _searches(job: Job, role: Role, at: FieldPath) -> Iterator[Problem]:
+    searches, counted = value_at(role.pod, ("dnsConfig", "searches"), []), ""
     if job.uses_ssh and role.name is RoleName.WORKER:
         searches = [*searches, f"{job.name}.{job.namespace or 'x'}.svc.cluster.local"]
         counted = ", with the one that the operator adds"

@@ -91,7 +91,7 @@ def invalid_probe(job: Job) -> Iterator[Problem]:
             for hook in container.get("lifecycle", ()):
                 path = ("lifecycle", hook, "sleep", "seconds")
                 grace_at = (*role.at, "spec", "terminationGracePeriodSeconds")
-                grace = role.pod.get(grace_at[-1], _DEFAULT_GRACE_SECONDS)
+                grace = role.pod.get("terminationGracePeriodSeconds", _DEFAULT_GRACE_SECONDS)
                 yield from _oversleeps(value_at(container, path), at + path, grace, grace_at)
 
 

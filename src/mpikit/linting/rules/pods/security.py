@@ -30,6 +30,11 @@ _SYSCTL = formats.Format(
 _APPARMOR_NAME = formats.Format(
     "a profile's name", "remove the white space around it", lambda name: name == name.strip()
 )
+_WINDOWS_USER = formats.Format(
+    "a Windows user's name",
+    "write USER or DOMAIN\\USER, with no punctuation but '.', '-' and '_'",
+    formats.matching(r'(?:[^\\/:*?"<>|]*\\)?(?![. ]+$)[^"/\\:;|=,+*?<>@\[\]\x00-\x1f]{1,104}', 361),
+)
 _SYSCTLS_OF_NAMESPACE = {
     "hostNetwork": formats.matching(r"net[./].*"),
     "hostIPC": formats.matching(
@@ -91,7 +96,10 @@ _ANY_CONTEXT = record(
     appArmorProfile=_profile(
         record(needs("localhostProfile"), localhostProfile=text(_APPARMOR_NAME))
     ),
-    windowsOptions=record(gmsaCredentialSpecName=text(formats.DNS_NAME, or_empty=False)),
+    windowsOptions=record(
+        gmsaCredentialSpecName=text(formats.DNS_NAME, or_empty=False),
+        runAsUserName=text(_WINDOWS_USER, or_empty=False),
+    ),
 )
 _CONTAINER_CONTEXT = record(_ANY_CONTEXT, _escalation)
 _POD_CONTEXT = record(
@@ -116,13 +124,13 @@ def invalid_security_context(job: Job) -> Iterator[Problem]:
             at = (*pod_at, "securityContext")
             yield from _POD_CONTEXT(context, at)
             yield from _host_sysctls(pod, context.get("sysctls", ()), (*at, "sysctls"))
-            yield from _foreign_to_os(pod, context, at)
+            yield from _for_the_os(pod, context, at)
         for container_at, container in role.containers():
             if context := container.get("securityContext"):
                 at = (*container_at, "securityContext")
                 yield from _CONTAINER_CONTEXT(context, at)
                 yield from _unmasked_proc(role, context, at)
-                yield from _foreign_to_os(pod, context, at)
+                yield from _for_the_os(pod, context, at)
         for field, value, other in _EXCLUSIONS:
             if pod.get(field) is value and pod.get(other) is True:
                 message = f"{field} cannot be {str(value).lower()} in a pod with {other}"
@@ -144,7 +152,11 @@ def _unmasked_proc(role: Role, context: Object, at: FieldPath) -> Iterator[Probl
         yield Problem((*at, "procMount"), message, hint, because=((*role.at, "spec", "hostUsers"),))
 
 
-def _foreign_to_os(pod: Object, context: Object, at: FieldPath) -> Iterator[Problem]:
+def _for_the_os(pod: Object, context: Object, at: FieldPath) -> Iterator[Problem]:
+    host_process = ("windowsOptions", "hostProcess")
+    if value_at(context, host_process) is True and not pod.get("hostNetwork"):
+        message = "a host process cannot have a network of its own"
+        yield Problem(at + host_process, message, "set hostNetwork: true on the pod")
     if "os" in pod:
         system = pod["os"].get("name")
         for field in _NOT_ON_OS.get(system, ()):
