@@ -7,10 +7,15 @@ from mpikit.model.fields import Json
 class Draft:
     """An entry of the new document, or its root."""
 
-    __slots__ = (
-        "adopted", "alias", "anchor", "children", "entry", "flow", "key", "node", "owns_comments",
-        "place", "unchanged", "value",
-    )  # fmt: skip
+    node: Node | None = None
+    """The old value whose layout it keeps: the entry's, or the one that an alias named."""
+    unchanged = False
+    """Whether the node's text can be copied."""
+    flow = False
+    anchor = ""
+    alias = ""
+    adopted: tuple[str, ...] = ()
+    """Comments that have lost their own entry."""
 
     def __init__(
         self, key: str | None, value: Json, entry: Entry | None = None, place: int | None = None
@@ -22,17 +27,9 @@ class Draft:
         """The old entry that it continues."""
         self.owns_comments = entry is not None
         """False for the second copy of an entry."""
-        self.node: Node | None = None
-        """The old value whose layout it keeps: the entry's, or the one that an alias named."""
-        self.unchanged = False
-        """Whether the node's text can be copied."""
         self.place = place
         """The index of the old entry, in its new parent, where it stands."""
         self.children: list[Draft] = []
-        self.flow = False
-        self.anchor = self.alias = ""
-        self.adopted: list[str] = []
-        """Comments that have lost their own entry."""
 
     @property
     def is_at_home(self) -> bool:

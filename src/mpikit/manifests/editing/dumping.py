@@ -10,7 +10,7 @@ from mpikit.model.fields import Json
 
 def dump_yaml(data: Json) -> str:
     """Return one document, without `---`, that kubectl reads as `data`. Keys keep their order."""
-    page, root = Page(Tree("", Node(0, 0, None), [], []), Style()), new_draft(data)
+    page, root = Page(Tree("", Node(0, 0), [], []), Style()), new_draft(data)
     if root.children:
         return block_entries(page, root, "")
     return page.scalar(root, "", in_flow=False) + "\n"

@@ -32,7 +32,8 @@ def shares_a_line(text: str, entry: Entry) -> bool:
 def above(text: str, entry: Entry) -> tuple[int, int]:
     """Return the span of the blank lines and comments above an entry."""
     start, parent = line_start(text, entry.start), entry.parent
-    if shares_a_line(text, entry):
+    line_above = text[text.rfind("\n", 0, max(start - 1, 0)) + 1 : start].lstrip()
+    if (line_above and line_above[0] != "#") or shares_a_line(text, entry):
         return start, start
     if parent.flow:
         before = parent.entries[entry.index - 1].node.end if entry.index else parent.start
@@ -64,8 +65,10 @@ def below(text: str, entry: Entry) -> tuple[int, int]:
 
 def bottom(text: str, entry: Entry) -> int:
     """Return the offset after the last line of a block entry."""
-    end, column = next_line(text, entry.node.end), len(margin(text, entry))
-    while (comment := _COMMENT_LINE.match(text, end)) and _depth(comment) > column:
+    end = next_line(text, entry.node.end)
+    while (comment := _COMMENT_LINE.match(text, end)) and _depth(comment) > len(
+        margin(text, entry)
+    ):
         end = comment.end()
     return end
 

@@ -42,7 +42,7 @@ def shift(lines: str, old: str, new: str) -> str:
 def shift_rest(text: str, old: str, new: str) -> str:
     """Like `shift`, for text that starts in the middle of a line."""
     first, newline, rest = text.partition("\n")
-    return first + newline + shift(rest, old, new)
+    return first + newline + shift(rest, old, new) if rest else text
 
 
 def _shifted(line: str, old: str, new: str) -> str:

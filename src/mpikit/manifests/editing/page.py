@@ -40,7 +40,9 @@ class Page:
             if start < end:
                 lines = self.take(after_blank_lines(self.text, start), end)
                 lines = shift(lines, extents.margin(self.text, draft.entry), margin)
-        return lines + "".join([f"{margin}{comment}\n" for comment in draft.adopted])
+        for comment in draft.adopted:
+            lines += f"{margin}{comment}\n"
+        return lines
 
     def comment_beside(self, draft: Draft) -> str:
         if not (draft.entry and draft.owns_comments):

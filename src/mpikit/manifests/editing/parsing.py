@@ -37,6 +37,12 @@ def parse(text: str) -> Tree:
         return _MaskedBuilder(text, mask(readable, VARIABLES)).tree()
 
 
+def comments_in(text: str, spans: list[tuple[int, int]]) -> list[Comment]:
+    """Return the comments in stretches of text where no scalar holds a `#`."""
+    matches = (match for span in spans for match in _COMMENT.finditer(text, *span))
+    return [Comment(match.start(), match[0].rstrip()) for match in matches]
+
+
 def _is_json(text: str) -> bool:
     try:
         return text.startswith("{") and isinstance(json.loads(text), dict)
@@ -50,7 +56,7 @@ class _Builder:
         self.next_event = Parser(readable).get_event
         self.anchors: dict[str, Node] = {}
         self.collections: list[Node] = []
-        self.scalars: list[Node] = []
+        self.scalars_with_hash: list[Node] = []
 
     def tree(self) -> Tree:
         self.next_event()
@@ -65,9 +71,9 @@ class _Builder:
 
     def _node(self, event: Any, mark: int) -> Node:
         """Build the node that `event` opens, in the entry whose `:` or `-` ends at `mark`."""
-        node = Node(event.start_mark.index, event.end_mark.index, None)
+        node = Node(event.start_mark.index, event.end_mark.index)
         if type(event) is AliasEvent:
-            node.target, node.tangled = self.anchors[str(event.anchor)], True
+            node.anchored, node.tangled = self.anchors[str(event.anchor)], True
             node.value = node.target.value
             return node
         if event.anchor or event.tag:
@@ -95,11 +101,14 @@ class _Builder:
         return end
 
     def _read_scalar(self, node: Node, event: Any) -> None:
-        node.value, node.quote = self.value_of(event), event.style or ""
-        self.scalars.append(node)
-        if node.is_block_scalar:
-            node.head_end = end_of(_BLOCK_HEADER, self.text, node.start)
-            node.end = self._end_of_block_scalar(node, event.value)
+        node.value = self.value_of(event)
+        if self.text.find("#", node.start, node.end) >= 0:
+            self.scalars_with_hash.append(node)
+        if event.style:
+            node.quote = event.style
+            if node.is_block_scalar:
+                node.head_end = end_of(_BLOCK_HEADER, self.text, node.start)
+                node.end = self._end_of_block_scalar(node, event.value)
 
     def _end_of_block_scalar(self, node: Node, value: str) -> int:
         """libyaml counts the blank lines below, which are content only after `|+`."""
@@ -125,40 +134,44 @@ class _Builder:
         return event
 
     def _read_mapping(self, node: Node) -> Any:
+        text = self.text
+        fields: dict[str, Entry] = {}
         while type(event := self.next_event()) is not MappingEndEvent:
-            key = self._node(event, 0)
-            name, mark = key_name(key.value) or "", end_of(_COLON, self.text, key.end)
-            entry = self._add(node, name, event.start_mark.index, mark, self.next_event())
-            entry.key_end = entry.start if key.tangled else key.end
-            node.tangled |= key.tangled
-            entry.merges = name == "<<" and not key.quote
-            if entry.merges:
-                for merged in reversed(merged_nodes(entry)):
-                    node.fields |= merged.target.fields
+            start, end = event.start_mark.index, event.end_mark.index
+            is_ordinary = not event.anchor and text.find("#", start, end) < 0
+            key = self.value_of(event) if is_ordinary else self._node(event, 0).value
+            name = key if type(key) is str else key_name(key) or ""
+            mark = end + 1 if text[end] == ":" else end_of(_COLON, text, end)
+            entry = self._add(node, name, start, mark, self.next_event())
+            if event.anchor:
+                node.tangled = True
             else:
-                node.fields[name] = entry
-        node.value = {name: entry.node.value for name, entry in node.fields.items()}
+                entry.key_end = end
+            if name == "<<" and text[start] == "<":
+                entry.merges = True
+                for merged in reversed(merged_nodes(entry)):
+                    fields |= merged.target.fields
+            else:
+                fields[name] = entry
+        node.fields, node.value = fields, {name: entry.node.value for name, entry in fields.items()}
         return event
 
     def _add(self, parent: Node, key: str | None, start: int, mark: int, event: Any) -> Entry:
         node = self._node(event, mark)
         node.holder = entry = Entry(parent, key, start, mark, node)
         parent.entries.append(entry)
-        parent.tangled |= node.tangled
+        if node.tangled:
+            parent.tangled = True
         return entry
 
     def _comments(self) -> list[Comment]:
         """Outside the scalars, every `#` starts a comment."""
         text, gaps, position = self.text, [], 0
-        if "#" not in text:
-            return []
-        for node in self.scalars:
+        for node in self.scalars_with_hash:
             end = next_line(text, node.start) if node.is_block_scalar else node.start
             gaps.append((position, end))
             position = node.end
-        gaps.append((position, len(text)))
-        matches = (match for gap in gaps for match in _COMMENT.finditer(text, *gap))
-        return [Comment(match.start(), match[0].rstrip()) for match in matches]
+        return comments_in(text, [*gaps, (position, len(text))])
 
 
 class _MaskedBuilder(_Builder):

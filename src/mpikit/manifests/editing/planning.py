@@ -23,7 +23,8 @@ def plan(tree: Tree, change: Change, *, afresh: bool = False) -> Draft:
 
 
 def _equal(left: Json, right: Json) -> bool:
-    return bool(left == right) and same(left, right)  # `==` finds most differences much sooner.
+    """`same`, but most pairs are settled by the interpreter's own, far quicker, code."""
+    return bool(left == right) and (repr(left) == repr(right) or same(left, right))
 
 
 class _Planner:
@@ -34,7 +35,7 @@ class _Planner:
 
     def fill(self, draft: Draft, old: Node | None, path: FieldPath, in_flow: bool) -> None:
         """Decide how the draft's value is written, given the node that held it before."""
-        if old and old.target is not old:
+        if old and old.anchored:
             if self._keep_alias(draft, old):
                 return
             old = old.target
@@ -89,7 +90,7 @@ class _Planner:
         values = []
         for node in merged_nodes(entry):
             suits = partial(_has_only, parent.value.keys() & node.value.keys())
-            kept = node if node.target is node else self.anchors.find(node.target, suits)
+            kept = self.anchors.find(node.anchored, suits) if node.anchored else node
             if kept is None or not suits(kept.value):
                 return {}
             values.append(kept.value)
@@ -121,14 +122,15 @@ class _Planner:
         return in_natural_order(fields, first_free=int(parent.key is None and bool(path)))
 
     def _field(self, key: str, value: Json, old: Node, path: FieldPath) -> Draft:
-        draft, entry = self._moved(key, value, path), old.fields.get(key)
+        entry = old.fields.get(key)
+        if entry and entry.parent is old and self.origins.entries.get(path, entry) is entry:
+            return Draft(key, value, entry, entry.index)
+        draft = self._moved(key, value, path)
         if entry is None:
             draft.place = self.origins.place_in(old, path)
         elif entry.parent is not old:
             draft.place = max(merge.index for merge in old.entries if merge.merges)
             draft.entry = draft.entry or entry
-        elif draft.entry in (None, entry):
-            return Draft(key, value, entry, entry.index)
         else:
             draft.place = entry.index
         return draft

@@ -3,13 +3,11 @@
 from collections import Counter
 from collections.abc import Mapping, Sequence
 
-import yaml
-
 from mpikit.manifests.document import Document
 from mpikit.manifests.editing.errors import EditError
 from mpikit.manifests.editing.lines import with_line_ends_of, with_plain_line_ends
 from mpikit.manifests.editing.modeline import with_modeline_for
-from mpikit.manifests.editing.parsing import parse
+from mpikit.manifests.editing.parsing import comments_in, parse
 from mpikit.manifests.editing.splicing import splice
 from mpikit.manifests.editing.tree import Tree
 from mpikit.manifests.source import Source
@@ -52,7 +50,7 @@ def _rewritten(source: Source, document: Document, change: Change, reformat: boo
     tree = parse(with_plain_line_ends(original))
     for afresh in (False, True) if reformat else (False,):
         text = with_line_ends_of(original, splice(tree, change, afresh=afresh))
-        if _says(text, change.data) and _keeps_comments(text, tree):
+        if _says(text, change.data) and _keeps_comments(text, change.data, tree):
             return text
     reason = "the document's layout cannot be edited without changing its meaning or comments"
     hint = "edit it by hand" if reformat else "`mpikit migrate --reformat` lays it out afresh"
@@ -65,12 +63,11 @@ def _says(text: str, data: Json) -> bool:
     return len(documents) == 1 and same(documents[0].data, data)
 
 
-def _keeps_comments(text: str, old: Tree) -> bool:
+def _keeps_comments(text: str, data: Json, old: Tree) -> bool:
     if not old.comments:
         return True
-    try:
-        new = parse(with_plain_line_ends(text))
-    except yaml.YAMLError:
-        return False
-    before, after = (Counter(comment.text for comment in tree.comments) for tree in (old, new))
+    text = with_plain_line_ends(text)
+    # Where no string holds a `#`, each one starts a comment, and that saves a parse.
+    comments = parse(text).comments if "#" in repr(data) else comments_in(text, [(0, len(text))])
+    before, after = (Counter(each.text for each in found) for found in (old.comments, comments))
     return before <= after

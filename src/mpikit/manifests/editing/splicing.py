@@ -52,4 +52,4 @@ def _adopt(tree: Tree, orphans: list[Comment], hosts: list[Draft], root: Draft) 
         entry = extents.owner(tree, offset)
         while entry and entry not in heirs:
             entry = entry.parent.holder
-        (heirs[entry] if entry else root).adopted.append(comment)
+        (heirs[entry] if entry else root).adopted += (comment,)

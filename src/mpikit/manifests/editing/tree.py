@@ -1,37 +1,40 @@
 """A document's syntax: each value, and where its text lies."""
 
+from collections.abc import Mapping
+from types import MappingProxyType
 from typing import NamedTuple
 
 from mpikit.model.fields import FieldPath, Json
 
 
 class Node:
-    """A scalar, an alias or a collection."""
+    """A scalar, an alias or a collection. Most are plain scalars, which the defaults describe."""
 
-    __slots__ = (
-        "anchor", "end", "entries", "fields", "flow", "head_end", "holder", "quote", "start",
-        "tag", "tangled", "target", "value",
-    )  # fmt: skip
+    value: Json = None
+    anchor = ""
+    tag = ""
+    quote = ""
+    """One of `'"|>`, or nothing for a plain scalar."""
+    flow = False
+    fields: Mapping[str, "Entry"] = MappingProxyType({})
+    """The entry that gives each key its value, perhaps through `<<`."""
+    anchored: "Node | None" = None
+    """What an alias names."""
+    tangled = False
+    """Whether there is an anchor or an alias in it, so that its text cannot just be copied."""
+    holder: "Entry | None" = None
 
-    def __init__(self, start: int, end: int, value: Json) -> None:
+    def __init__(self, start: int, end: int) -> None:
         self.start = start
         """After the anchor and the tag."""
         self.end = end
         self.head_end = end
         """Where the comment at the end of its entry's line would begin."""
-        self.value = value
-        self.anchor = self.tag = ""
-        self.quote = ""
-        """One of `'"|>`, or nothing for a plain scalar."""
-        self.flow = False
         self.entries: list[Entry] = []
-        self.fields: dict[str, Entry] = {}
-        """The entry that gives each key its value, perhaps through `<<`."""
-        self.target = self
-        """The anchored node, for an alias."""
-        self.tangled = False
-        """Whether there is an anchor or an alias in it, so that its text cannot just be copied."""
-        self.holder: Entry | None = None
+
+    @property
+    def target(self) -> "Node":
+        return self.anchored or self
 
     @property
     def is_block_collection(self) -> bool:
@@ -45,18 +48,19 @@ class Node:
 class Entry:
     """A key and its value, or an item of a list."""
 
-    __slots__ = ("index", "key", "key_end", "mark", "merges", "node", "parent", "start")
+    merges = False
+    """Whether the key is `<<`."""
 
     def __init__(self, parent: Node, key: str | None, start: int, mark: int, node: Node) -> None:
         self.parent = parent
         self.index = len(parent.entries)
         self.key = key
-        self.start = self.key_end = start
+        self.start = start
+        self.key_end = start
+        """Stays at the start if the key's text cannot be copied, as with an anchor."""
         self.mark = mark
         """The offset after its `:` or `-`."""
         self.node = node
-        self.merges = False
-        """Whether the key is `<<`."""
 
 
 class Comment(NamedTuple):

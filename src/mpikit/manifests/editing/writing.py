@@ -62,7 +62,8 @@ def _write_like(status: os.stat_result, path: str, content: bytes) -> None:
     with open(path, "xb", opener=lambda name, flags: os.open(name, flags, 0o600)) as stream:
         stream.write(content)
         stream.flush()
-        if hasattr(os, "chown"):
+        new = os.fstat(stream.fileno())
+        if (new.st_uid, new.st_gid) != (status.st_uid, status.st_gid):
             for owner in (status.st_uid, -1):  # Only root may give a file away.
                 with contextlib.suppress(OSError):
                     os.chown(path, owner, status.st_gid)
@@ -72,7 +73,7 @@ def _write_like(status: os.stat_result, path: str, content: bytes) -> None:
 
 
 def _check_unchanged(source: Source, path: str) -> None:
-    with open(path, "rb") as stream:
+    with open(path, "rb", buffering=0) as stream:
         if stream.read() != source.encode(source.text):
             reason = "the file has changed since it was read"
             raise EditError(source.name, reason, "run the command again")
