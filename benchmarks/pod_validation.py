@@ -30,10 +30,9 @@ def main():
                 print(json.dumps({**words, "template": template}), flush=True)
 
     caught, missed = tally[True, True], tally[True, False]
+    agreed, false = tally[False, False], tally[False, True]
     print(f"refused: {caught + missed}, with an error: {caught} ({caught / (caught + missed):.2%})")
-    print(
-        f"accepted: {tally[False, False] + tally[False, True]}, with an error: {tally[False, True]}"
-    )
+    print(f"accepted: {agreed + false}, with an error: {false}")
     print(f"left out, as the cluster's objects decide: {arguments.count - tally.total()}")
 
 

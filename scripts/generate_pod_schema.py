@@ -37,8 +37,13 @@ OVERRIDES = {
     # Containers and nothing more, since no pod may be created with any.
     "PodSpec.ephemeralContainers": {"type": "array", "items": {"type": "object"}},
     "PersistentVolumeClaimTemplate.metadata": {"$ref": "common.json#/definitions/TemplateMetadata"},
-    # Fields of Kubernetes 1.35 that the MPIJob CRDs already take.
+    # Fields of later Kubernetes versions that the MPIJob CRDs already take.
     "PodCertificateProjection.userAnnotations": {"type": "object", "additionalProperties": STRING},
+    "PodSpec.schedulingGroup": {
+        "type": "object",
+        "properties": {"podGroupName": STRING},
+        "additionalProperties": False,
+    },
     "PodSpec.workloadRef": {
         "type": "object",
         "properties": {"name": STRING, "podGroup": STRING, "podGroupReplicaKey": STRING},

@@ -16,7 +16,7 @@ WORKER = ("spec", "mpiReplicaSpecs", "Worker", "template")
 # What Kubernetes does with these depends on its version and its feature gates.
 GATED = {
     *("clusterTrustBundle", "fileKeyRef", "hostnameOverride", "podCertificate"),
-    *("restartPolicyRules", "stopSignal", "workloadRef"),
+    *("restartPolicyRules", "schedulingGroup", "stopSignal", "workloadRef"),
 }
 
 _TEXTS = [

@@ -4,6 +4,7 @@ Bounds and exclusions that the schemas state (`minimum`, `maximum`, `not`) are t
 rules. `conversion.validate` applies those, and can say what the operator would do.
 """
 
+import re
 from typing import NamedTuple
 
 from mpikit.model.fields import FieldPath, Json, Object, is_within
@@ -15,6 +16,8 @@ from mpikit.schemas.catalog import has_strict_crd
 from mpikit.schemas.nodes import ListOf, MapOf, Node, Opaque, Record, tree_of
 
 _DIRECTIVES = ("$patch", "$retainKeys", "$setElementOrder/", "$deleteFromPrimitiveList/")
+_BLOCKS = (Record, MapOf, ListOf, Opaque)
+_ONLY_PLACEHOLDERS = r"\s*(?:(?:\$\{[^{}]+\}|\$\([^()]+\)|\$\w+|\{\{[^{}]+\}\})\s*)+"
 _DROPPED: Json = object()
 
 
@@ -54,8 +57,14 @@ def _without_blocks(value: Json, node: Node | None) -> Json:
     if isinstance(value, list) and isinstance(node, ListOf):
         items = (_without_blocks(item, node.item) for item in value)
         return [node.item.blank() if item is _DROPPED else item for item in items]
-    is_block = isinstance(node, Record | MapOf | ListOf | Opaque)
-    return _DROPPED if is_block and isinstance(value, str) else value
+    return _DROPPED if isinstance(node, _BLOCKS) and isinstance(value, str) else value
+
+
+def _may_become_right(value: Json, node: Node) -> bool:
+    """Tell `env: ${ENV}` from `command: mpirun -np ${N}`, which no substitution makes a list."""
+    if not has_placeholder(value):
+        return False
+    return not isinstance(node, _BLOCKS) or re.fullmatch(_ONLY_PLACEHOLDERS, value) is not None
 
 
 class _Walk:
@@ -94,7 +103,7 @@ class _Walk:
             return value if all(a is b for a, b in zip(items, value, strict=True)) else items
         if isinstance(value, float) and value.is_integer() and node.accepts(int(value)):
             return int(value)
-        if self._placeholders and has_placeholder(value):
+        if self._placeholders and _may_become_right(value, node):
             return value
 
         from mpikit.schemas.values import wrong_value

@@ -1,6 +1,7 @@
 """Where else in a manifest a stray field could stand."""
 
 from collections.abc import Iterator
+from functools import cache
 
 from mpikit.model.fields import FieldPath, Json, Object, value_at
 from mpikit.schemas.nodes import ListOf, MapOf, Node, Record
@@ -11,6 +12,25 @@ _STEP, _NEW_STEP, _REACH = 2, 3, 10
 # Fields of so many records that one more than a level away would be a wild guess.
 _COMMON = frozenset(
     {"name", "key", "value", "path", "type", "kind", "port", "host", "user", "spec"}
+)
+
+# Levels that authors skip. Any other absent mapping, such as a probe, was not what they meant.
+_OFTEN_LEFT_OUT = frozenset(
+    {
+        "affinity",
+        "capabilities",
+        "dnsConfig",
+        "lifecycle",
+        "metadata",
+        "mpiReplicaSpecs",
+        "resources",
+        "runPolicy",
+        "schedulingPolicy",
+        "securityContext",
+        "spec",
+        "template",
+        "valueFrom",
+    }
 )
 
 
@@ -34,9 +54,9 @@ def other_places(manifest: Object, root: Record, path: FieldPath, value: Json) -
         ancestor, node = path[:depth], node_at(root, path[:depth])
         if not isinstance(node, Record):
             continue
-        # Roles and sibling containers are apart on purpose: no field slips from one to another.
+        # The roles are apart on purpose: no field slips from one to the other.
         is_fork = depth < len(path) - 1 and node.name == "Roles"
-        limit = climbed if is_fork else reach
+        limit = min(reach, climbed if is_fork else reach, *costs.values())
         records = _records(
             value_at(manifest, ancestor), node, ancestor, climbed, limit, path[depth]
         )
@@ -55,41 +75,25 @@ def _records(
     if cost > reach:
         return
     yield path, record, cost
-    for key, node in record.fields.items():
-        if key in (avoided, "status"):
+    present = data if isinstance(data, dict) else {}
+    for key, node in _branches(record):
+        below: Json = present.get(key)
+        if key == avoided:
             continue
-        below = value_at(data, (key,))
-        if isinstance(node, Record) and isinstance(below, dict):
+        if isinstance(node, ListOf):
+            if isinstance(node.item, Record) and _has_clear_item(key, below):
+                step = _STEP if key == "containers" else _NEW_STEP
+                yield from _records(below[0], node.item, (*path, key, 0), cost + step, reach)
+        elif isinstance(below, dict):
             yield from _records(below, node, (*path, key), cost + _STEP, reach)
-        elif isinstance(node, Record) and below is None and key in _OFTEN_LEFT_OUT:
+        elif below is None and key in _OFTEN_LEFT_OUT:
             yield from _records(below, node, (*path, key), cost + _NEW_STEP, reach)
-        elif (
-            isinstance(node, ListOf)
-            and isinstance(node.item, Record)
-            and _has_clear_item(key, below)
-        ):
-            step = _STEP if key == "containers" else _NEW_STEP
-            yield from _records(below[0], node.item, (*path, key, 0), cost + step, reach)
 
 
-# Levels that authors skip. Any other absent mapping, such as a probe, was not what they meant.
-_OFTEN_LEFT_OUT = frozenset(
-    {
-        "affinity",
-        "capabilities",
-        "dnsConfig",
-        "lifecycle",
-        "metadata",
-        "mpiReplicaSpecs",
-        "resources",
-        "runPolicy",
-        "schedulingPolicy",
-        "securityContext",
-        "spec",
-        "template",
-        "valueFrom",
-    }
-)
+@cache
+def _branches(record: Record) -> list[tuple[str, Record | ListOf]]:
+    fields = ((key, node) for key, node in record.fields.items() if key != "status")
+    return [(key, node) for key, node in fields if isinstance(node, Record | ListOf)]
 
 
 def _has_clear_item(key: str, items: Json) -> bool:

@@ -1,5 +1,6 @@
 """What an unknown field was meant to be: another spelling, another level or another version."""
 
+from functools import lru_cache
 from typing import NamedTuple
 
 from mpikit.model.edit import Delete, Fix, Move
@@ -83,14 +84,14 @@ def unknown_field(
     rule, message = "unknown-field", f"{owner} has no field {key!r}"
     homes = _shapes_with(path)
     guess = (
-        _respelled(manifest, parent, path, exactly=True)
+        _renamed(manifest, parent, path, _same_field(parent, key))
         or (_succeeded(manifest, root, path) if homes else None)
         or _moved(manifest, root, path, value)
-        or _respelled(manifest, parent, path, exactly=False)
+        or _renamed(manifest, parent, path, _similar_field(parent, key))
         or _as_resource(manifest, parent, path, value)
         or _without_a_guess(parent, homes)
     )
-    if homes and len(path) <= 3:
+    if homes:
         message = f"{format_path(path)} is a field of {listed(homes, 'and')}, not of {shape}"
     elif parent.name == "Roles" and all(place[:-1] == path[:-1] for place in guess.meant):
         rule, message = "unknown-role", f"{key!r} is not a role, so its pods never run"
@@ -103,18 +104,26 @@ def _shapes_with(path: FieldPath) -> list[str]:
     return [shape.value for shape in Shape if node_at(tree_of(shape, has_strict_crd(shape)), path)]
 
 
-def _respelled(manifest: Object, parent: Record, path: FieldPath, exactly: bool) -> _Guess | None:
-    """Guess a field of the same record: `exactly` the same word or a synonym, or a near one."""
-    key = str(path[-1])
-    name = _RENAMED[key] if _RENAMED.get(key) in parent.fields else closest(key, parent.fields)
-    is_same_word = name is not None and _letters(name) == _letters(key)
-    if name is None or (exactly and not is_same_word and name != _RENAMED.get(key)):
+@lru_cache(maxsize=256)  # A repository repeats its mistakes.
+def _same_field(parent: Record, key: str) -> str | None:
+    """Return the field that `key` names in another case, or by a synonym."""
+    if _RENAMED.get(key) in parent.fields:
+        return _RENAMED[key]
+    return next((name for name in parent.fields if _letters(name) == _letters(key)), None)
+
+
+@lru_cache(maxsize=256)
+def _similar_field(parent: Record, key: str) -> str | None:
+    return closest(key, parent.fields)
+
+
+def _renamed(manifest: Object, parent: Record, path: FieldPath, name: str | None) -> _Guess | None:
+    if name is None:
         return None
     target = (*path[:-1], name)
     if value_at(manifest, target) is not None:
-        if parent.name == "Roles":
-            return None
-        return _already_set(manifest, path, target, name)
+        return None if parent.name == "Roles" else _already_set(manifest, path, target, name)
+    is_same_word = _letters(name) == _letters(str(path[-1]))
     return _Guess(f"did you mean {name}?", (target,), Fix((Move(path, target),), is_same_word))
 
 
@@ -151,7 +160,7 @@ def _move_to(manifest: Object, path: FieldPath, target: FieldPath) -> _Guess:
 def _already_set(manifest: Object, path: FieldPath, target: FieldPath, name: str) -> _Guess:
     if same(value_at(manifest, path), value_at(manifest, target)):
         return _Guess(f"remove it: {name} says the same", fix=Fix((Delete(path),), safe=False))
-    return _Guess(f"it belongs at {name}, which is set too; merge the two", (target,))
+    return _Guess(f"it belongs at {name}, which is set too; merge them, or keep one", (target,))
 
 
 def _place_name(path: FieldPath, target: FieldPath) -> str:

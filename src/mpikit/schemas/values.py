@@ -92,13 +92,7 @@ Remedy = tuple[str, Json, bool]
 
 def _remedy(value: Json, node: nodes.Node, path: FieldPath) -> Remedy:
     if value is None:
-        return (
-            'remove the item, or write "" for an empty string'
-            if node.plain is str
-            else ("fill the item in, or remove its dash"),
-            None,
-            False,
-        )
+        return "fill the item in, or remove its dash", None, False
     if isinstance(node, nodes.ListOf):
         return _as_list(value, node, path)
     if isinstance(node, nodes.Record | nodes.MapOf | nodes.Opaque):
@@ -106,11 +100,7 @@ def _remedy(value: Json, node: nodes.Node, path: FieldPath) -> Remedy:
     if isinstance(value, str):
         return _from_string(value, node, path)
     if isinstance(value, dict) and len(value) == 1 and node.plain is str:
-        return (
-            "put it in quotes: YAML takes braces, or a colon and a space, for a mapping",
-            None,
-            False,
-        )
+        return "put it in quotes: braces, or a colon and a space, make a mapping", None, False
     if isinstance(value, list) and len(value) == 1:
         return "give the value alone, with no dash or brackets", value[0], False
     return f"replace it with {node.expected}", None, False
@@ -122,11 +112,8 @@ def _from_string(text: str, node: nodes.Node, path: FieldPath) -> Remedy:
         return f"write {shown(meant)}, without quotes", meant, True
     if isinstance(node, nodes.Integer):
         if path[-1] in ("mode", "defaultMode") and re.fullmatch("0?[0-7]{3}", text):
-            return (
-                f"write 0{text[-3:]} without quotes, or {int(text, 8)}",
-                int(text, 8),
-                text[0] == "0",
-            )
+            mode = int(text, 8)
+            return f"write 0{mode:03o} without quotes, or {mode}", mode, text.startswith("0")
         if re.fullmatch("0|-?[1-9][0-9]{0,18}", text):
             return f"write {text}, without quotes", int(text), True
     return f"replace it with {node.expected}", None, False
@@ -135,7 +122,9 @@ def _from_string(text: str, node: nodes.Node, path: FieldPath) -> Remedy:
 def _as_list(value: Json, node: nodes.ListOf, path: FieldPath) -> Remedy:
     item = node.item
     if path[-1] == "command" and isinstance(value, str) and " " in value.strip():
-        return "give each word as an item, or run the line with [sh, -c, ...]", None, False
+        if re.search(r"[^-\w .,:=/+@%]", value):
+            return 'a line of shell needs a shell: [sh, -c, "..."]', ["sh", "-c", value], False
+        return "give each word as an item", value.split(), False
     if path[-1] == "args" and isinstance(value, str) and " " in value.strip():
         return "give each argument as an item; a script for sh -c is one item", None, False
     if path[-1] == "env" and isinstance(value, dict) and "name" not in value:
@@ -143,7 +132,7 @@ def _as_list(value: Json, node: nodes.ListOf, path: FieldPath) -> Remedy:
         return "give each variable as an item with name and value", variables, False
     if isinstance(item, nodes.Record) and isinstance(value, str):
         return f"give items such as `- {_first_field(item)}: ...`", [{"name": value}], False
-    return 'start each item with "- "', [value], not isinstance(value, dict)
+    return 'start each item with "- "', [value], isinstance(value, str) and "," not in value
 
 
 def _as_mapping(value: Json, node: nodes.Node) -> Remedy:
