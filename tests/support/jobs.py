@@ -1,26 +1,75 @@
-"""Small manifests, as text, for tests of the command line."""
+"""Small jobs to lint, built from the few fields that a test is about."""
 
-from tests.support.shared import ROOT
+import shlex
 
-CLEAN = (ROOT / "examples" / "jobs" / "pi.yaml").read_text()
+from mpikit.conversion import load_job
+from mpikit.linting.engine import LintOptions, lint_manifest
+from mpikit.model.edit import apply_edits
+from mpikit.model.settings import Settings
+from mpikit.model.shape import VERSIONS
 
-
-def changed(*replacements, text=CLEAN):
-    """Return a job with each (old, new) pair applied once."""
-    for old, new in replacements:
-        assert old in text, old
-        text = text.replace(old, new, 1)
-    return text
-
-
-TOO_MANY_RANKS = changed(('"4"', '"8"'))
-MISPLACED_FIELD = changed(("  runPolicy:\n    cleanPodPolicy", "  cleanPodPolicy"))
-UNQUOTED_NUMBER = changed(('"4"', "4"))
-OLD_VERSION = (ROOT / "examples" / "jobs" / "resnet.yaml").read_text()
+MPIRUN = "mpirun --allow-run-as-root"
+OPTIONS = LintOptions(served=VERSIONS)
 
 
-def write(folder, files):
-    for name, text in files.items():
-        (folder / name).parent.mkdir(parents=True, exist_ok=True)
-        (folder / name).write_text(text, encoding="utf-8")
-    return folder
+def role(pod=(), metadata=None, **container):
+    spec = {"containers": [{"name": "main", "image": "train:1", **container}], **dict(pod)}
+    return {"template": {"spec": spec} | ({"metadata": metadata} if metadata else {})}
+
+
+def job(command=f"{MPIRUN} ./train", *, launcher=(), worker=(), version="v2beta1", **spec):
+    """Return a sound job of 2 workers with 2 slots each. A string is split as a shell would."""
+    words = shlex.split(command) if isinstance(command, str) else command
+    roles = {
+        "Launcher": role(**({"command": words} if words else {}), **dict(launcher)),
+        "Worker": {"replicas": 2, **role(**dict(worker))},
+    }
+    clean = {"cleanPodPolicy": "Running"}
+    defaults = {"slotsPerWorker": 2} | ({"runPolicy": clean} if version == "v2beta1" else clean)
+    stated = {key: value for key, value in (defaults | spec).items() if value is not None}
+    return {
+        "apiVersion": f"kubeflow.org/{version}",
+        "kind": "MPIJob",
+        "metadata": {"name": "train"},
+        "spec": stated | {"mpiReplicaSpecs": roles},
+    }
+
+
+def script(text):
+    return ["bash", "-c", text]
+
+
+def env(**variables):
+    return {"env": [{"name": name, "value": value} for name, value in variables.items()]}
+
+
+def gpus(count, resource="nvidia.com/gpu"):
+    """Return the fields of a worker that holds devices, and has shared memory for them."""
+    return {
+        "resources": {"limits": {resource: count}},
+        "volumeMounts": [{"name": "shm", "mountPath": "/dev/shm"}],
+        "pod": {"volumes": [{"name": "shm", "emptyDir": {"medium": "Memory"}}]},
+    }
+
+
+def user(uid):
+    return {"securityContext": {"runAsUser": uid}}
+
+
+def loaded(manifest):
+    return load_job(manifest, Settings())
+
+
+def findings(manifest):
+    return lint_manifest(manifest, OPTIONS)
+
+
+def verdict(manifest):
+    """Return every finding as `severity rule`, so that a stray one fails a test too."""
+    return ", ".join(sorted(f"{found.severity} {found.rule}" for found in findings(manifest)))
+
+
+def fixed(manifest):
+    """Apply the one fix that a job is offered. Return the result, and whether the fix is safe."""
+    [fix] = [finding.fix for finding in findings(manifest) if finding.fix]
+    return apply_edits(manifest, fix.edits).data, fix.safe

@@ -52,6 +52,8 @@ class Launch(NamedTuple):
     options: Sequence[Option]
     last: dict[str, Option]
     """The options by name. Of a repeated one, the last counts."""
+    parameters: dict[str, str]
+    """What `--mca` sets."""
     programs: Sequence[Sequence[Word]]
     """Each with its own arguments. Several are separated by `:`."""
     obstacle: Word | None
@@ -65,7 +67,7 @@ class Launch(NamedTuple):
 
     @property
     def is_mpirun(self) -> bool:
-        return any(self.dialect is dialect for dialect in MPI_DIALECTS)
+        return self.dialect.is_mpi
 
     @property
     def is_complete(self) -> bool:
@@ -94,9 +96,8 @@ class Launch(NamedTuple):
 
     def parameter(self, name: str) -> str | None:
         """Return an MCA parameter of Open MPI: None if unset, `$` if it cannot be known."""
-        for option in self.all("mca") if "mca" in self.last else ():
-            if option.value == name and len(option.values) == 2:
-                return option.values[1].text
+        if name in self.parameters:
+            return self.parameters[name]
         for prefix in ("OMPI_MCA_", "PRTE_MCA_"):
             if prefix + name in self.command.variables:
                 return self.command.variables[prefix + name] or "$"
@@ -127,8 +128,7 @@ def _likely_dialect(command: Command, expected: Dialect) -> Dialect:
 
 def _read(command: Command, dialect: Dialect) -> Launch:
     words = command.words
-    is_mpirun = any(dialect is known for known in MPI_DIALECTS)
-    dialects = (dialect, *MPI_DIALECTS) if is_mpirun else (dialect,)
+    dialects = (dialect, *MPI_DIALECTS) if dialect.is_mpi else (dialect,)
     options: list[Option] = []
     programs: list[Sequence[Word]] = []
     obstacle, index = None, 1
@@ -145,14 +145,16 @@ def _read(command: Command, dialect: Dialect) -> Launch:
             break
         else:
             start = index = index + (word.text == "--")
-            while index < len(words) and not (is_mpirun and words[index].text == ":"):
+            while index < len(words) and not (dialect.is_mpi and words[index].text == ":"):
                 index += 1
             if index > start:
                 programs.append(words[start:index])
             index += 1
     last = {option.name: option for option in options}
+    pairs = (o.values for o in options if o.name == "mca" and len(o.values) == 2)
+    parameters = {name.text: value.text for name, value in pairs}
     is_misread = bool(programs) and _is_left_over(programs[0][0].text, options, dialect)
-    return Launch(command, dialect, options, last, programs, obstacle, is_misread)
+    return Launch(command, dialect, options, last, parameters, programs, obstacle, is_misread)
 
 
 def _is_left_over(program: str, options: Sequence[Option], dialect: Dialect) -> bool:
@@ -181,11 +183,12 @@ def _option(
         if arity is None:
             continue
         if equals:
-            values, end = [word._replace(text=attached)], index + 1
+            values: Sequence[Word] = [word._replace(text=attached)]
+            end = index + 1
         else:
-            values = list(words[index + 1 : index + 1 + arity])
+            values = words[index + 1 : index + 1 + arity]
             if arity == 2 and dialect is not OPEN_MPI and values and "=" in values[0].text:
-                del values[1:]  # Hydra takes `-genv A=1` as well as `-genv A 1`.
+                values = values[:1]  # Hydra takes `-genv A=1` as well as `-genv A 1`.
             end = index + 1 + len(values)
         return Option(dialect.synonyms.get(spelled, spelled), word, values, dialect), end
     return None, index

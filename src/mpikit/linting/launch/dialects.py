@@ -10,6 +10,7 @@ class Dialect(NamedTuple):
     """By an option's name without its dashes."""
     synonyms: Mapping[str, str]
     """From a spelling to the name by which rules ask: np, ppn, host, hostfile and so on."""
+    is_mpi: bool = True
 
 
 def _arities(*names_by_arity: str) -> dict[str, int]:
@@ -103,6 +104,7 @@ HOROVOD = Dialect(
         "blacklist-cooldown-range",
     ),
     {"num-proc": "np", "H": "host", "hosts": "host", "p": "ssh-port"},
+    is_mpi=False,
 )
 
 DEEPSPEED = Dialect(
@@ -121,6 +123,7 @@ DEEPSPEED = Dialect(
         "e": "exclude",
         "ssh_port": "ssh-port",
     },
+    is_mpi=False,
 )
 
 MPI_DIALECTS = (OPEN_MPI, INTEL_MPI, MPICH)

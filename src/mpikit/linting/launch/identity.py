@@ -2,7 +2,7 @@
 
 from typing import NamedTuple
 
-from mpikit.model.fields import FieldPath, value_at
+from mpikit.model.fields import FieldPath
 from mpikit.model.job import Role
 
 
@@ -14,11 +14,11 @@ class User(NamedTuple):
 
 
 def user_of(role: Role) -> User:
-    contexts = ((*role.main_path, "securityContext"), ("spec", "securityContext"))
+    container, pod = role.main.get("securityContext"), role.pod.get("securityContext")
     for key in ("runAsUser", "runAsNonRoot"):
-        for context in contexts:
-            value = value_at(role.template, (*context, key))
-            if value is not None:
+        for context in (container, pod):
+            if context and (value := context.get(key)) is not None:
                 is_told = isinstance(value, int) and value is not False
-                return User(value == 0 if is_told else None, (*role.at, *context, key))
-    return User(None, (*role.at, *contexts[0], "runAsUser"))
+                owner_at = role.main_at if context is container else (*role.at, "spec")
+                return User(value == 0 if is_told else None, (*owner_at, "securityContext", key))
+    return User(None, (*role.main_at, "securityContext", "runAsUser"))

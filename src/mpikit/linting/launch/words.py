@@ -42,7 +42,8 @@ class Word(NamedTuple):
         items = value_at(role.template, self.at[len(role.at) : -1])
         index = int(self.at[-1])
         if self.script:
-            if items[index] != self.script:  # A script within a script has its own quoting.
+            is_quoted = self.script[self.start : self.end] != self.text
+            if is_quoted or items[index] != self.script:  # As a script within a script is.
                 return None
             texts = [self.script[: self.start] + " ".join(texts) + self.script[self.end :]]
         if len(texts) == 1:

@@ -65,7 +65,9 @@ def _has_words(word: Word) -> bool:
 
 def _joined(role: Role, word: Word, consequence: str) -> Problem:
     message = f"{shown(word.text)} {consequence}"
-    if not _SHELL_SYNTAX.isdisjoint(word.text.strip()):
+    first, *rest = word.text.split()
+    has_script = first.rpartition("/")[2] in SHELLS and len(rest) > 2
+    if has_script or first in _BUILT_INS or not _SHELL_SYNTAX.isdisjoint(word.text.strip()):
         return at_word(word, message, "give each argument an item of its own, or use `sh -c`")
     problem = at_word(word, message, "give each argument an item of its own")
     return problem._replace(fix=_split(role, word))
@@ -103,8 +105,8 @@ def missing_shell(job: Job) -> Iterator[Problem]:
 
 def _unexpanded(job: Job, launch: Launch) -> Iterator[Problem]:
     """Find counts that name the container's own variables, which envsubst is not meant to fill."""
-    for option in launch.options:
-        if option.name in ("np", "ppn") and option.value.startswith("$"):
+    for option in (launch.last.get("np"), launch.last.get("ppn")):
+        if option and option.value.startswith("$"):
             word, name = option.values[0], variable_in(option.value)
             if word.text.startswith("$((") or (word.text.startswith("$(") and " " in word.text):
                 message = f"nothing evaluates {shown(word.text)}"

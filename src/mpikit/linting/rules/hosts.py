@@ -4,10 +4,9 @@ import re
 from collections.abc import Iterator
 
 from mpikit.linting.launch.arguments import Launch
-from mpikit.linting.launch.dialects import DEEPSPEED, HOROVOD, OPEN_MPI
+from mpikit.linting.launch.dialects import DEEPSPEED, HOROVOD, LAUNCHERS, OPEN_MPI
 from mpikit.linting.launch.placement import DISCOVERY_SCRIPT, HOSTFILE, host_list
 from mpikit.linting.launch.pointing import at_option, at_word
-from mpikit.linting.launch.process import Process
 from mpikit.linting.launch.startup import dialect_of, startup_of
 from mpikit.linting.launch.words import is_literal, shown
 from mpikit.linting.rule import Problem, rule
@@ -17,8 +16,11 @@ from mpikit.model.job import Job, Role
 
 _LOCAL = frozenset({"localhost", "127.0.0.1"})
 _HOST_OPTIONS = frozenset({"host", "hostfile", "host-discovery-script"})
+_WRITE_NO_HOSTFILE = frozenset({*LAUNCHERS, "cd", "set", "sleep", "echo", "pip", "ulimit"})
+_RENDEZVOUS = ("master", "rdzv", "dist-url", "dist_url", "coordinator")
 _WORKER_NAME = (
-    r"(?<![\w.$})/-])([a-z][a-z0-9-]{0,62})-worker-(\d{1,9})(?![\w$-])((?:\.[a-z0-9-]+)*)"
+    r"(?:(?<=//)|(?<![\w.$})/-]))"  # In a URL, but neither in a path nor after a variable.
+    r"([a-z][a-z0-9-]{0,62})-worker-([0-9]{1,9})(?![\w$-])((?:\.[a-z0-9-]+)*)"
 )
 
 
@@ -39,7 +41,9 @@ def hostfile_not_used(job: Job) -> Iterator[Problem]:
         name = launch.command.name
         if not _HOST_OPTIONS.isdisjoint(launch.last):
             yield from _wrong_hosts(job, launch)
-        elif not launch.is_mpirun and launch.programs and not _has_own(job, "/job/hostfile"):
+        elif launch.dialect is DEEPSPEED and _has_own(job, "/job/hostfile"):
+            continue
+        elif not launch.is_mpirun and launch.programs:
             where = "looks for /job/hostfile" if launch.dialect is DEEPSPEED else "is told no hosts"
             words = (launch.word.text, "--hostfile", HOSTFILE)
             yield at_word(
@@ -61,15 +65,10 @@ def _wrong_hosts(job: Job, launch: Launch) -> Iterator[Problem]:
             message = f"{launch.command.name} cannot read the hostfile of {dialect_of(job).name}"
             yield at_option(file, message, "leave the job's MPI implementation at OpenMPI")
     elif file and is_literal(file.value) and not _has_own(job, file.value):
-        yield at_option(
-            file,
-            f"nothing in the job writes {shown(file.value)}, and no image can know the workers",
-            f"use {HOSTFILE}",
-        )._replace(
-            fix=file.values[0].replaced(job.launcher, [HOSTFILE], safe=False)
-            if file.values and file.word.text == file.spelling
-            else None
-        )
+        message = f"nothing in the job writes {shown(file.value)}"
+        is_apart = file.values and file.word.text == file.spelling
+        fix = file.values[0].replaced(job.launcher, [HOSTFILE], safe=False) if is_apart else None
+        yield at_option(file, message, f"use {HOSTFILE}")._replace(fix=fix)
     lacks_slots = launch.dialect is HOROVOD and "slots-per-host" not in launch.last
     if script and script.value == DISCOVERY_SCRIPT and job.uses_ssh and lacks_slots:
         message = "in v2beta1 this script prints hosts without their slots"
@@ -78,11 +77,17 @@ def _wrong_hosts(job: Job, launch: Launch) -> Iterator[Problem]:
 
 def _has_own(job: Job, file: str) -> bool:
     """Tell whether a volume, an entry point or an earlier command may provide a file."""
-    commands = startup_of(job).launcher.commands
-    is_writable = not file.startswith("/etc/mpi/")  # The operator's ConfigMap is read-only.
-    if is_writable and (len(commands) > 1 or commands[0].doubtful):
+    if _is_mounted(job.launcher, file):
         return True
-    return _is_mounted(job.launcher, file)
+    if file.startswith("/etc/mpi/"):  # The operator's ConfigMap is read-only.
+        return False
+    startup = startup_of(job)
+    mentions = sum(word.text.count(file) for word in startup.launcher.argv)
+    readers = [launch.last["hostfile"] for launch in startup.launches if "hostfile" in launch.last]
+    return mentions > len(readers) or any(
+        command.doubtful or command.name not in _WRITE_NO_HOSTFILE
+        for command in startup.launcher.commands
+    )
 
 
 def _is_mounted(role: Role, file: str) -> bool:
@@ -114,9 +119,9 @@ def hard_coded_host(job: Job) -> Iterator[Problem]:
                 hint = f"take the hosts from {HOSTFILE}"
                 yield at_option(option, fault, hint)._replace(because=because)
                 return
-    for at, text in _texts(job, "-worker-"):
+    for at, lead, text in _texts(job, "-worker-"):
         for match in re.finditer(_WORKER_NAME, text):
-            if match[1] == job.name and (fault := _fault(job, match)):
+            if fault := _fault(job, match) if match[1] == job.name else _stale(match, lead):
                 suffix = f".{job.name}" if job.uses_ssh else ""
                 hint = f"the first worker is {job.name}-worker-0{suffix}"
                 yield Problem(at, fault, hint, because=because, excerpt=match[0])
@@ -135,6 +140,14 @@ def _fault_in_list(job: Job, host: str) -> str | None:
     return _fault(job, match)
 
 
+def _stale(match: re.Match[str], lead: str) -> str | None:
+    """Take another name for a mistake only where the ranks are told to meet."""
+    before = match.string[max(match.start() - 60, 0) : match.start()].removesuffix("tcp://")
+    label = (before.split() or [lead])[-1].lower()
+    is_rendezvous = any(word in label for word in _RENDEZVOUS)
+    return f"{shown(match[0])} is not a worker of this job" if is_rendezvous else None
+
+
 def _fault(job: Job, match: re.Match[str]) -> str | None:
     workers = job.known_workers
     if workers and int(match[2]) >= workers:
@@ -142,12 +155,9 @@ def _fault(job: Job, match: re.Match[str]) -> str | None:
     domain = match[3].split(".")[1:]
     if job.uses_ssh and domain and domain[0].startswith(job.name + "-"):
         return f"{shown(match[0])} does not resolve: the workers' subdomain is {job.name}"
-    if job.uses_ssh and domain[2:3] == ["svc"] and job.namespace not in (None, domain[1]):
-        return (
-            f"{shown(match[0])} is not in the job's namespace"
-            if is_literal(job.namespace or "")
-            else None
-        )
+    namespace = job.namespace if job.uses_ssh and domain[2:3] == ["svc"] else None
+    if namespace and is_literal(namespace) and namespace != domain[1]:
+        return f"{shown(match[0])} is not in the job's namespace"
     return None
 
 
@@ -165,25 +175,26 @@ def missing_operator_file(job: Job) -> Iterator[Problem]:
         gone, hint = (DISCOVERY_SCRIPT,), f"use {HOSTFILE}, or migrate the job"
     else:
         return
-    for at, text in _texts(job, "/kube" if job.uses_ssh else DISCOVERY_SCRIPT):
+    for at, _, text in _texts(job, "/kube" if job.uses_ssh else DISCOVERY_SCRIPT):
         for file in gone:
             if file in text and not _is_mounted(job.launcher, file):
                 message = f"the {job.shape.version} operator does not provide {file}"
                 yield Problem(at, message, hint, excerpt=file)
 
 
-def _texts(job: Job, needle: str) -> Iterator[tuple[FieldPath, str]]:
-    """Yield the main containers' arguments and variables that hold `needle`, less comments."""
+def _texts(job: Job, needle: str) -> Iterator[tuple[FieldPath, str, str]]:
+    """Yield the main containers' arguments and variables that hold `needle`, less comments.
+
+    Each comes with its path, and with the option or the name that precedes it.
+    """
     startup = startup_of(job)
     for role, process in zip(job.roles, (startup.launcher, startup.worker), strict=False):
-        yield from _arguments(process, needle)
+        for index, word in enumerate(process.argv):
+            if needle in word.text:
+                lines = (
+                    line for line in word.text.split("\n") if not line.lstrip().startswith("#")
+                )
+                yield word.at, process.argv[index - 1].text if index else "", "\n".join(lines)
         for index, variable in enumerate(role.main.get("env") or ()):
-            if needle in variable.get("value", ""):
-                yield (*role.main_at, "env", index, "value"), variable["value"]
-
-
-def _arguments(process: Process, needle: str) -> Iterator[tuple[FieldPath, str]]:
-    for word in process.argv:
-        if needle in word.text:
-            lines = (line for line in word.text.splitlines() if not line.lstrip().startswith("#"))
-            yield word.at, "\n".join(lines)
+            if needle in (value := variable.get("value", "")):
+                yield (*role.main_at, "env", index, "value"), variable.get("name", ""), value

@@ -95,7 +95,7 @@ def root_without_permission(job: Job) -> Iterator[Problem]:
         if launch.dialect is OPEN_MPI and "allow-run-as-root" not in launch.last
     ]
     user = user_of(job.launcher) if launches else None
-    if not user or user.is_root is False:
+    if not user or user.is_root is False or dialect_of(job) is not OPEN_MPI:
         return
     for launch in launches:
         variables = launch.command.variables

@@ -75,7 +75,7 @@ def invalid_launch_option(job: Job) -> Iterator[Problem]:
 
     An option that lacks a value swallows the next word, so the launcher's own message is
     often about something else. Open MPI 4 also refuses `--option=value`, and an MCA
-    parameter that is given twice; those are warnings, since other releases take them.
+    parameter that is given twice; those are warnings, since other releases take some of them.
     """
     for launch in startup_of(job).launches:
         if problem := next(_flaws(job, launch), None):  # The rest is misread after the first.
@@ -85,7 +85,7 @@ def invalid_launch_option(job: Job) -> Iterator[Problem]:
 def _flaws(job: Job, launch: Launch) -> Iterator[Problem]:
     parameters: set[str] = set()
     for option in launch.options:
-        if option.dialect is not launch.dialect or len(option.word.text.split()) > 1:
+        if option.dialect is not launch.dialect or " " in option.word.text:
             return
         if option.name == "mca" and " " in option.value.strip():
             return  # joined-arguments explains it better.
@@ -116,6 +116,8 @@ def _missing_part(launch: Launch) -> Problem | None:
 
 
 def _flaw(job: Job, launch: Launch, option: Option) -> Problem | None:
+    if not option.values:
+        return None
     spelling, value = option.spelling, option.value
     if option.word.text != spelling and launch.dialect is OPEN_MPI:
         problem = at_word(
@@ -128,10 +130,10 @@ def _flaw(job: Job, launch: Launch, option: Option) -> Problem | None:
         return problem._replace(fix=fix, severity=Severity.WARNING)
     if option.name == "mca" and "=" in value and len(option.values) == 2:
         return _parameter_with_equals(launch, option)
-    if option.values and _is_option(launch, option.values[-1]) and _takes_no_options(option):
+    if _is_option(launch, option.values[-1]) and _takes_no_options(option):
         message = f"{spelling} lacks a value, so it swallows {option.values[-1].text}"
         return at_option(option, message, f"give {spelling} its value")
-    if option.name in _COUNTS and option.values and _cannot_count(option.values[0]):
+    if option.name in _COUNTS and _cannot_count(option.values[0]):
         message = f"{spelling} needs a whole number, not {shown(value)}"
         return at_option(option, message, "write the number as the next word")
     policy = value.lower().partition(":")[0] if option.name in _POLICIES else ""

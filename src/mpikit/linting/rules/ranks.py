@@ -4,13 +4,13 @@ from collections.abc import Iterator
 
 from mpikit.linting.launch.devices import accelerators
 from mpikit.linting.launch.dialects import DEEPSPEED, HOROVOD, LAUNCHERS, OPEN_MPI
-from mpikit.linting.launch.placement import Placement
-from mpikit.linting.launch.pointing import at_option, at_word
+from mpikit.linting.launch.placement import Placement, place
+from mpikit.linting.launch.pointing import at_option, at_word, unless_doubtful
 from mpikit.linting.launch.startup import startup_of
 from mpikit.linting.rule import Problem, rule
 from mpikit.model.fields import FieldPath
 from mpikit.model.finding import Severity
-from mpikit.model.job import Job
+from mpikit.model.job import Job, Replicas, Units
 
 
 @rule("ranks-exceed-slots", Severity.ERROR)
@@ -26,6 +26,8 @@ def ranks_exceed_slots(job: Job) -> Iterator[Problem]:
     if job.known_slots == 0 and job.worker:
         hint = "set it to the number of ranks that each worker runs"
         yield Problem(job.path_of("slots_per_worker"), "no worker has a slot for a rank", hint)
+    if isinstance(job.sizing, Units) and job.slots_per_worker is None:
+        yield from _beyond_units(job, job.sizing)
     for placement in startup_of(job).placements:
         launch = placement.launch
         if problem := _beyond_limit(placement) or _beyond_slots(placement):
@@ -46,8 +48,28 @@ def ranks_exceed_slots(job: Job) -> Iterator[Problem]:
                 yield problem._replace(because=_sizing(job), severity=Severity.WARNING)
 
 
+def _beyond_units(job: Job, units: Units) -> Iterator[Problem]:
+    """There is a slot for each unit, even where the number of workers is not known."""
+    on_one_node = job._replace(sizing=Replicas(1), slots_per_worker=units.total)
+    for launch in startup_of(job).launches:
+        whole = place(launch, on_one_node) if "host" not in launch.last else None
+        if whole and whole.total and not whole.oversubscribes and (whole.ranks or 0) > whole.slots:
+            yield at_option(
+                whole.total,
+                f"{launch.command.name} asks for {whole.ranks} ranks but the job has "
+                f"{whole.slots} slots, one for each unit",
+                f"ask for {whole.slots}, or raise {job.path_of('total')[-1]}",
+            )._replace(because=(job.path_of("total"),), severity=unless_doubtful(launch))
+
+
 def _beyond_limit(placement: Placement) -> Problem | None:
-    launch, hosts, _, count, ranks, limit, per_host, *_ = placement
+    launch, hosts, count, ranks = (
+        placement.launch,
+        placement.hosts,
+        placement.total,
+        placement.ranks,
+    )
+    limit, per_host = placement.limit, placement.per_host
     if not (launch.dialect is OPEN_MPI and count and ranks and limit and per_host):
         return None
     if ranks <= hosts * per_host:
@@ -61,9 +83,11 @@ def _beyond_limit(placement: Placement) -> Problem | None:
 
 
 def _beyond_slots(placement: Placement) -> Problem | None:
-    launch, hosts, slots, count, ranks, limit, per_host, busiest, *_ = placement
-    if placement.oversubscribes or not ranks:
+    if placement.oversubscribes or not placement.ranks:
         return None
+    launch, hosts, slots = placement.launch, placement.hosts, placement.slots
+    count, ranks = placement.total, placement.ranks
+    limit, per_host, busiest = placement.limit, placement.per_host, placement.busiest
     name = launch.command.name
     if count and ranks > slots:
         if "host" in launch.last:
@@ -75,7 +99,9 @@ def _beyond_slots(placement: Placement) -> Problem | None:
             f"({hosts} x slotsPerWorker {slots // hosts})",
             f"ask for {slots}, or raise slotsPerWorker or the number of workers",
         )
-    if limit and per_host and busiest and busiest * hosts > slots and "host" not in launch.last:
+    is_capped = "ppn" in launch.last and "map-by" in launch.last  # Then -N is only a maximum.
+    is_crowded = busiest and busiest * hosts > slots and "host" not in launch.last
+    if limit and per_host and is_crowded and not is_capped:
         return at_option(
             limit,
             f"{name} puts {per_host} ranks on each worker but slotsPerWorker is {slots // hosts}",
@@ -96,10 +122,12 @@ def ranks_exceed_gpus(job: Job) -> Iterator[Problem]:
     devices = accelerators(job.worker) if job.worker else None
     if not devices or not devices.one_for_each_rank:
         return
+    working = _working(job)
+    if max([job.known_slots or 0, *(p.busiest or 0 for p in working)]) <= devices.amount:
+        return
     crowded = f"but holds {devices.amount} {devices.resource}"
     hint = f"run {devices.amount} on each worker, or give each worker a GPU for each rank"
     because = (*_sizing(job), devices.at)
-    working = _working(job)
     for placement in working:
         if (placement.busiest or 0) > devices.amount:
             message = f"a worker runs {placement.busiest} ranks {crowded}"

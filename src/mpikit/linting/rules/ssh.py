@@ -30,15 +30,17 @@ def ssh_keys_out_of_reach(job: Job) -> Iterator[Problem]:
     The operator mounts them at `sshAuthMountPath`, which is `/root/.ssh` unless set. ssh and
     sshd look in `.ssh` under the user's own home, and nobody but root can read root's.
     """
-    if not relies_on_ssh(job):
+    if not job.uses_ssh:
         return
-    folder, folder_at = (
-        posixpath.normpath(job.ssh_auth_mount_path),
-        job.path_of("ssh_auth_mount_path"),
-    )
+    users = [(role, user_of(role)) for role in job.roles]
+    folder = posixpath.normpath(job.ssh_auth_mount_path)
+    is_default = folder == _ROOTS_FOLDER and all(user.is_root is not False for _, user in users)
+    if is_default or not relies_on_ssh(job):
+        return
+    folder_at = job.path_of("ssh_auth_mount_path")
     has_own_key = folder != _ROOTS_FOLDER and names_its_own_key(startup_of(job).launcher)
-    for role in job.roles:
-        user, name = user_of(role), role.name.lower()
+    for role, user in users:
+        name = role.name.lower()
         if user.is_root is None or _mounts_keys_itself(role):
             continue
         if not user.is_root and folder == _ROOTS_FOLDER:
@@ -71,7 +73,7 @@ def ssh_key_too_open(job: Job) -> Iterator[Problem]:
     makes the key private only if `sshAuthMountPath` is exactly `/root/.ssh`, and `fsGroup`
     makes it readable by the group again.
     """
-    if not relies_on_ssh(job):
+    if not job.uses_ssh:
         return
     launcher, folder = job.launcher, job.ssh_auth_mount_path
     user, folder_at = user_of(launcher), job.path_of("ssh_auth_mount_path")
@@ -95,7 +97,7 @@ def ssh_key_too_open(job: Job) -> Iterator[Problem]:
                 because=(user.at, folder_at),
             )
         )
-    if problems and not process.mentions("chmod", "cp ", "install "):
+    if problems and relies_on_ssh(job) and not process.mentions("chmod", "cp ", "install "):
         yield from problems
 
 

@@ -11,6 +11,7 @@ from mpikit.model.quantity import Quantity
 from mpikit.model.spelling import closest
 
 _SMALLEST_BYTES = 2**20
+_SMALLEST_FOR_MPI = 2**24
 _MOST_CORES = 1000
 _SUFFIXES = "kKMGTPEi"
 
@@ -19,11 +20,11 @@ _DEVICES = frozenset(
     | {"vpc.amazonaws.com/efa", "aws.amazon.com/neuron", "aws.amazon.com/neuroncore"}
 )
 _OTHER_DEVICES = frozenset(
-    {"nvidia.com/vgpu", "nvidia.com/pgpu", "nvidia.com/dpu", "nvidia.com/gds", "nvidia.com/ib"}
-    | {"amd.com/npu", "amd.com/vgpu", "google.com/gpu", "vpc.amazonaws.com/eni"}
+    {"nvidia.com/vgpu", "nvidia.com/pgpu", "nvidia.com/dpu"}
+    | {"amd.com/npu", "amd.com/vgpu", "google.com/gpu", "arm.com/gpu"}
 )
 """Real names that are a slip away from those above."""
-_FORMER_NAMES = {
+_WRONG_NAMES = {
     "alpha.kubernetes.io/nvidia-gpu": "nvidia.com/gpu",
     "nvidia/gpu": "nvidia.com/gpu",
     "nvidia.io/gpu": "nvidia.com/gpu",
@@ -31,6 +32,7 @@ _FORMER_NAMES = {
     "amd/gpu": "amd.com/gpu",
     "aws.amazon.com/efa": "vpc.amazonaws.com/efa",
 }
+_HAVE_MODES = frozenset({"secret", "configMap", "projected", "downwardAPI"})
 _MODES_READ_AS_DECIMAL = frozenset({400, 440, 444, 500})
 """The usual modes that are valid as decimal numbers. Kubernetes refuses larger ones."""
 
@@ -43,7 +45,7 @@ def implausible_quantity(job: Job) -> Iterator[Problem]:
     bytes. No container starts within such a limit. `500M` of CPU is 500 million cores, which
     no node has.
 
-    This is a warning for a request that is too small: the pod runs, with nothing reserved.
+    This is a warning where the pod may start all the same, as with a tiny request.
     """
     for at, name, value in _amounts(job):
         is_bytes = name in ("memory", "ephemeral-storage", "sizeLimit")
@@ -51,8 +53,10 @@ def implausible_quantity(job: Job) -> Iterator[Problem]:
         if not quantity:
             continue
         units, text = quantity.units, str(value)
-        if is_bytes and 0 < units < _SMALLEST_BYTES:
-            is_fatal = name == "memory" and at[-2] == "limits"
+        is_memory_limit = name == "memory" and at[-2] == "limits"
+        is_main = is_memory_limit and any(at[:-3] == role.main_at for role in job.roles)
+        if is_bytes and 0 < units < (_SMALLEST_FOR_MPI if is_main else _SMALLEST_BYTES):
+            is_fatal = is_memory_limit and units < _SMALLEST_BYTES
             problem = _too_few_bytes(at, text, quantity)
             yield problem._replace(severity=None if is_fatal else Severity.WARNING)
         elif not is_bytes and units >= _MOST_CORES:
@@ -69,7 +73,7 @@ def _too_few_bytes(at: FieldPath, text: str, quantity: Quantity) -> Problem:
         return _with_remedy(at, message, text[:-1] + "Mi", advice)
     if text[-1] in _SUFFIXES:
         advice = "use a larger unit, such as Mi or Gi"
-    return _with_remedy(at, f"{text} is only {quantity.units} bytes", None, advice)
+    return _with_remedy(at, f"{text} is only {quantity.units:,} bytes", None, advice)
 
 
 def _with_remedy(at: FieldPath, message: str, meant: str | None, advice: str) -> Problem:
@@ -85,33 +89,29 @@ def misspelt_resource(job: Job) -> Iterator[Problem]:
     Kubernetes takes any name with a slash for a device that some node may offer one day, so
     the pod stays Pending.
     """
-    for at, name, _ in _amounts(job):
-        if "/" in name and name not in _DEVICES and (meant := _meant_device(name)):
+    written = {at: name for at, name, _ in _amounts(job) if "/" in name}
+    for at, name in written.items():
+        if name not in _DEVICES and (meant := _meant_device(name)):
+            target = (*at[:-1], meant)
             yield Problem(
                 at,
-                f"no device plugin offers {name}",
+                f"{name} is no well-known device, and the pod waits until a node offers it",
                 f"write {meant}",
                 on_key=True,
-                fix=Fix((Move(at, (*at[:-1], meant)),), safe=False)
-                if not any(other == (*at[:-1], meant) for other, _, _ in _amounts(job))
-                else None,
+                fix=None if target in written else Fix((Move(at, target),), safe=False),
             )
 
 
 def _meant_device(name: str) -> str | None:
     """Allow a slip in the vendor or in the device. One in both is more likely another product."""
-    if name in _FORMER_NAMES or name in _OTHER_DEVICES:
-        return _FORMER_NAMES.get(name)
+    if name in _WRONG_NAMES or name in _OTHER_DEVICES:
+        return _WRONG_NAMES.get(name)
     vendor, _, device = name.partition("/")
     for known in sorted(_DEVICES):
         known_vendor, _, known_device = known.partition("/")
         if vendor == known_vendor and closest(device, [known_device]):
             return known
-        if (
-            device == known_device
-            and closest(vendor.partition(".")[0], [known_vendor.partition(".")[0]])
-            and closest(vendor, [known_vendor])
-        ):
+        if device == known_device and closest(vendor, [known_vendor]):
             return known
     return None
 
@@ -125,11 +125,8 @@ def _amounts(job: Job) -> Iterator[tuple[FieldPath, str, Json]]:
                     yield (*at, "resources", section, name), name, value
         for index, volume in enumerate(role.pod.get("volumes") or ()):
             if size := volume.get("emptyDir", {}).get("sizeLimit"):
-                yield (
-                    (*role.at, "spec", "volumes", index, "emptyDir", "sizeLimit"),
-                    "sizeLimit",
-                    size,
-                )
+                at = (*role.at, "spec", "volumes", index, "emptyDir", "sizeLimit")
+                yield at, "sizeLimit", size
 
 
 @rule("decimal-file-mode", Severity.WARNING)
@@ -139,18 +136,20 @@ def decimal_file_mode(job: Job) -> Iterator[Problem]:
     `400` is a decimal number, and as a mode it is 0620: the group may write the file. Write
     `0400` in YAML, or 256.
     """
+    for at, mode in _file_modes(job):
+        if mode in _MODES_READ_AS_DECIMAL:
+            meant = int(str(mode), 8)
+            yield Problem(
+                at,
+                f"{mode} is decimal, so the mode is {mode:04o}",
+                f"write 0{mode}, or {meant}",
+                fix=Fix((Set(at, meant),), safe=False),
+            )
+
+
+def _file_modes(job: Job) -> Iterator[tuple[FieldPath, Json]]:
     for role in job.roles:
         for index, volume in enumerate(role.pod.get("volumes") or ()):
-            for kind in ("secret", "configMap", "projected", "downwardAPI"):
-                for path, mode in leaves(volume[kind]) if kind in volume else ():
-                    if mode in _MODES_READ_AS_DECIMAL and path[-1] in ("defaultMode", "mode"):
-                        at, meant = (
-                            (*role.at, "spec", "volumes", index, kind, *path),
-                            int(str(mode), 8),
-                        )
-                        yield Problem(
-                            at,
-                            f"{mode} is decimal, so the mode is {mode:04o}",
-                            f"write 0{mode}, or {meant}",
-                            fix=Fix((Set(at, meant),), safe=False),
-                        )
+            if not _HAVE_MODES.isdisjoint(volume):
+                fields = leaves(volume, (*role.at, "spec", "volumes", index))
+                yield from (field for field in fields if field[0][-1] in ("defaultMode", "mode"))
