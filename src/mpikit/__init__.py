@@ -1,3 +1,54 @@
-"""Lint, migrate, resolve and run Kubeflow MPIJob manifests."""
+"""Lint, convert, resolve and render Kubeflow MPIJob manifests.
+
+The names in `__all__` are the whole public API. Every module of the package is private.
+"""
+
+from importlib import import_module
+from typing import TYPE_CHECKING
+
+if TYPE_CHECKING:
+    from mpikit.api import (
+        Conversion,
+        Finding,
+        InvalidJobError,
+        MpikitError,
+        Note,
+        Policy,
+        ResolvedJob,
+        convert,
+        lint,
+        load,
+        load_policy,
+        render,
+        resolve,
+    )
 
 __version__ = "0.1.0"
+
+__all__ = [
+    "Conversion",
+    "Finding",
+    "InvalidJobError",
+    "MpikitError",
+    "Note",
+    "Policy",
+    "ResolvedJob",
+    "convert",
+    "lint",
+    "load",
+    "load_policy",
+    "render",
+    "resolve",
+]
+
+
+if not TYPE_CHECKING:  # A type checker would take any misspelt name for one of these.
+
+    def __getattr__(name: str) -> object:
+        """Import the API on first use: the command line starts faster without it."""
+        if name not in __all__:
+            raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+        return getattr(import_module("mpikit.api"), name)
+
+    def __dir__() -> list[str]:
+        return [*__all__, "__version__"]

@@ -1,17 +1,20 @@
 """Linting a file that has been read: each finding gets its place, and comments have their say."""
 
-from collections.abc import Iterator, Sequence
-from typing import NamedTuple
+from collections.abc import Sequence
+from typing import NamedTuple, TypeAlias
 
 from mpikit.linting.engine import LintOptions, lint_manifest
 from mpikit.linting.rule import REGISTRY
 from mpikit.linting.suppression import MARKER, Directive, read_comment
 from mpikit.linting.unknowns import why_partly
-from mpikit.manifests import Manifest, ManifestFile, check_header
+from mpikit.manifests import Document, Manifest, ManifestFile, check_header
 from mpikit.model.finding import Finding
 from mpikit.model.report import CheckedJob
 from mpikit.model.shape import display_name
 from mpikit.schemas import with_written_text
+
+Directives: TypeAlias = dict[tuple[str, int], set[Directive]]
+"""By file and line: a rendered job comes from several files."""
 
 
 class Verdict(NamedTuple):
@@ -58,34 +61,29 @@ def _checked_job(manifest: Manifest, findings: Sequence[Finding]) -> CheckedJob:
     return CheckedJob(start.file, name, partly or why_partly(findings), start.span.line)
 
 
-def _read_directives(file: ManifestFile) -> tuple[dict[int, Directive], list[Finding]]:
+def _read_directives(file: ManifestFile) -> tuple[Directives, list[Finding]]:
     """Return the ignore comments by the line that each one speaks for, and their mistakes."""
-    directives: dict[int, Directive] = {}
-    mistakes = []
-    if MARKER not in file.source.text:
-        return directives, []
-    origins = {id(manifest.origin): manifest for manifest in file.manifests}
-    comments = {line: each for job in origins.values() for line, each in job.comments.items()}
-    for line, comment in comments.items():
-        if directive := read_comment(comment.text, REGISTRY):
-            mistakes += [each._replace(location=comment.location) for each in directive.mistakes]
-            while line in comments and comments[line].alone:
-                line += 1
-            earlier = directives[line].rules if line in directives else frozenset()
-            directives[line] = directive._replace(rules=directive.rules | earlier)
-    return directives, mistakes
+    directives: Directives = {}
+    mistakes: dict[Finding, None] = {}
+    for origin in {id(job.origin): job.origin for job in file.manifests}.values():
+        if isinstance(origin, Document) and MARKER not in origin.text:
+            continue
+        comments = origin.comments
+        for line, comment in comments.items():
+            if directive := read_comment(comment.text, REGISTRY):
+                at = comment.location
+                mistakes |= {each._replace(location=at): None for each in directive.mistakes}
+                while line in comments and comments[line].alone:
+                    line += 1
+                directives.setdefault((at.file, line), set()).add(directive)
+    return directives, list(mistakes)
 
 
-def _silenced(
-    finding: Finding, directives: dict[int, Directive], manifest: Manifest | None = None
-) -> bool:
-    lines = _lines_of(finding, manifest)
-    return any(directives[line].silences(finding) for line in lines if line in directives)
-
-
-def _lines_of(finding: Finding, manifest: Manifest | None) -> Iterator[int]:
+def _silenced(finding: Finding, directives: Directives, manifest: Manifest | None = None) -> bool:
     """A line inside a long string can hold no comment, so the line of its key counts too."""
-    if finding.location:
-        yield finding.location.span.line
-    if manifest:
-        yield manifest.locate(finding.path, on_key=True).span.line
+    places = (finding.location, manifest.locate(finding.path, on_key=True) if manifest else None)
+    return any(
+        directive.silences(finding)
+        for place in filter(None, places)
+        for directive in directives.get((place.file, place.span.line), ())
+    )

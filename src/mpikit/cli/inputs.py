@@ -37,7 +37,7 @@ class Input(NamedTuple):
         if self.skipped:
             return ManifestFile(Source(self.name, ""), skipped=[self.skipped])
         if self.piped is None:
-            return read_file(self.name, self.partial)
+            return read_file(self.name, self.partial, self.named)
         try:
             return read_manifests(decode_source(self.name, self.piped))
         except UnreadableError as error:

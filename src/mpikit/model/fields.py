@@ -74,6 +74,13 @@ def same(left: Json, right: Json) -> bool:
     return isinstance(left, bool) == isinstance(right, bool) and bool(left == right)
 
 
+def unshared(data: Json) -> Json:
+    """Return a copy in which no two places hold one object, as aliases and both roles may."""
+    if isinstance(data, dict):
+        return {key: unshared(item) for key, item in data.items()}
+    return [unshared(item) for item in data] if isinstance(data, list) else data
+
+
 def is_within(path: FieldPath, ancestor: FieldPath) -> bool:
     """Tell whether `path` is `ancestor` or lies below it."""
     return path[: len(ancestor)] == ancestor

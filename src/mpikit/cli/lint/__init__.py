@@ -83,7 +83,9 @@ def _show_diffs(outcomes: list[Outcome]) -> Status:
 
 
 def _report(outcomes: list[Outcome], request: Request) -> Report:
-    findings = sorted((each for outcome in outcomes for each in outcome.findings), key=_position)
+    # Two overlays of one base say the same of it.
+    distinct = {_identity(each): each for outcome in outcomes for each in outcome.findings}
+    findings = sorted(distinct.values(), key=_position)
     broken = {finding.rule for finding in findings}
     return Report(
         findings,
@@ -96,6 +98,10 @@ def _report(outcomes: list[Outcome], request: Request) -> Report:
         fail_on=request.fail_on,
         fail_on_skipped=request.context.fail_on_skipped,
     )
+
+
+def _identity(finding: Finding) -> tuple[object, ...]:
+    return finding.location, finding.job, finding.rule, finding.path, finding.message
 
 
 def _position(finding: Finding) -> tuple[object, ...]:

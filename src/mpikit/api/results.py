@@ -1,0 +1,75 @@
+"""What the public functions return and raise. Later releases may add attributes."""
+
+from dataclasses import dataclass, field
+from typing import Any, Literal
+
+from mpikit import policies
+from mpikit.model.errors import MpikitError
+
+
+@dataclass(frozen=True, kw_only=True)
+class Finding:
+    """One problem. It has a place only if it was found in a file; lines count from 1."""
+
+    rule: str
+    severity: Literal["error", "warning", "hint"]
+    message: str
+    hint: str
+    path: tuple[str | int, ...]
+    """The keys and list indexes that lead to the field at fault."""
+    file: str | None = None
+    line: int | None = None
+    column: int | None = None
+
+    def __str__(self) -> str:
+        place = f"{self.file}:{self.line}:{self.column}: " if self.file else ""
+        advice = f"; {self.hint}" if self.hint else ""
+        return f"{place}{self.severity}[{self.rule}] {self.message}{advice}"
+
+
+@dataclass(frozen=True, kw_only=True)
+class Note:
+    """What a conversion did (`exact`), cannot check (`review`) or cannot carry (`lossy`)."""
+
+    grade: Literal["exact", "review", "lossy"]
+    topic: str
+    message: str
+    hint: str
+    path: tuple[str | int, ...]
+
+
+@dataclass(frozen=True, kw_only=True)
+class Conversion:
+    manifest: dict[str, Any]
+    notes: tuple[Note, ...]
+
+
+@dataclass(frozen=True, kw_only=True)
+class ResolvedJob:
+    """`roles`, `total` and `decisions` are as `mpikit resolve --format json` prints them."""
+
+    workers: int
+    slots_per_worker: int
+    roles: dict[str, Any]
+    total: dict[str, dict[str, str]]
+    decisions: list[dict[str, Any]]
+    findings: tuple[Finding, ...]
+    """Warnings and hints, such as a value that was clamped."""
+
+
+@dataclass(frozen=True, eq=False)
+class Policy:
+    """A platform's policy, from `load_policy`. It is only for passing on."""
+
+    _loaded: policies.Policy = field(repr=False)
+
+
+class InvalidJobError(MpikitError):
+    """The job is invalid, unfinished or rejected by the policy, and `findings` say why."""
+
+    def __init__(self, *findings: Finding) -> None:
+        super().__init__(*findings)
+        self.findings = findings
+
+    def __str__(self) -> str:
+        return "\n".join(map(str, self.findings))

@@ -1,0 +1,99 @@
+import copy
+import inspect
+
+import pytest
+
+import mpikit
+from tests.support.command import mpikit as run
+from tests.support.jobs import CLEAN, changed, write
+from tests.support.shared import ROOT
+
+EXAMPLES = ROOT / "examples"
+
+
+@pytest.fixture
+def old_job():
+    (job,) = mpikit.load(EXAMPLES / "jobs" / "resnet.yaml")
+    before = copy.deepcopy(job)
+    yield job
+    assert job == before
+
+
+def test_the_public_surface_changes_only_on_purpose(snapshot):
+    def described(member):
+        is_error = isinstance(member, type) and issubclass(member, Exception)
+        return "error" if is_error else list(inspect.signature(member).parameters)
+
+    assert {name: described(getattr(mpikit, name)) for name in mpikit.__all__} == snapshot
+
+
+def test_lint_locates_findings_in_a_file_and_only_names_their_path_in_data():
+    in_file = mpikit.lint(EXAMPLES / "faulty.yaml")
+    in_data = mpikit.lint(mpikit.load(EXAMPLES / "faulty.yaml")[0])
+    assert [each.path for each in in_file] == [each.path for each in in_data]
+    first = in_file[0]
+    assert (first.rule, first.severity, first.line, first.column) == (
+        "unknown-field",
+        "error",
+        8,
+        3,
+    )
+    assert in_data[0].line is None
+
+
+def test_convert_goes_there_and_back(old_job):
+    there = mpikit.convert(old_job, "v2beta1")
+    assert there.manifest["spec"]["mpiReplicaSpecs"]["Worker"]["replicas"] == 2
+    assert "review" in {note.grade for note in there.notes}
+    assert mpikit.convert(there.manifest, "v1alpha1").manifest == old_job
+
+
+def test_resolve_agrees_with_the_command_line(old_job):
+    job = mpikit.resolve(old_job, policy=mpikit.load_policy(EXAMPLES / "policy.yaml"))
+    words = ["resolve", "--policy", "policy.yaml", "--format", "json", "jobs/resnet.yaml"]
+    (printed,) = run(*words, cwd=EXAMPLES).json["jobs"]
+    assert (job.workers, job.slots_per_worker) == (2, 8)
+    assert (job.roles, job.total) == (printed["roles"], printed["total"])
+    assert job.decisions == printed["decisions"]
+
+
+def test_render_returns_the_objects(old_job):
+    kinds = [each["kind"] for each in mpikit.render(old_job)]
+    assert kinds == ["Service", "ConfigMap", "Secret", "Pod", "Pod", "Job"]
+
+
+@pytest.mark.parametrize(
+    "work", [mpikit.resolve, mpikit.render, lambda job: mpikit.convert(job, "v1")]
+)
+def test_an_invalid_job_raises_with_its_findings(work, old_job):
+    with pytest.raises(mpikit.InvalidJobError) as refusal:
+        work({**old_job, "spec": {**old_job["spec"], "gpus": 12}})
+    assert [each.rule for each in refusal.value.findings] == ["units-not-divisible"]
+
+
+@pytest.mark.parametrize("manifest", [{}, None, [], {"apiVersion": "v1", "kind": "Pod"}])
+def test_what_is_no_job_is_a_finding(manifest):
+    assert [each.severity for each in mpikit.lint(manifest)] == ["error"]
+    with pytest.raises(mpikit.InvalidJobError):
+        mpikit.resolve(manifest)
+
+
+@pytest.mark.parametrize(
+    "arguments",
+    [{"units_per_node": 0}, {"v1_operator": "mine"}, {"served": "v1"}, {"policy": "policy.yaml"}],
+)
+def test_a_wrong_argument_is_named(arguments, old_job):
+    with pytest.raises(mpikit.MpikitError, match=next(iter(arguments))):
+        mpikit.lint(old_job, **arguments)
+
+
+@pytest.mark.parametrize(
+    ("text", "complaint"),
+    [
+        (CLEAN + "  b: [\n", r"job.yaml:\d+:\d+: error"),
+        (changed(("replicas: 2", "replicas: {{ .Values.workers }}")), "template"),
+    ],
+)
+def test_load_never_passes_over_a_job_that_it_cannot_read(text, complaint, tmp_path):
+    with pytest.raises(mpikit.MpikitError, match=complaint):
+        mpikit.load(write(tmp_path, {"job.yaml": text}) / "job.yaml")
