@@ -61,7 +61,8 @@ def of_pod(pod: Object, *, overhead: bool = True) -> Footprint:
     containers, own = of_containers(pod), written(pod)
     requests = own.limits | containers.requests | own.requests
     limits = containers.limits | own.limits
-    extra = _parsed(pod.get("overhead") or {}) if overhead else {}
+    stated_overhead = _parsed(pod.get("overhead") or {}) if overhead else {}
+    extra = {name: amount for name, amount in stated_overhead.items() if amount.nanos > 0}
     on_limits = {name: amount for name, amount in extra.items() if name in limits}
     return total([Footprint(requests, limits), Footprint(extra, on_limits)])
 

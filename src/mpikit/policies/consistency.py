@@ -1,6 +1,7 @@
 """Mistakes that lie between a policy's values, such as a default above the max."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
+from typing import TypeAlias
 
 from mpikit.model.admission import amount_fault, is_exclusive
 from mpikit.model.job import RoleName
@@ -8,6 +9,8 @@ from mpikit.model.quantity import Quantity
 from mpikit.model.terms import Key, Term, Terms
 from mpikit.policies.scopes import Scope
 from mpikit.policies.validation import Mistake
+
+Layers: TypeAlias = Sequence[Mapping[Key, Term]]
 
 _DEFAULTS = ("defaults", "containerDefaults")
 _ONE = Quantity.parse(1)
@@ -17,14 +20,15 @@ def contradictions(scopes: Sequence[Scope]) -> Iterator[Mistake]:
     for index, scope in enumerate(scopes):
         for role in scope.roles:
             earlier = [each for each in scopes[:index] if role in each.roles]
-            # Only what is certain to apply together with this scope can contradict it.
-            terms = Terms([*(each.terms for each in earlier if each.is_unconditional), scope.terms])
+            certain = [each.terms for each in earlier if each.is_unconditional]
+            possible = [
+                each.terms for each in scopes[1:] if role in each.roles and each.meets(scope)
+            ]
             for key, term in scope.terms.items():
                 fault = (
                     _misplaced(key, scope)
                     or _impossible(key, term)
-                    or _outside_bounds(key, term, terms)
-                    or _against_default_limit(key, term, terms)
+                    or _conflict(key, scope, certain, possible)
                     or (None if scope.may_loosen else _loosening(key, term, earlier))
                 )
                 if fault:
@@ -46,6 +50,17 @@ def _impossible(key: Key, term: Term) -> str | None:
         return f"{term.value} is not a whole number" if term.value.whole is None else None
     fault = amount_fault(key[-1], term.value)
     return fault and f"{term.value} {fault}"
+
+
+def _conflict(key: Key, scope: Scope, certain: Layers, possible: Layers) -> str | None:
+    """An inherited value is in the way only if no other scope can take its place."""
+
+    def fault(*layers: Mapping[Key, Term]) -> str | None:
+        term, terms = scope.terms[key], Terms([*certain, *layers, scope.terms])
+        return _outside_bounds(key, term, terms) or _against_default_limit(key, term, terms)
+
+    found = fault()
+    return found if found and all(map(fault, possible)) else None
 
 
 def _outside_bounds(key: Key, term: Term, terms: Terms) -> str | None:

@@ -77,30 +77,34 @@ Name = Annotated[str, Field(min_length=1)]
 class Processing(Section):
     """For v1alpha1 and v1alpha2 jobs that state a total of processing units."""
 
-    resource: Resource = Field("", description="What the units count, where a job does not say.")
-    units_per_node: int = Field(0, ge=1, le=2**31 - 1, description="How many units a node has.")
+    resource: Resource = Field(
+        default="", description="What the units count, where a job does not say."
+    )
+    units_per_node: int = Field(
+        default=0, ge=1, le=2**31 - 1, description="How many units a node has."
+    )
 
 
 class Defaults(Section):
     """What a container gets of a resource that it does not state."""
 
-    requests: Amounts = Field({})
-    limits: Amounts = Field({})
+    requests: Amounts = Field(default={})
+    limits: Amounts = Field(default={})
 
 
 class Required(Section):
     """The resources that must have a request or a limit once defaults are filled in."""
 
-    requests: list[Resource] = Field([])
-    limits: list[Resource] = Field([])
+    requests: list[Resource] = Field(default=[])
+    limits: list[Resource] = Field(default=[])
 
 
 class Bounds(Section):
     """Bounds on requests and limits."""
 
-    min: Amounts = Field({}, description="The lowest request or limit that may be stated.")
-    max: Amounts = Field({}, description="The highest request or limit that may be stated.")
-    max_ratio: Amounts = Field({}, description="How many times its request a limit may be.")
+    min: Amounts = Field(default={}, description="The lowest request or limit that may be stated.")
+    max: Amounts = Field(default={}, description="The highest request or limit that may be stated.")
+    max_ratio: Amounts = Field(default={}, description="How many times its request a limit may be.")
     required: Required = Required()
 
 
@@ -109,18 +113,19 @@ class Layer(Bounds):
 
     processing: Processing = Processing()
     on_exceed: Literal["reject", "clamp"] = Field(
-        "reject", description="Whether a container's value outside a bound is refused or moved."
+        default="reject",
+        description="Whether a container's value outside a bound is refused or moved.",
     )
     missing_limit: MissingLimit = Field(
-        {}, description="With no default limit: whether a missing limit equals the request."
+        default={}, description="With no default limit: whether a missing limit equals the request."
     )
-    defaults: Defaults = Field(Defaults(), description="For each role's main container.")
+    defaults: Defaults = Field(default=Defaults(), description="For each role's main container.")
     container_defaults: Defaults = Field(
-        Defaults(), description="For every container. On a main container, `defaults` wins."
+        default=Defaults(), description="For every container. On a main container, `defaults` wins."
     )
-    pod: Bounds = Field(Bounds(), description="Bounds on each pod's total.")
+    pod: Bounds = Field(default=Bounds(), description="Bounds on each pod's total.")
     job_max: dict[Annotated[str, AfterValidator(_job_measure)], Amount] = Field(
-        {},
+        default={},
         description="Bounds on a whole job: workers, pods, a resource, "
         "or only its requests.RESOURCE or limits.RESOURCE.",
     )
@@ -129,16 +134,16 @@ class Layer(Bounds):
 class Match(Section):
     """All that is given must match. Patterns take * and ?."""
 
-    namespaces: list[Name] = Field([], min_length=1)
-    names: list[Name] = Field([], min_length=1)
-    labels: dict[str, str] = Field({}, min_length=1)
-    roles: list[Literal["Launcher", "Worker"]] = Field([], min_length=1)
+    namespaces: list[Name] = Field(default=[], min_length=1)
+    names: list[Name] = Field(default=[], min_length=1)
+    labels: dict[str, str] = Field(default={}, min_length=1)
+    roles: list[Literal["Launcher", "Worker"]] = Field(default=[], min_length=1)
 
 
 class Scope(Layer):
     """Other terms for some jobs or roles. Later matches win, key by key."""
 
-    name: Name = Field("", description="What findings and explanations call this scope.")
+    name: Name = Field(default="", description="What findings and explanations call this scope.")
     match: Match
 
 
@@ -149,7 +154,7 @@ class Rule(Section):
     require: str = Field(
         max_length=MAX_EXPRESSION_LENGTH, description="A CEL expression over `job` that must hold."
     )
-    message: str = Field("", description="What to tell the author of a job that fails.")
+    message: str = Field(default="", description="What to tell the author of a job that fails.")
     severity: Literal["error", "warning", "hint"] = "error"
 
 
@@ -157,8 +162,8 @@ class PolicyDocument(Layer):
     """A platform's defaults, bounds and rules for MPIJobs."""
 
     version: Annotated[Literal[1], BeforeValidator(_version)]
-    scopes: list[Scope] = Field([])
-    rules: list[Rule] = Field([])
+    scopes: list[Scope] = Field(default=[])
+    rules: list[Rule] = Field(default=[])
 
 
 def json_schema() -> Object:

@@ -140,8 +140,8 @@ def _program(expression: str) -> Any:
 
 @cache
 def _environment() -> Any:
-    from cel_expr_python import cel
-    from cel_expr_python.ext import ext_optional, ext_strings
+    from cel_expr_python import cel  # type: ignore[import-untyped]
+    from cel_expr_python.ext import ext_optional, ext_strings  # type: ignore[import-untyped]
 
     kinds = cel.Type
     overloads = [

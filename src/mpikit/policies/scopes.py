@@ -31,11 +31,17 @@ class Scope(NamedTuple):
         """Authors choose their jobs' names and labels, but not the namespaces open to them."""
         return bool(self.namespaces) or self.is_unconditional
 
+    def meets(self, other: "Scope") -> bool:
+        """Tell whether the two scopes seem to have a namespace in common."""
+        pairs = [(ours, theirs) for ours in self.namespaces for theirs in other.namespaces]
+        return not pairs or any(fnmatchcase(a, b) or fnmatchcase(b, a) for a, b in pairs)
+
     def matches(self, metadata: Object, namespace: str | None, placeholders: bool) -> bool | None:
         """Return None where the answer rests on a namespace or a text that is not known."""
         labels = metadata.get("labels") or {}
         name = metadata.get("name") or metadata.get("generateName") or ""
-        tests = [(labels.get(key), (pattern,)) for key, pattern in self.labels]
+        tests: list[tuple[object, tuple[str, ...]]] = []
+        tests += [(labels.get(key), (pattern,)) for key, pattern in self.labels]
         tests += [(name, self.names)] if self.names else []
         tests += [(namespace, self.namespaces)] if self.namespaces and namespace else []
         is_known = bool(namespace) or not self.namespaces

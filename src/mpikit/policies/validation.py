@@ -47,7 +47,7 @@ def load_document(path: str, model: type[Model]) -> Model:
 def documents_of(source: Source) -> list[Document]:
     """Return a file's documents, unless its YAML is broken or states a key twice."""
     documents, findings = read_documents(source)
-    if errors := [str(finding) for finding in findings if finding.severity is Severity.ERROR]:
+    if errors := [str(each) for each in findings if each.severity is not Severity.HINT]:
         raise MpikitError("\n".join(errors))
     return list(documents)
 

@@ -20,56 +20,68 @@ ABOVE_RATIO = "policy-ratio"
 REQUIRED = "policy-required"
 NO_LIMIT = "policy-no-limit"
 
+_GROUPS = (("min",), ("max",), ("maxRatio",), ("required", "requests"), ("required", "limits"))
+
 
 class _Subject(NamedTuple):
     """A container or a pod."""
 
     name: str
     amounts: Footprint
+    in_effect: Footprint
+    """The amounts, and the pod's own resources where a container states none."""
     group: Key
     """The key of the policy that its bounds stand under."""
     cause: Callable[[str, str], FieldPath]
     is_derived: Callable[[str, str], bool]
     """Whether a value only follows from others, which are to blame first."""
-    is_exempt: Callable[[str], bool]
-    """Whether a resource may seem to be missing although it is not."""
+    is_unknown: Callable[[str], bool]
+    """Whether a placeholder stands for some of a resource."""
 
     def noun(self, bound: str) -> str:
         return ".".join((*self.group, bound))
 
 
 def judge_container(sheet: Sheet, terms: Terms) -> Iterator[Finding]:
-    shared = stated(sheet.role.pod, "requests") | stated(sheet.role.pod, "limits")
     requests, limits = sheet.amounts
+    pod_requests, pod_limits = (
+        {name: amount for name, amount in section.items() if amount}
+        for section in footprint.written(sheet.role.pod)
+    )
     subject = _Subject(
         str(sheet),
         Footprint(limits | requests, limits),
+        Footprint(pod_limits | pod_requests | limits | requests, pod_limits | limits),
         (),
         sheet.cause,
         lambda section, name: (
             name not in sheet.amounts.section(section)
             or any(each.step is Step.DEFAULT for each in sheet.steps(section, name))
         ),
-        lambda name: sheet.is_unknown(name) or name in shared,
+        lambda name: _has_unknown(sheet.role, [sheet], name),
     )
     yield from _judge(subject, terms)
 
 
 def judge_pod(role: Role, sheets: list[Sheet], terms: Terms) -> Iterator[Finding]:
     """`role` is resolved. As in a LimitRange, the overhead does not count."""
+    if not any(terms.under("pod", *group) for group in _GROUPS) and not role.pod.get("resources"):
+        return
+    amounts = footprint.of_pod(role.pod, overhead=False)
     subject = _Subject(
         f"the {role.name} pod",
-        footprint.of_pod(role.pod, overhead=False),
+        amounts,
+        amounts,
         ("pod",),
         lambda section, name: largest_share(role, sheets, section, name),
         lambda section, name: False,
-        lambda name: has_unknown(role, sheets, name),
+        lambda name: _has_unknown(role, sheets, name),
     )
     yield from _judge(subject, terms)
     yield from _judge_shared_resources(role, terms)
 
 
-def has_unknown(role: Role, sheets: list[Sheet], name: str) -> bool:
+def _has_unknown(role: Role, sheets: list[Sheet], name: str) -> bool:
     own = footprint.written(role.pod)
     return any(sheet.is_unknown(name) for sheet in sheets) or any(
         name in stated(role.pod, section) and name not in own.section(section)
@@ -95,7 +107,7 @@ def _judge(subject: _Subject, terms: Terms) -> Iterator[Finding]:
     required = {section: terms.under(*subject.group, "required", section) for section in SECTIONS}
     for section, names in required.items():
         for name, term in names.items():
-            if name not in subject.amounts.section(section) and not subject.is_exempt(name):
+            if name not in subject.in_effect.section(section) and not subject.is_unknown(name):
                 message = (
                     f"{subject.name} has no {name} {section[:-1]}, "
                     f"which is in {term.cite('required list')}"
@@ -103,12 +115,12 @@ def _judge(subject: _Subject, terms: Terms) -> Iterator[Finding]:
                 hint = f"add {name} under resources.{section}"
                 yield Finding(REQUIRED, Severity.ERROR, message, hint, subject.cause(section, name))
     for name, term in terms.under(*subject.group, "maxRatio").items():
-        if not subject.is_exempt(name):
+        if not subject.is_unknown(name):
             yield from _judge_ratio(subject, name, term)
     for name, term in terms.under(*subject.group, "max").items():
-        is_unbounded = not subject.amounts.limits.get(name)  # A limit of 0 limits nothing.
-        is_reported = name in required["limits"] and name not in subject.amounts.limits
-        if is_unbounded and not (is_reported or is_exclusive(name) or subject.is_exempt(name)):
+        is_unbounded = not subject.in_effect.limits.get(name)  # A limit of 0 limits nothing.
+        is_reported = name in required["limits"] and name not in subject.in_effect.limits
+        if is_unbounded and not (is_reported or is_exclusive(name) or subject.is_unknown(name)):
             message = (
                 f"{subject.name} has no {name} limit, so nothing holds it to "
                 f"{term.value}, {term.cite(subject.noun('max'))}"
@@ -119,7 +131,7 @@ def _judge(subject: _Subject, terms: Terms) -> Iterator[Finding]:
 
 def _judge_range(subject: _Subject, bound: str, name: str, term: Term) -> Iterator[Finding]:
     is_max = bound == "max"
-    if not is_max and subject.is_exempt(name) and subject.group:
+    if not is_max and subject.is_unknown(name) and subject.group:
         return  # An unknown share can only raise a pod's total.
     outside = {
         section: amount
@@ -140,7 +152,7 @@ def _judge_range(subject: _Subject, bound: str, name: str, term: Term) -> Iterat
 
 
 def _judge_ratio(subject: _Subject, name: str, term: Term) -> Iterator[Finding]:
-    request, limit = subject.amounts.requests.get(name), subject.amounts.limits.get(name)
+    request, limit = subject.in_effect.requests.get(name), subject.in_effect.limits.get(name)
     ratio, source = f"{term.value.nanos / 10**9:g}", term.cite(subject.noun("maxRatio"))
     if not request or not limit:
         section = "requests" if limit else "limits"

@@ -6,6 +6,7 @@ from mpikit.model import footprint
 from mpikit.model.fields import FieldPath
 from mpikit.model.finding import Finding, Severity
 from mpikit.model.job import Job, RoleName
+from mpikit.model.quantity import Notation, Quantity
 from mpikit.model.terms import Term, Terms
 from mpikit.resolver.bounds import largest_share
 from mpikit.resolver.sheet import Sheet
@@ -39,9 +40,15 @@ def judge_job(
                 at, hint = job.path_of("workers"), f"use fewer workers, or less {name} on each"
             else:
                 at, hint = largest_share(role, sheets[role.name], section, name), f"use less {name}"
-            yield _finding(f"the job {verb} {amount} {name} in all", term, hint, at)
+            yield _finding(f"the job {verb} {_spelt(amount)} {name} in all", term, hint, at)
 
 
 def _finding(fact: str, term: Term, hint: str, at: FieldPath) -> Finding:
-    message = f"{fact}, above {term.value}, {term.cite('jobMax')}"
+    message = f"{fact}, above {_spelt(term.value)}, {term.cite('jobMax')}"
     return Finding(ABOVE_JOB_MAX, Severity.ERROR, message, hint, at)
+
+
+def _spelt(amount: Quantity) -> str:
+    """Canonical form would have `2k` workers."""
+    is_count = amount.notation is Notation.DECIMAL and amount.whole is not None
+    return f"{amount.whole:,}" if is_count and amount.units < 10**6 else str(amount)

@@ -14,7 +14,7 @@ from mpikit.reporting.summary import counted
 
 _LEGEND = {
     " / ": "a / b is request / limit",
-    "+": "+ marks a limit that some container is not held to",
+    "+": "+ means that some container has no limit",
 }
 
 
@@ -86,9 +86,8 @@ def _cell(row: Row, name: str) -> str:
     if limit is None:
         return "-" if request is None else f"{_shown(name, request)} / -"
     is_partial = name not in row.limited and not is_exclusive(name)
-    if request == limit and not is_partial:
-        return _shown(name, limit)
-    return f"{_shown(name, request or limit * 0)} / {_shown(name, limit)}{'+' * is_partial}"
+    shown = _shown(name, limit) + ("+" if is_partial else "")
+    return shown if request is None or request == limit else f"{_shown(name, request)} / {shown}"
 
 
 def _shown(name: str, amount: Quantity) -> str:
