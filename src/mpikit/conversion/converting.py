@@ -7,9 +7,7 @@ from mpikit.conversion.leftovers.annotation import without_annotation
 from mpikit.conversion.leftovers.keeping import Keeper
 from mpikit.conversion.moves import moves_between, source_of
 from mpikit.conversion.notes import Grade, Note
-from mpikit.conversion.plain import Converter
 from mpikit.conversion.reading import load_job, read_job
-from mpikit.conversion.validation import validate
 from mpikit.model.edit import Move
 from mpikit.model.errors import InvalidJobError
 from mpikit.model.fields import Json, Object
@@ -46,15 +44,14 @@ def convert(
             load_job(manifest, settings)
         return Conversion(_copy(manifest))
 
-    keeper = Keeper(manifest, to, Converter(settings, strict))
-    visible, settings = without_annotation(manifest), keeper.converter.settings
-    job = load_job(visible, settings) if strict else None
-    result, notes = keeper.convert(visible, job)
+    keeper = Keeper(manifest, to, settings, strict)
+    converter, visible = keeper.converter, without_annotation(manifest)
+    job = converter.job(visible) if strict else None
+    result, notes = keeper.convert(visible)
     moves: tuple[Move, ...] = ()
     if job:
-        checked = validate(result, settings)
-        if not checked.doubtful:
-            moves = moves_between(job, manifest, read_job(checked.sound, settings), result)
+        checked = converter.checked(result)
+        moves = moves_between(job, manifest, read_job(checked.sound, converter.settings), result)
         notes += _objections(checked, manifest, to, moves)
     if leftovers:
         result, more = keeper.annotate(visible, result)

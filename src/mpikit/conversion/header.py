@@ -61,7 +61,7 @@ def check_body(manifest: Object, claimed: Shape) -> Disagreement | None:
     if _mark(spec, claimed):
         return None
     actual = _shape_of_body(spec)
-    return actual and _mismatch(manifest, claimed, actual)
+    return _mismatch(manifest, claimed, actual) if actual else None
 
 
 def _mark(spec: Object, shape: Shape) -> str | None:

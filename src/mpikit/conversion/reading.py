@@ -9,6 +9,7 @@ from mpikit.model.finding import Severity
 from mpikit.model.job import Job, Units
 from mpikit.model.settings import Settings
 from mpikit.model.sizing import UNITS_PER_NODE_UNKNOWN, UNKNOWN_VALUE, allocate
+from mpikit.schemas import Checked
 
 
 def read_job(sound: Object, settings: Settings) -> Job:
@@ -18,7 +19,10 @@ def read_job(sound: Object, settings: Settings) -> Job:
 
 def load_job(manifest: Object, settings: Settings, placeholders: bool = True) -> Job:
     """Read a manifest, or raise `InvalidJobError` with every error in it."""
-    checked = validate(manifest, settings, placeholders=placeholders)
+    return read_valid_job(validate(manifest, settings, placeholders=placeholders), settings)
+
+
+def read_valid_job(checked: Checked, settings: Settings) -> Job:
     if errors := [finding for finding in checked.findings if finding.severity is Severity.ERROR]:
         raise InvalidJobError(*errors)
     job = read_job(checked.sound, settings)

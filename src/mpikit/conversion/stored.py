@@ -10,6 +10,7 @@ from mpikit.model.finding import Finding, Severity
 from mpikit.model.job import Job
 from mpikit.model.settings import Settings
 from mpikit.model.shape import Shape
+from mpikit.schemas import check
 
 _CRD_DEFAULTS: dict[FieldPath, object] = {
     ("spec", "slotsPerWorker"): 1,
@@ -35,8 +36,13 @@ def read_stored(manifest: Object, settings: Settings, will_run: bool) -> Job:
     return job
 
 
-def is_storable(error: Finding) -> bool:
-    """Tell an error that a CRD lets through, and that no operator fails to decode."""
+def is_storable(manifest: Object, shape: Shape, settings: Settings) -> bool:
+    """The API server checks nothing after a conversion, and one wrong type breaks a whole list."""
+    findings = check(manifest, shape, False, False, settings.v1_operator).findings
+    return all(f.severity is not Severity.ERROR or _passes_crd(f) for f in findings)
+
+
+def _passes_crd(error: Finding) -> bool:
     is_free_text = error.path[-1:] in (("restartPolicy",), ("cleanPodPolicy",))
     return error.rule in ("missing-field", "unknown-role") or (
         error.rule == "invalid-value" and is_free_text

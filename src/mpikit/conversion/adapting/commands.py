@@ -17,8 +17,9 @@ def command_text(container: Object) -> str:
 
 
 def is_idle(container: Object) -> bool:
-    """Tell a command whose only purpose is to keep the container alive."""
-    return bool(container.get("command")) and bool(_IDLE.fullmatch(command_text(container)))
+    """Tell a command that only keeps the container alive, or a blank that stood in for one."""
+    text = command_text(container)
+    return bool(container.get("command")) and (not text or bool(_IDLE.fullmatch(text)))
 
 
 def starts_sshd(container: Object) -> bool:

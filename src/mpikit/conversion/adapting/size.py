@@ -48,7 +48,8 @@ def _fit_idle_workers(job: Job, passage: Passage) -> Job:
             key: job.launcher.main[key] for key in ("name", "image") if key in job.launcher.main
         }
         template = {"spec": {"containers": [named]}}
-        return job.with_role(Role(RoleName.WORKER, template, job.launcher.at, "Always"))
+        worker = Role(RoleName.WORKER, template, job.launcher.at, "Always")
+        return job._replace(worker=worker, main_container=None)
     if job.worker and job.known_workers == 0:
         message = "the job has no workers, so it gets no Worker and its launcher runs alone"
         hint = "if it should have some, set replicas and convert again"
@@ -61,10 +62,11 @@ def _as_v1alpha1_counts(job: Job, passage: Passage) -> Job:
     """v1alpha1 counts two resources only, and overwrites the worker's limit with its count."""
     sizing, worker = job.sizing, job.worker
     if sizing.resource is None or worker is None:
-        return job._replace(sizing=sizing._replace(resource=sizing.resource if worker else None))
+        return job if worker else job._replace(sizing=Replicas(0))
     if sizing.resource not in v1alpha1.RESOURCES and not has_placeholder(sizing.resource):
         job = _spelled_out(job, passage)
-        return job._replace(sizing=job.sizing._replace(resource=None))
+        assert isinstance(job.sizing, Replicas)
+        return job._replace(sizing=Replicas(job.sizing.workers))
     written = written_limit(worker, sizing.resource)
     if isinstance(sizing, Replicas) or written is None:
         return job
@@ -79,10 +81,10 @@ def _as_v1alpha1_counts(job: Job, passage: Passage) -> Job:
 
 
 def _without_implied_slots(job: Job, passage: Passage) -> Job:
-    if job.slots_per_worker != 1 or is_written(job, "slots_per_worker"):
+    if not job.worker or job.slots_per_worker != 1 or is_written(job, "slots_per_worker"):
         return job
     resource = job.sizing.resource or units.default_resource(passage.settings)
-    limit = written_limit(job.worker, resource) if job.worker else None
+    limit = written_limit(job.worker, resource)
     is_implied = isinstance(job.sizing, Replicas) and limit in (None, 0, "0", 1, "1")
     return job._replace(slots_per_worker=None) if is_implied else job
 

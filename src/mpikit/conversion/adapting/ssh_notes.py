@@ -80,7 +80,7 @@ def _stranded_variables(job: Job, worker: Role) -> list[str]:
     text, own = command_text(job.launcher.main), _variables(job.launcher)
     sends_all = job.implementation is not Implementation.OPEN_MPI or "horovodrun" in text
     assigned = {*re.findall(r"(?<!\S)-g?env (\w+) ", text)}
-    passed_on = set()
+    passed_on: set[str] = set()
     for names, equals in _FORWARDED.findall(text):
         (assigned if equals else passed_on).update(names.split(","))
     return [

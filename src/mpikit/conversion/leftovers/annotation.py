@@ -4,8 +4,8 @@ import json
 from collections.abc import Mapping
 from typing import NamedTuple
 
-from mpikit.conversion.leftovers.differences import Difference
-from mpikit.model.fields import Json, Object, exists, value_at, with_value, without
+from mpikit.conversion.leftovers.differences import Difference, apply_differences
+from mpikit.model.fields import Json, Object, value_at, with_value
 from mpikit.model.settings import Settings, V1Operator
 from mpikit.model.shape import Shape
 
@@ -52,13 +52,7 @@ def with_annotation(manifest: Object, entries: Mapping[Shape, Leftovers]) -> Obj
 
 def without_annotation(manifest: Object) -> Object:
     """Remove the annotation, along with the mappings that held nothing else."""
-    if not exists(manifest, ANNOTATION):
-        return manifest
-    manifest = without(manifest, ANNOTATION)
-    for parent in (ANNOTATION[:2], ANNOTATION[:1]):
-        if value_at(manifest, parent) == {}:
-            manifest = without(manifest, parent)
-    return manifest
+    return apply_differences(manifest, [{"path": list(ANNOTATION)}])
 
 
 def _refuse(constant: str) -> None:

@@ -14,7 +14,7 @@ _ABSENT: Json = object()
 
 def differences(base: Json, wanted: Json, path: tuple[Json, ...] = ()) -> Iterator[Difference]:
     """Yield what turns `base` into `wanted`."""
-    if base is wanted or same(base, wanted):
+    if base is wanted or (base == wanted and same(base, wanted)):
         return
     if _has_keys(wanted) or (_has_keys(base) and wanted is _ABSENT):
         old, new = (side if isinstance(side, dict) else {} for side in (base, wanted))

@@ -1,5 +1,6 @@
 """One conversion's dealings with the annotation: what it takes out, and what it puts in."""
 
+from mpikit.conversion.converter import Converter
 from mpikit.conversion.header import require_shape
 from mpikit.conversion.leftovers.annotation import (
     ANNOTATION,
@@ -10,12 +11,10 @@ from mpikit.conversion.leftovers.annotation import (
     without_annotation,
 )
 from mpikit.conversion.leftovers.differences import differences
+from mpikit.conversion.leftovers.guard import Guard
 from mpikit.conversion.leftovers.restoring import restore
 from mpikit.conversion.notes import Grade, Note
-from mpikit.conversion.plain import Converter
-from mpikit.model.errors import InvalidJobError
-from mpikit.model.fields import Object, exists, value_at
-from mpikit.model.job import Job
+from mpikit.model.fields import Object, exists, same, value_at
 from mpikit.model.settings import Settings
 from mpikit.model.shape import Shape
 
@@ -38,10 +37,10 @@ def served_shape(manifest: Object, version: str) -> Shape:
 
 
 class Keeper:
-    def __init__(self, manifest: Object, target: Shape, converter: Converter) -> None:
+    def __init__(self, manifest: Object, target: Shape, settings: Settings, strict: bool) -> None:
         self._source = require_shape(manifest)
         self._target = target
-        self._given = converter.settings
+        self._given = settings
         self._notes: list[Note] = []
         try:
             self._carried = read_annotation(manifest)
@@ -50,34 +49,29 @@ class Keeper:
             hint = "check that the job needs nothing that it kept"
             self._note(Grade.REVIEW, f"{ANNOTATION[-1]} is ignored, since {error}", hint)
         self._due = self._carried.pop(target, None)
-        self.converter = converter._replace(settings=self._settings())
+        self.converter = Converter(self._settings(), strict)
 
-    def convert(self, visible: Object, job: Job | None) -> tuple[Object, list[Note]]:
+    def convert(self, visible: Object) -> tuple[Object, list[Note]]:
         """Convert plainly, and add what an earlier conversion away from the target left over."""
-        try:
-            base, notes = self.converter.convert_with_notes(visible, self._target, job)
-        except InvalidJobError:
-            if whole := self._restored_whole(visible):
-                return whole, self._notes
-            raise
-        if self._due is None:
-            return base, self._notes + notes
-        restored, dropped = self._restore(visible, base, self._due)
-        if not dropped and self.converter.gives(restored, visible):
-            self._note(Grade.EXACT, f"the job is as it was in {self._target}, by its leftovers")
-            return restored, self._notes
-        if dropped:
-            self._note(Grade.EXACT, f"leftovers that no longer fit are dropped: {_some(dropped)}")
-        return restored, self._notes + notes
+        converter = self.converter
+        result = converter.convert(visible, self._target)
+        if self._due:
+            guard = Guard(converter, visible, result)
+            result, dropped = restore(result, self._due.differences, guard.fits)
+            if dropped:
+                self._note(Grade.EXACT, f"these leftovers no longer fit: {_some(dropped)}")
+            elif converter.agree(converter.convert(result, self._source), visible):
+                self._note(Grade.EXACT, f"the job is again as it was in {self._target}")
+                return result, self._notes
+        return result, self._notes + converter.notes(visible, self._target)
 
     def annotate(self, visible: Object, result: Object) -> tuple[Object, list[Note]]:
         """Record in `result` how `visible` differs from what converting back would give."""
         entries = {shape: entry for shape, entry in self._carried.items() if self._stays(shape)}
         back = self.converter.convert(result, self._source)
-        if entries or self._must_record() or any(differences(back, visible)):
+        if entries or self._must_record() or not same(back, visible):
             # Taking an annotation off also takes an empty mapping that was there before it.
-            back = without_annotation(with_annotation(back, {}))
-            changes = list(differences(back, visible))
+            changes = list(differences(without_annotation(with_annotation(back, {})), visible))
             if changes or self._must_record():
                 entries[self._source] = Leftovers(changes, self._used(visible, result))
         annotated = with_annotation(result, entries) if entries else result
@@ -109,26 +103,6 @@ class Keeper:
             self._given.units_per_node,
         )
         return bool(recorded and given and recorded != given)
-
-    def _restore(self, visible: Object, base: Object, due: Leftovers) -> tuple[Object, list[str]]:
-        converter = self.converter
-        # A target that cannot say all of `visible` makes even `base` convert to something else.
-        wanted = [visible, converter.convert(base, self._source)]
-
-        def fits(candidate: Object) -> bool:
-            return converter.accepts(candidate, self._target) and converter.gives(
-                candidate, *wanted
-            )
-
-        return restore(base, due.differences, fits)
-
-    def _restored_whole(self, visible: Object) -> Object | None:
-        """A job that cannot be converted afresh may still be turned back into what it was."""
-        if self._due is None:
-            return None
-        base = self.converter.convert(visible, self._target)
-        restored, dropped = self._restore(visible, base, self._due)
-        return restored if not dropped and self.converter.gives(restored, visible) else None
 
     def _stays(self, shape: Shape) -> bool:
         return shape.version != self._source.version

@@ -32,9 +32,9 @@ class Restored(NamedTuple):
 
 def restore(base: Object, changes: list[Difference], fits: Callable[[Object], bool]) -> Restored:
     """Apply each unit of coupled differences after which the manifest still `fits`."""
-    whole = apply_differences(base, changes)
+    whole = _in_reading_order(apply_differences(base, changes))
     if fits(whole):
-        return Restored(_in_reading_order(whole), [])
+        return Restored(whole, [])
     units: dict[str, list[Difference]] = {}
     for change in changes:
         units.setdefault(_unit_of(change), []).append(change)

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from mpikit.conversion.shapes.checks import check_not_negative, error
 from mpikit.conversion.shapes.roles import job_restart_policy
 from mpikit.conversion.shapes.spec import SPEC, SpecReader, is_written, present, unless_default
-from mpikit.model.fields import FieldPath, Object, exists, value_at, with_value, without
+from mpikit.model.fields import FieldPath, Object, exists, with_value, without
 from mpikit.model.finding import Finding
 from mpikit.model.job import Job, Replicas, Role, RunPolicy, Units
 from mpikit.model.resources import GPU
@@ -111,6 +111,6 @@ def with_restart_policy(job: Job, role: Role, default: str, template: Object) ->
     """Return `template` with the role's restart policy, which these shapes keep inside it."""
     field = f"{role.name.lower()}_restart_policy"
     policy = unless_default(job, field, role.restart_policy, default)
-    if policy is None or not isinstance(value_at(template, ("spec",)), dict):
-        return without(template, RESTART_POLICY)
-    return with_value(template, RESTART_POLICY, policy)
+    if policy is None:
+        return dict(without(template, RESTART_POLICY))
+    return dict(with_value(template, RESTART_POLICY, policy))

@@ -53,7 +53,7 @@ def read(manifest: Object, settings: Settings) -> Job:
         replica_specs.read_restart_policy(reader, RoleName.LAUNCHER, "OnFailure"),
         replica_specs.read_restart_policy(reader, RoleName.WORKER, "Never"),
     )
-    implementation = reader.take("implementation", (*SPEC, "mpiImplementation"), "OpenMPI")
+    implementation: str = reader.take("implementation", (*SPEC, "mpiImplementation"), "OpenMPI")
     return Job(
         Shape.V2BETA1,
         reader.metadata,
