@@ -8,10 +8,12 @@ from collections.abc import Iterator
 
 from mpikit.cli.migration.outcome import Kind, Remark
 from mpikit.manifests import Document, UnreadableError, read_documents, read_patches, read_source
-from mpikit.model.fields import FieldPath, Json, exists, format_path, value_at, with_value
+from mpikit.model.fields import FieldPath, Json, format_path, value_at, with_value
 from mpikit.model.finding import Location
 from mpikit.model.shape import GROUP, KIND, Shape
 from mpikit.schemas import check
+
+_ANY_VALUE = "${VALUE}"  # A placeholder fits a field of any type.
 
 
 def stale_references(kustomization: str, to: Shape) -> list[Remark]:
@@ -100,7 +102,7 @@ def _stale_steps(
     steps: list[str], document: Document, at: FieldPath, to: Shape
 ) -> Iterator[Remark]:
     if len(steps) > 1 and steps[0] == "spec":
-        for path, hint in _unknown_fields(with_value({}, tuple(steps[1:3]), {}), to):
+        for path, hint in _unknown_fields(with_value({}, tuple(steps[1:3]), _ANY_VALUE), to):
             yield _stale_path(path, hint, document.locate(at), to)
 
 
@@ -108,7 +110,7 @@ def _unknown_fields(spec: Json, to: Shape) -> Iterator[tuple[FieldPath, str]]:
     """Versions differ only in the spec's two upper levels; what lies deeper is lint's business."""
     job = {"apiVersion": to.api_version, "kind": KIND, "spec": spec}
     for finding in check(job, to, partial=True).findings:
-        if finding.on_key and len(finding.path) in (2, 3) and exists(job, finding.path):
+        if finding.rule == "unknown-field" and len(finding.path) <= 3:
             yield finding.path, finding.hint
 
 

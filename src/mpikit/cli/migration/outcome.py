@@ -3,6 +3,7 @@
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Sequence
 from enum import StrEnum
+from os.path import abspath
 from typing import NamedTuple
 
 from mpikit.model.finding import Finding
@@ -45,7 +46,10 @@ class Remark(NamedTuple):
 
 def remark_on(finding: Finding, kind: Kind, file: str) -> Remark:
     line = finding.location.span.line if finding.location else None
-    return Remark(kind, finding.rule, finding.message, finding.hint, file, line, finding.job)
+    hint = finding.hint
+    if finding.fix:
+        hint += f"; `mpikit lint --fix{'' if finding.fix.safe else ' --unsafe-fixes'}` does that"
+    return Remark(kind, finding.rule, finding.message, hint, file, line, finding.job)
 
 
 class JobOutcome(NamedTuple):
@@ -106,9 +110,10 @@ class Migration(NamedTuple):
     def remarks(self) -> list[Remark]:
         """A patch is met both as a file and through its kustomizations, and is told of once."""
         patches = dict.fromkeys(remark for file in self.files for remark in file.patches)
-        told = {remark.file for remark in patches}
+        told = {abspath(remark.file) for remark in patches}
         own = (remark for job in self.jobs for remark in job.remarks)
-        return [*(r for r in own if r.kind is not Kind.MANUAL or r.file not in told), *patches]
+        news = (r for r in own if r.kind is not Kind.MANUAL or abspath(r.file) not in told)
+        return [*news, *patches]
 
 
 def grouped(remarks: Iterable[Remark]) -> dict[Kind, list[Group]]:

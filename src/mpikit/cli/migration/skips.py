@@ -22,7 +22,7 @@ def left_alone(job: Manifest, to: Shape) -> JobOutcome:
         topic, message = "patch", f"a patch for {shape or 'another version'}, not a whole job"
         hint = f"write apiVersion: {to.api_version}, and move its fields as its job's have moved"
     else:
-        topic, message = "embedded-job", f"a job inside a {job.embedded_in} is not rewritten"
+        topic, message = "embedded-job", f"a job inside another object ({job.embedded_in})"
         hint = f"pipe it through `mpikit convert --to {to} -`, and paste the result back"
     file, span, _ = job.locate(("apiVersion",))
     remark = Remark(Kind.MANUAL, topic, message, hint, file, span.line, name)
@@ -44,7 +44,7 @@ def _remark(file: ManifestFile, skipped: Skipped, to: Shape) -> Remark:
         topic, text = "embedded-job", file.documents[index].text
     old = [version for version in versions_named(text) if version != to.version]
     if not old:
-        message = f"{what}; it names no version but {to.version}"
+        message = f"{what}; no other version than {to.version} is named"
         return Remark(Kind.SKIPPED, topic, message, "", skipped.file, skipped.line)
     hint = f"edit it by hand; `mpikit convert --to {to}` on a finished job shows what must change"
     message = f"{what}; it still names {' and '.join(old)}"

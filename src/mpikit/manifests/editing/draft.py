@@ -7,6 +7,7 @@ from mpikit.model.fields import Json
 class Draft:
     """An entry of the new document, or its root."""
 
+    parent: "Draft | None" = None
     node: Node | None = None
     """The old value whose layout it keeps: the entry's, or the one that an alias named."""
     unchanged = False

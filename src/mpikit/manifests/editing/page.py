@@ -21,8 +21,10 @@ class Page:
 
     def take(self, start: int, end: int) -> str:
         """Return old text for the new document."""
-        self._taken.append((start, end))
-        return self.text[start:end]
+        text = self.text[start:end]
+        if "#" in text:
+            self._taken.append((start, end))
+        return text
 
     def left_behind(self, comments: list[Comment]) -> list[Comment]:
         offsets = [comment.offset for comment in comments]

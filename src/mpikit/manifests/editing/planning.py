@@ -81,6 +81,7 @@ class _Planner:
                 self._add(draft, field, (*path, key))
 
     def _add(self, parent: Draft, child: Draft, path: FieldPath) -> None:
+        child.parent = parent
         child.owns_comments &= not self.afresh
         self.fill(child, child.entry.node if child.entry else None, path, parent.flow)
         parent.children.append(child)

@@ -19,7 +19,8 @@ def spell(value: Json, quote: str, *, always_quote: bool = False, in_flow: bool 
     unsafe = needs_quotes_in_flow if in_flow else needs_quotes
     if not (always_quote or unsafe(value) or _is_typed_elsewhere(value)):
         return value
-    if quote == "'" and value.isprintable():
+    saves_escapes = '"' in value and not always_quote
+    if (quote == "'" or saves_escapes) and value.isprintable():
         return "'" + value.replace("'", "''") + "'"
     text = json.dumps(value, ensure_ascii=False)
     if text.isprintable():

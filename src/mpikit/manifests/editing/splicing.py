@@ -1,6 +1,7 @@
 """The new text of one document."""
 
 from mpikit.manifests.editing import extents
+from mpikit.manifests.editing.adoption import adopt
 from mpikit.manifests.editing.block import block_entries
 from mpikit.manifests.editing.draft import Draft
 from mpikit.manifests.editing.flow import flow_value
@@ -8,7 +9,7 @@ from mpikit.manifests.editing.lines import line_start
 from mpikit.manifests.editing.page import Page
 from mpikit.manifests.editing.planning import plan
 from mpikit.manifests.editing.style import Style, style_of
-from mpikit.manifests.editing.tree import Comment, Entry, Tree
+from mpikit.manifests.editing.tree import Tree
 from mpikit.model.edit import Change
 
 
@@ -18,7 +19,7 @@ def splice(tree: Tree, change: Change, *, afresh: bool = False) -> str:
     page = Page(tree, style)
     text = _document(page, tree, root, afresh)
     if orphans := page.left_behind(tree.comments):
-        _adopt(tree, orphans, page.hosts, root)
+        adopt(tree, orphans, page.hosts, root)
         return _document(Page(tree, style), tree, root, afresh)
     return text
 
@@ -36,20 +37,3 @@ def _document(page: Page, tree: Tree, root: Draft, afresh: bool) -> str:
         return before + block_entries(page, root, "")
     entries = block_entries(page, root, extents.margin(text, node.entries[0]))
     return before + entries + page.take(extents.bottom(text, node.entries[-1]), len(text))
-
-
-def _adopt(tree: Tree, orphans: list[Comment], hosts: list[Draft], root: Draft) -> None:
-    """Put each comment above what became of its entry or a part of it, else above its parent."""
-    heirs: dict[Entry, Draft] = {}
-    for host in reversed(hosts):
-        if host.entry:
-            heirs[host.entry] = host
-    for host in hosts:
-        ancestor = host.entry and host.entry.parent.holder
-        while ancestor and ancestor not in heirs:
-            heirs[ancestor], ancestor = host, ancestor.parent.holder
-    for offset, comment in orphans:
-        entry = extents.owner(tree, offset)
-        while entry and entry not in heirs:
-            entry = entry.parent.holder
-        (heirs[entry] if entry else root).adopted += (comment,)
