@@ -6,15 +6,17 @@ from typing import TYPE_CHECKING
 from mpikit.conversion import load_job
 from mpikit.model.admission import refusals
 from mpikit.model.errors import InvalidJobError
-from mpikit.model.fields import Object
+from mpikit.model.fields import FieldPath, Object, leaves, value_at
 from mpikit.model.finding import Finding, Severity
 from mpikit.model.footprint import unknown_amounts
 from mpikit.model.job import Job, RoleName
+from mpikit.model.placeholder import has_placeholder
 from mpikit.model.settings import Settings
 from mpikit.model.sizing import UNKNOWN_VALUE
 from mpikit.model.terms import Terms
 from mpikit.resolver.resolution import OVERRIDES, Decision, Resolution
 from mpikit.resolver.sizing import size
+from mpikit.schemas import without_placeholder_blocks
 
 if TYPE_CHECKING:
     from mpikit.policies import Policy
@@ -58,7 +60,10 @@ def resolve_manifest(
 ) -> Resolution:
     """Resolve a manifest, or raise `InvalidJobError` if it is invalid, unfinished or rejected."""
     settings = policy.settings(settings, manifest) if policy else settings
-    resolution = enforce(load_job(manifest, settings), policy, settings, overrides, True)
+    job = load_job(manifest, settings)
+    if missing_parts := list(_missing_parts(manifest, job)):
+        raise InvalidJobError(*missing_parts)
+    resolution = enforce(job, policy, settings, overrides, placeholders=True)
     findings = [*resolution.findings]
     said = {finding.path for finding in findings}
     findings += (each for each in _left_open(resolution.job) if each.path not in said)
@@ -68,12 +73,22 @@ def resolve_manifest(
     return resolution
 
 
+def _missing_parts(manifest: Object, job: Job) -> Iterator[Finding]:
+    """A placeholder for a whole mapping or list may hide any container or resource."""
+    if unfilled := [(at, text) for at, text in leaves(manifest) if has_placeholder(text)]:
+        rest = without_placeholder_blocks(manifest, job.shape)
+        yield from (_unfilled(at, text) for at, text in unfilled if value_at(rest, at) != text)
+
+
+def _unfilled(at: FieldPath, text: str) -> Finding:
+    message = f"what the job gets depends on {text}, which is not filled in yet"
+    hint = "substitute it first, as with envsubst"
+    return Finding(UNKNOWN_VALUE, Severity.ERROR, message, hint, at)
+
+
 def _left_open(job: Job) -> Iterator[Finding]:
     for role in job.roles:
-        for at, text in unknown_amounts(role):
-            message = f"what the job gets depends on {text}, which is not filled in yet"
-            hint = "substitute it first, as with envsubst"
-            yield Finding(UNKNOWN_VALUE, Severity.ERROR, message, hint, at)
+        yield from (_unfilled(at, text) for at, text in unknown_amounts(role))
         # Without a policy nothing is rejected, but a size is of little use if no pod can start.
         for refusal in refusals(role):
             message = f"Kubernetes will refuse the {role.name} pod: {refusal.message}"

@@ -22,6 +22,7 @@ MISTAKES = {
     "empty": "# nothing yet\n",
     "not a mapping": "- version: 1\n",
     "no version": "max: {cpu: 1}\n",
+    "quoted version": "version: '1'\n",
     "later version": "version: 2\n",
     "misspelt version": "verison: 1\n",
     "a kubernetes object": "apiVersion: v1\nkind: LimitRange\n",

@@ -25,7 +25,7 @@ def findings(require, job=JOB, placeholders=False, **rule):
         "job.roles.Launcher.main.limits.memory == quantity('2048Mi')",
         "job.roles.Worker.requests.cpu == quantity('0.1') && job.roles.Worker.requests.cpu < 1",
         "job.total.limits['nvidia.com/gpu'] == 16 && job.total.requests.memory == quantity('4Gi')",
-        "job.containers.map(c, c.role + '/' + c.name).join(' ') == 'Launcher/main Worker/main Worker/fetch'",
+        "job.containers.map(c, c.role + c.name).join(' ') == 'Launchermain Workermain Workerfetch'",
         "!job.roles.Worker.pod.?hostNetwork.orValue(false)",
         "job.name != 'job.nothing'",
     ],

@@ -108,8 +108,12 @@ def test_without_a_policy_a_job_is_sized_although_its_pods_would_be_refused():
     assert "Kubernetes will refuse the Worker pod" in outcome.stderr
 
 
-def test_an_amount_that_is_not_filled_in_cannot_be_resolved():
-    job = manifest(pod(limits={"memory": "${MEMORY}"}))
+@pytest.mark.parametrize(
+    "worker",
+    [pod(limits={"memory": "${MEMORY}"}), pod(limits="${LIMITS}"), pod(initContainers=["${INIT}"])],
+)
+def test_what_is_not_filled_in_cannot_be_resolved(worker):
+    job = manifest(worker)
     outcome = mpikit("resolve", "--format", "json", "-", stdin=stream(job))
     assert (outcome.status, outcome.json["findings"][0]["rule"]) == (1, "unknown-value")
 

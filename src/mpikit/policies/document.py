@@ -54,6 +54,8 @@ def _missing_limit(value: Json) -> dict[str, str]:
 
 
 def _version(value: Json) -> Json:
+    if value == str(VERSION):
+        raise ValueError(f"expected a number; write {VERSION} without quotes")
     if isinstance(value, bool) or value != VERSION:
         raise ValueError(f"this mpikit reads policies of version {VERSION}, not {value!r}")
     return value
