@@ -7,6 +7,7 @@ from mpikit.cli.inputs import Input
 from mpikit.cli.migration.jobs import changes_to, convert_job, errors_in, notes_of
 from mpikit.cli.migration.kustomize import stale_references
 from mpikit.cli.migration.outcome import FileOutcome, JobOutcome, Kind, Remark, State, remark_on
+from mpikit.cli.migration.pods import pod_faults
 from mpikit.cli.migration.skips import can_edit, left_alone, skipped_parts
 from mpikit.cli.options import Context
 from mpikit.conversion import Conversion, validate
@@ -56,9 +57,10 @@ def _migrate_job(order: Order, job: Manifest, file: str) -> tuple[JobOutcome, Co
             _check_layout(job, order.context)
             return JobOutcome(State.CURRENT, (), name, shape), None
         conversion = convert_job(job, order.target, order.context, leftovers=False)
+        _check_pods(job, conversion, order.context, file)
     except InvalidJobError as error:
-        remarks = [remark_on(job.located(f), Kind.REFUSED, file) for f in error.findings]
-        return JobOutcome(State.REFUSED, remarks, name, shape), None
+        remarks = (remark_on(job.located(f), Kind.REFUSED, file) for f in error.findings)
+        return JobOutcome(State.REFUSED, list(dict.fromkeys(remarks)), name, shape), None
     notes = notes_of(job, conversion)
     losses = [_unwanted(note) for note in notes if note.kind is Kind.LOSSY]
     if losses and not order.allow_loss:
@@ -70,6 +72,12 @@ def _check_layout(job: Manifest, context: Context) -> None:
     """A job of which only the header was changed is not current. Deeper faults are lint's."""
     findings = errors_in(validate(job.data, context.settings_for(job.data)).findings)
     if faults := [finding for finding in findings if _is_about_layout(finding)]:
+        raise InvalidJobError(*faults)
+
+
+def _check_pods(job: Manifest, conversion: Conversion, context: Context, file: str) -> None:
+    ignored = context.configuration.rules_ignored_in(file).union(context.configuration.ignore)
+    if faults := pod_faults(job.data, conversion, context.settings_for(job.data), ignored):
         raise InvalidJobError(*faults)
 
 

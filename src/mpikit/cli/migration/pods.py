@@ -1,0 +1,39 @@
+"""Old operators and their CRDs let faults through that today's API server refuses in a pod."""
+
+from collections.abc import Collection
+
+from mpikit.cli.configuration import FILE_NAME
+from mpikit.conversion import Conversion, load_job
+from mpikit.conversion.moves import source_of
+from mpikit.linting.engine import LintOptions, lint_manifest
+from mpikit.linting.rule import REGISTRY
+from mpikit.linting.rules import admission, pods
+from mpikit.model.fields import Object
+from mpikit.model.finding import Finding, Severity
+from mpikit.model.settings import Settings
+
+_CHECKS = {
+    name: rule.check
+    for name, rule in REGISTRY.items()
+    if rule.check and rule.check.__module__.startswith((admission.__name__, pods.__name__))
+}
+
+
+def pod_faults(
+    source: Object, conversion: Conversion, settings: Settings, ignored: Collection[str]
+) -> list[Finding]:
+    """Return why the converted job's pods would be refused, with paths in the source."""
+    job = load_job(conversion.manifest, settings)
+    suspects = {name for name, check in _CHECKS.items() if any(check(job))}.difference(ignored)
+    if not suspects:
+        return []
+    # A whole lint is slower, but knows what rests on a placeholder and what the job silences.
+    return [
+        finding._replace(
+            path=source_of(finding.path, source, conversion.moves),
+            hint=f"{finding.hint}; if an overlay mends it, ignore {finding.rule} in {FILE_NAME}",
+            fix=None,
+        )
+        for finding in lint_manifest(conversion.manifest, LintOptions(settings))
+        if finding.rule in suspects and finding.severity is Severity.ERROR
+    ]
