@@ -28,6 +28,7 @@ def with_replicas(text):
         ("MPIJob", "MpiJob", True),
         ("MPIJob", "MIPJob", True),
         ("MPIJob", "mpi-job", True),
+        ("MPIJob", "\uff2d\uff30\uff29\uff2a\uff4f\uff42", True),
         ("kind:", "Kind:", True),
         ("kind: MPIJob\n", "", True),
         ("apiVersion", "piVersion", True),

@@ -113,9 +113,10 @@ def test_only_outermost_projects_are_rendered_and_other_files_remain():
 
 def test_a_function_in_a_kustomization_is_not_run(tmp_path):
     function = "config.kubernetes.io/function: 'exec: {path: ./run.sh}'"
+    metadata = f"metadata:\n  name: a\n  annotations:\n    {function}\n"
     files = {
         "base/kustomization.yaml": "resources: [jobs.yaml]\ntransformers: [function.yaml]\n",
-        "base/function.yaml": f"apiVersion: a/v1\nkind: A\nmetadata:\n  name: a\n  annotations:\n    {function}\n",
+        "base/function.yaml": f"apiVersion: a/v1\nkind: A\n{metadata}",
         "base/run.sh": f"#!/bin/sh\ntouch {tmp_path}/ran\ncat\n",
     }
     write_files(tmp_path, files)

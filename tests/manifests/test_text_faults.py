@@ -20,6 +20,8 @@ BROKEN = [
     'a: "\\d"\n',
     'a: "\\/"\n',
     "a: [b?c]\n",
+    "a:\xa0b\nc: d\n",
+    "```yaml\na: 1\n```\n",
     "a: *b\n",
     "a: @b\n",
     "a: .inf\n",
@@ -124,6 +126,18 @@ def test_text_past_a_limit_is_refused(text):
 def test_too_many_values_are_refused(text, monkeypatch):
     monkeypatch.setattr(limits, "MAX_VALUES", 4)
     assert [each.rule for each in read_documents(Source("", text)).findings] == ["input-too-large"]
+
+
+@pytest.mark.parametrize("limit", ["MAX_DELIMITERS", "MAX_DOCUMENTS"])
+@pytest.mark.parametrize("text", ["---\na: 1\n" * 5, "{}" * 5])
+def test_too_long_a_stream_is_refused(limit, text, monkeypatch):
+    monkeypatch.setattr(limits, limit, 4)
+    assert [each.rule for each in read_documents(Source("", text)).findings] == ["input-too-large"]
+
+
+@pytest.mark.parametrize("text", ["a: 1\n" * 500, "@\n---\n" * 500])
+def test_findings_about_a_text_do_not_grow_without_end(text):
+    assert len(read_documents(Source("", text)).findings) == limits.MAX_FAULTS
 
 
 def test_nesting_up_to_the_limit_is_read():

@@ -4,6 +4,7 @@ import json
 import math
 import re
 from collections.abc import Iterator
+from itertools import islice
 
 from mpikit.manifests import faults, limits
 from mpikit.manifests.document import Parsed
@@ -50,7 +51,8 @@ def parse_json(text: str, start: int) -> tuple[Parsed, int]:
     layout = _Layout(text[start:end])
     if "\\ud" in layout.text or "\\uD" in layout.text:  # Go replaces half a surrogate pair.
         data = json.loads(without_surrogates(json.dumps(data, ensure_ascii=False)))
-    return Parsed(data, layout.extent, tuple(layout.repeated_keys()) if repeats else ()), end
+    warnings = tuple(islice(layout.repeated_keys(), limits.MAX_FAULTS)) if repeats else ()
+    return Parsed(data, layout.extent, warnings), end
 
 
 def _integer(text: str) -> int | float:

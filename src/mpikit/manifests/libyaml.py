@@ -161,7 +161,7 @@ class _Builder:
             if key == "<<" and type(event) is ScalarEvent and event.implicit[0]:
                 self._merge(value, children, written, start)
                 continue
-            if key in written:
+            if key in written and len(self._warnings) < limits.MAX_FAULTS:
                 self._warnings.append(faults.duplicate_key(tuple(self._path), start, end))
             written.add(key)
             children[key] = (start, end, self._node(value))

@@ -1,6 +1,9 @@
 """How much mpikit is willing to read. Each limit lies far above what real manifests need."""
 
 MAX_FILE_BYTES = 64 * 1024 * 1024
+MAX_DELIMITERS = 6_000_000
+"""Line ends, commas and opening brackets in a file. Counting them bounds the work up front."""
+MAX_DOCUMENTS = 100_000
 MAX_DEPTH = 100
 """Levels of nesting in a document. Later layers recurse, and rely on this."""
 MAX_VALUES = 2_000_000
@@ -9,3 +12,5 @@ MAX_ALIASED_VALUES = 100_000
 MAX_ALIASED_CHARACTERS = 16 * 1024 * 1024
 """What the aliases of one document may expand to."""
 MAX_NUMBER_LENGTH = 1000
+MAX_FAULTS = 100
+"""Broken documents in a file, and warnings in a document, that are worth reporting."""

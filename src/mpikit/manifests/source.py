@@ -55,8 +55,7 @@ def read_source(path: str | os.PathLike[str]) -> Source:
 def decode_source(name: str, data: bytes) -> Source:
     """Decode as kubectl does: UTF-8, unless a BOM says UTF-16."""
     if len(data) > MAX_FILE_BYTES:
-        message = f"the file is larger than {MAX_FILE_BYTES >> 20} MiB"
-        raise _unreadable(name, message, "split it into several files", "input-too-large")
+        raise too_large(name, f"the file is larger than {MAX_FILE_BYTES >> 20} MiB")
     if data.startswith((codecs.BOM_UTF32_LE, codecs.BOM_UTF32_BE)):
         raise _unreadable(name, "the file is UTF-32, which kubectl cannot read", _SAVE_AS_UTF8)
     bom = next((bom for bom in _BOMS if data.startswith(bom)), b"")
@@ -86,6 +85,10 @@ def read_bytes(name: str) -> bytes:
     except OSError as error:
         message = f"the file cannot be read: {error.strerror}"
         raise _unreadable(name, message, "check the path and its permissions") from None
+
+
+def too_large(name: str, message: str) -> UnreadableError:
+    return _unreadable(name, message, "split it into several files", "input-too-large")
 
 
 def _read_all(name: str, descriptor: int) -> bytes:

@@ -5,16 +5,14 @@ from bisect import bisect_left
 from collections.abc import Iterator
 from typing import NamedTuple
 
+from mpikit.manifests import limits
 from mpikit.manifests.document import Document, Parsed
-from mpikit.manifests.faults import ParseError, invalid, one_for_joined_documents
+from mpikit.manifests.faults import ParseError, invalid, one_for_joined_documents, past_limit
 from mpikit.manifests.masking import PARAMETERS, VARIABLES, mask
 from mpikit.manifests.positions import Lines, Locator
 from mpikit.manifests.quick_yaml import parse_quickly
-from mpikit.manifests.source import Source
+from mpikit.manifests.source import Source, too_large
 from mpikit.model.finding import Finding
-
-_MAX_BROKEN_DOCUMENTS = 100
-"""After this many, the text is surely something else than YAML, and reading stops."""
 
 
 class Stream(NamedTuple):
@@ -44,6 +42,9 @@ def read_documents(source: Source) -> Documents:
 
 
 def read_stream(source: Source) -> Stream:
+    if _has_too_many_delimiters(source.text):
+        message = f"the file has more than {limits.MAX_DELIMITERS:,} lines, commas and brackets"
+        return Stream([], [too_large(source.name, message).finding], {})
     text = source.normalised()
     stream = parse_stream(text, Lines(source.name, text).locate)
     if stream.errors and text.count("\r") > text.count("\n"):
@@ -60,12 +61,12 @@ def read_stream(source: Source) -> Stream:
 def parse_stream(text: str, locator: Locator, embedded: bool = False) -> Stream:
     """Parse `text`. If it is `embedded` in another object, `{{...}}` is that one's placeholder."""
     stream = Stream([], [], {})
-    for start, own_text, outcome in _parts(text, embedded):
+    for start, own_text, outcome in _within_limits(text, embedded):
         locate = _shifted(locator, start)
         if isinstance(outcome, ParseError):
             fault = outcome.fault
             stream.errors.append(fault.finding(locate(fault.start, fault.end)))
-            if fault.rule == "input-too-large" or len(stream.errors) >= _MAX_BROKEN_DOCUMENTS:
+            if fault.rule == "input-too-large" or len(stream.errors) >= limits.MAX_FAULTS:
                 break
             continue
         document = Document(outcome, len(stream.documents), own_text, start, locate)
@@ -80,8 +81,23 @@ def parse_stream(text: str, locator: Locator, embedded: bool = False) -> Stream:
     return stream
 
 
+def _has_too_many_delimiters(text: str) -> bool:
+    if len(text) <= limits.MAX_DELIMITERS:
+        return False
+    lines = max(text.count("\n"), text.count("\r"))
+    return lines + sum(map(text.count, ",[{")) > limits.MAX_DELIMITERS
+
+
 def _shifted(locator: Locator, offset: int) -> Locator:
     return (lambda start, end: locator(start + offset, end + offset)) if offset else locator
+
+
+def _within_limits(text: str, embedded: bool) -> Iterator[_Part]:
+    for number, part in enumerate(_parts(text, embedded)):
+        if number == limits.MAX_DOCUMENTS:
+            message = f"the file has more than {limits.MAX_DOCUMENTS:,} documents"
+            part = part._replace(outcome=past_limit(message, "split it into several files", 0))
+        yield part
 
 
 def _parts(text: str, embedded: bool) -> Iterator[_Part]:
@@ -108,9 +124,10 @@ def _parts(text: str, embedded: bool) -> Iterator[_Part]:
 
 
 def _after_space(text: str, start: int) -> int:
-    while text.startswith((" ", "\n", "\t", "\r"), start):
-        start += 1
-    return start
+    """Return the offset of the next visible character, without copying the rest of the text."""
+    while (piece := text[start : start + 256]).isspace():
+        start += len(piece)
+    return start + len(piece) - len(piece.lstrip())
 
 
 def _yaml_parts(text: str, start: int, embedded: bool) -> Iterator[_Part]:
@@ -144,7 +161,7 @@ def _parse(text: str, embedded: bool) -> Parsed | ParseError:
     except ParseError as error:
         masked = mask(text, PARAMETERS if embedded else VARIABLES)
         if masked == text or error.fault.rule != "invalid-yaml":
-            return error
+            return error.with_traceback(None)  # Its frames hold all that was built so far.
     try:
         return parse_yaml(masked, masked=True)
     except ParseError as error:

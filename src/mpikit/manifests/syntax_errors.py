@@ -58,6 +58,8 @@ def explain(error: yaml.YAMLError, text: str) -> ParseError:
         return too_deep(at)
     if text.startswith("\t", at):
         return invalid("YAML does not allow a tab here", "indent with spaces", at)
+    if pasted := _left_by_pasting(text, at):
+        return pasted
     for beginning, advice in _ADVICE_AT_START.items():
         if problem.startswith(beginning):
             return invalid(*advice, began)
@@ -69,6 +71,18 @@ def explain(error: yaml.YAMLError, text: str) -> ParseError:
         if problem.startswith(beginning):
             return invalid(*advice, at)
     return invalid(f"{problem} {error.context or ''}".strip(), "put the value in quotes", at)
+
+
+def _left_by_pasting(text: str, at: int) -> ParseError | None:
+    """Look on the line at fault, and on the one above, for what a web page or a chat left."""
+    line_above = text.rfind("\n", 0, max(text.rfind("\n", 0, at), 0)) + 1
+    nearby = text[line_above:at] + text[at : at + 200].partition("\n")[0]
+    if found := re.search(r"(?m)(?:^ *-?|:)(\xa0)|^(```)", nearby):
+        start = line_above + found.start(found.lastindex or 0)
+        if found[1]:
+            return invalid("this is a no-break space", "replace it with an ordinary one", start)
+        return invalid("this is a Markdown code fence", "remove the line", start, start + 3)
+    return None
 
 
 # libyaml accepts the next two, but kubectl's parser, an older port of it, does not.
