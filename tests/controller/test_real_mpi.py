@@ -103,6 +103,19 @@ def test_a_deadline_ends_the_job_and_its_pods(submit):
     job.wait_for_pods("launcher", 0)
 
 
+def test_a_suspended_job_runs_again_without_using_up_a_retry(submit):
+    job = submit("paused", program=("sleep", "3600"), runPolicy={"backoffLimit": 0}, **WAIT)
+    job.wait_for("Running")
+
+    job.edit(runPolicy={"suspend": True})
+    job.wait_for_pods("worker", 0)
+    job.edit(runPolicy={"suspend": False})
+
+    job.wait_for("Running")
+    assert job.status["replicaStatuses"] == {"Launcher": {"active": 1}, "Worker": {"active": 2}}
+    job.cluster.call("DELETE", job.path)
+
+
 def test_an_unschedulable_job_says_why_it_waits(submit):
     job = submit("stuck", pod={"nodeSelector": {"pool": "missing"}})
 

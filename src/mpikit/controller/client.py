@@ -16,6 +16,7 @@ import urllib3
 from kubernetes import config
 from kubernetes.client.configuration import Configuration
 from kubernetes.client.rest import RESTClientObject
+from kubernetes.config.config_exception import ConfigException
 
 from mpikit import __version__
 from mpikit.controller.metrics import API_REQUESTS
@@ -135,6 +136,8 @@ class Client:
     def _transport(self) -> Iterator[None]:
         try:
             yield
+        except ConfigException as error:
+            raise UnreachableError(f"cannot renew the credentials: {error}") from error
         except (urllib3.exceptions.HTTPError, OSError, json.JSONDecodeError) as error:
             self._pool.clear()  # The idle connections took the same route.
             raise UnreachableError(f"no answer from {self._configuration.host}: {error}") from error

@@ -5,6 +5,7 @@ Fields go in `extra`: `log.info("created", extra={"job": "team/pi"})`.
 
 import json
 import logging
+import threading
 from datetime import UTC, datetime
 
 _BUILT_IN = frozenset(vars(logging.makeLogRecord({}))) | {"message", "asctime"}
@@ -29,4 +30,7 @@ def configure_logging(level: str) -> None:
     handler.setFormatter(JsonFormatter())
     logging.basicConfig(level=logging.WARNING, handlers=[handler], force=True)
     logging.captureWarnings(True)
+    threading.excepthook = lambda crash: logging.error(
+        "a thread has died", exc_info=crash.exc_value
+    )
     logging.getLogger("mpikit").setLevel(level.upper())

@@ -65,8 +65,9 @@ class Loop:
             Watcher(client, store, scope.namespace, watched_labels(kind), self._notice)
             for kind, store in stores.items()
         ]
-        self._watching = [self._start(each.run, self._stopping) for each in self._watchers]
+        watching = [self._start(each.run, self._stopping) for each in self._watchers]
         self._working = [self._start(self._work) for _ in range(_THREADS)]
+        self.threads = (*watching, *self._working)
 
     def stop(self) -> None:
         """Return once no write is under way. The watches only read, and are left to run out."""
@@ -76,9 +77,6 @@ class Loop:
             thread.join()
         metrics.JOBS.clear()
         metrics.QUEUE_DEPTH.set(0)
-
-    def is_intact(self) -> bool:
-        return all(thread.is_alive() for thread in (*self._watching, *self._working))
 
     def problem(self) -> str | None:
         return next(filter(None, (watcher.problem for watcher in self._watchers)), None)

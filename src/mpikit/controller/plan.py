@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable, Iterator, Sequence
 from datetime import datetime
-from itertools import islice
+from itertools import chain, islice
 from typing import NamedTuple
 
 from mpikit.controller import pods, render
@@ -30,7 +30,7 @@ from mpikit.controller.status import (
     with_state,
 )
 from mpikit.model.fields import Object
-from mpikit.model.job import RoleName
+from mpikit.model.job import RoleName, RunPolicy
 from mpikit.model.quantity import Quantity
 from mpikit.model.shape import KIND, display_name
 
@@ -87,19 +87,18 @@ def _report(state: Condition, observed: Observed, now: datetime) -> Object:
 
 def _converge(job: Accepted, observed: Observed, now: datetime) -> Iterator[Action]:
     layout = job.layout
-    suspended = layout.job.run_policy.suspend
+    suspended = bool(layout.job.run_policy.suspend)
     if observed.record or not suspended:  # A job that is created suspended has not started.
-        yield from _ensure(job.record.as_config_map(layout.names), observed.record, "data")
-    if suspended:  # Stop mpirun before its workers go, or it would count as a failure.
-        yield from stop_launcher(observed)
+        yield from _ensure_data(job.record.as_config_map(layout.names), observed.record)
     wanted = set() if suspended else set(layout.worker_names)
-    yield from _delete(pod for name, pod in observed.workers.items() if name not in wanted)
     if suspended:
-        yield from _delete([observed.pod_group])
+        yield from _wind_down(observed)
+    else:
+        yield from _delete(pod for name, pod in observed.workers.items() if name not in wanted)
 
     yield from _ensure_service(layout, observed.service)
     running = [name for name in wanted if pods.is_running(observed.workers.get(name, {}))]
-    yield from _ensure(render.config_map(layout, running), observed.config_map, "data")
+    yield from _ensure_data(render.config_map(layout, running), observed.config_map)
     if observed.secret is None:
         yield Create(render.secret(layout))
     if not suspended:
@@ -111,35 +110,36 @@ def _converge(job: Accepted, observed: Observed, now: datetime) -> Iterator[Acti
         yield from launcher_actions(layout, observed, now)
 
 
+def _wind_down(observed: Observed) -> Iterator[Action]:
+    """mpirun goes first. If it saw its workers go, it would fail and use up a retry."""
+    yield from stop_launcher(observed)
+    if observed.launcher_pod is None or pods.is_terminating(observed.launcher_pod):
+        yield from _delete([*observed.workers.values(), observed.pod_group])
+
+
 def _after_the_end(job: Accepted | Rejected, observed: Observed, now: datetime) -> Plan:
     status = with_counts(observed.status, replica_counts(observed))
-    doomed: list[Object | None] = []
-    expiry = None
-    if isinstance(job, Accepted):
-        policy = job.layout.job.run_policy
-        expiry = later_by(status.get("completionTime"), policy.ttl_seconds_after_finished)
-        cleaning = policy.clean_pod_policy
-    else:
-        cleaning = "Running"
+    policy = job.layout.job.run_policy if isinstance(job, Accepted) else RunPolicy()
+    expiry = later_by(status.get("completionTime"), policy.ttl_seconds_after_finished)
+    workers = observed.workers.values()
     if expiry and expiry <= now:
-        doomed = [*observed.workers.values(), observed.pod_group, observed.launcher]
-        return Plan(_one_turn(_delete(doomed)), status)
+        return Plan(_one_turn(_delete([*workers, observed.pod_group, observed.launcher])), status)
 
+    doomed: list[Object | None] = []
     never_launched = RoleName.LAUNCHER not in status["replicaStatuses"]
-    if cleaning == "All":
-        doomed = [*observed.workers.values(), observed.pod_group]
-    elif cleaning == "Running" or never_launched:  # Those hold their nodes and have no logs.
-        unfinished = (pod for pod in observed.workers.values() if not pods.has_ended(pod))
-        doomed = [*unfinished, observed.pod_group]
+    if policy.clean_pod_policy == "All":
+        doomed = [*workers, observed.pod_group]
+    elif policy.clean_pod_policy == "Running" or never_launched:  # Idle workers hold their nodes.
+        doomed = [*(pod for pod in workers if not pods.has_ended(pod)), observed.pod_group]
     stopping = stop_launcher(observed) if holds(status, State.FAILED) else ()
-    return Plan([*stopping, *_one_turn(_delete(doomed))], status, wake_at=expiry)
+    return Plan(_one_turn(chain(stopping, _delete(doomed))), status, wake_at=expiry)
 
 
-def _ensure(wanted: Object, existing: Object | None, field: str) -> Iterator[Action]:
+def _ensure_data(wanted: Object, existing: Object | None) -> Iterator[Action]:
     if existing is None:
         yield Create(wanted)
-    elif not wanted[field].items() <= (existing.get(field) or {}).items():
-        yield Patch(existing, {field: wanted[field]})
+    elif not wanted["data"].items() <= (existing.get("data") or {}).items():
+        yield Patch(existing, {"data": wanted["data"]})
 
 
 def _ensure_service(layout: Layout, existing: Object | None) -> Iterator[Action]:

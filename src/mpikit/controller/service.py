@@ -57,6 +57,7 @@ class Controller:
         self._client = Client.from_environment()
         seconds = options.lease_seconds
         self._elector = Elector(self._client, seconds) if seconds else None
+        self._election: threading.Thread | None = None
         self._loop: Loop | None = None
         self._ticked_at = time.monotonic()
 
@@ -67,7 +68,7 @@ class Controller:
             if address := self._options.health_address:
                 stack.enter_context(serving_health(address, self._unhealthy, self._unready))
             if self._elector:
-                stack.enter_context(_electing(self._elector))
+                self._election = stack.enter_context(_electing(self._elector))
             while not self._wait(stopping):
                 term = self._elector.term if self._elector else 0
                 if self._seconds_left(term) > 0:
@@ -87,8 +88,6 @@ class Controller:
         )
         try:
             while not self._wait(stopping) and self._seconds_left(term) > 0:
-                if not loop.is_intact():
-                    raise MpikitError("a thread of the controller has died; see the log above")
                 if (latest := self._current_policy()) is not policy:
                     policy = latest
                     loop.revisit_all()  # An edit that was refused may be allowed now.
@@ -101,6 +100,9 @@ class Controller:
 
     def _wait(self, stopping: threading.Event) -> bool:
         self._ticked_at = time.monotonic()
+        threads = (self._election, *(self._loop.threads if self._loop else ()))
+        if any(thread and not thread.is_alive() for thread in threads):
+            raise MpikitError("a thread of the controller has died; see the log above")
         self._current_policy()  # A standby, too, says at once that an edit is broken.
         return stopping.wait(_TICK_SECONDS)
 
@@ -122,13 +124,13 @@ class Controller:
 
 
 @contextmanager
-def _electing(elector: Elector) -> Iterator[None]:
+def _electing(elector: Elector) -> Iterator[threading.Thread]:
     """The lease is kept until the last write has returned."""
     finished = threading.Event()
     thread = threading.Thread(target=elector.run, args=(finished,), daemon=True)
     thread.start()
     try:
-        yield
+        yield thread
     finally:
         finished.set()
         thread.join()

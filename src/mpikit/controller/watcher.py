@@ -2,18 +2,20 @@
 
 import logging
 import threading
+import time
 from collections.abc import Callable, Mapping
 from http import HTTPStatus
 
 from mpikit.controller.client import ApiError, Client
 from mpikit.controller.metrics import LISTS
-from mpikit.controller.store import Store
+from mpikit.controller.store import Store, key_of
 from mpikit.controller.workqueue import backoff
 from mpikit.model.errors import MpikitError
 from mpikit.model.fields import Object
 
 _log = logging.getLogger(__name__)
 _PAGE = 200
+_SHORTEST_WATCH_SECONDS = 1  # A proxy that ends each watch at once must not cause a storm.
 _MOST_FAILURES_COUNTED = 5  # Caps the delay at about 3 s: while a watch is down, all jobs wait.
 
 
@@ -38,8 +40,10 @@ class Watcher:
             try:
                 version = self._list()
                 while not stopping.is_set():
+                    not_before = time.monotonic() + _SHORTEST_WATCH_SECONDS
                     version = self._watch(version, stopping)
                     failures = 0
+                    stopping.wait(not_before - time.monotonic())
             except MpikitError as error:
                 failures += 1
                 self._note(error)
@@ -72,7 +76,7 @@ class Watcher:
                 break
             if event["type"] == "BOOKMARK":
                 continue
-            former = self._store.get((obj["metadata"]["namespace"], obj["metadata"]["name"]))
+            former = self._store.get(key_of(obj))
             if self._store.saw(obj, deleted=event["type"] == "DELETED"):
                 for changed in filter(None, (former, obj)):  # Its owner may have changed.
                     self._on_change(changed)

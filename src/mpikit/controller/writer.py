@@ -110,7 +110,10 @@ class Writer:
             found = self._send("GET", path_of(wanted))
         except ApiError as error:
             raise StaleError(str(error)) from error
-        if owner_of(found).get("uid") != owner_of(wanted)["uid"]:
+        theirs, ours = owner_of(found), owner_of(wanted)
+        if theirs.get("uid") != ours["uid"]:
+            if {**theirs, "uid": ours["uid"]} == ours:
+                return Refusal("EarlierJobRemains", f"{kind.name} {name} is yet to be deleted")
             message = (
                 f"{kind.name} {name} exists and is not this job's; delete it or rename the job"
             )

@@ -1,0 +1,393 @@
+"""The pure core, driven through a world in which every write succeeds at once."""
+
+import copy
+from datetime import UTC, datetime, timedelta
+
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from mpikit.controller.actions import Create, Delete, Patch, Rehearse
+from mpikit.controller.events import announcements
+from mpikit.controller.intake import is_claimed, take_in
+from mpikit.controller.layout import RenderOptions
+from mpikit.controller.observed import Observed, Refusal
+from mpikit.controller.plan import WRITES_PER_TURN, plan
+from mpikit.controller.status import find_condition, is_finished, timestamp
+from mpikit.model.errors import MpikitError
+from mpikit.model.fields import with_value
+from mpikit.policies import parse_policy
+from tests.support.stored_job import mpijob
+
+WAIT = {"launcherCreationPolicy": "WaitForWorkersReady"}
+WORKER = ("spec", "mpiReplicaSpecs", "Worker")
+MAIN = (*WORKER, "template", "spec", "containers", 0)
+SUSPEND = ("spec", "runPolicy", "suspend")
+
+
+def merged(old, patch):
+    if not isinstance(patch, dict):
+        return patch
+    new = {**(old or {}), **{key: merged((old or {}).get(key), patch[key]) for key in patch}}
+    return {key: value for key, value in new.items() if value is not None}
+
+
+class World:
+    def __init__(self, policy="", **options):
+        self.manifest = mpijob(**options)
+        self.manifest["metadata"] |= {"uid": "1", "resourceVersion": "1"}
+        self.objects, self.launcher_pods, self.events, self.created = {}, [], [], []
+        self.now = datetime(2030, 1, 1, tzinfo=UTC)
+        self.set_policy(policy)
+
+    def set_policy(self, text):
+        self.policy = parse_policy("policy.yaml", f"version: 1\n{text}".encode()) if text else None
+
+    @property
+    def workers(self):
+        return {name: obj for name, obj in self.objects.items() if obj["kind"] == "Pod"}
+
+    @property
+    def launcher(self):
+        return self.objects.get("demo-launcher")
+
+    @property
+    def state(self):
+        last = self.manifest["status"]["conditions"][-1]
+        return last["type"], last["reason"]
+
+    @property
+    def message(self):
+        return self.manifest["status"]["conditions"][-1]["message"]
+
+    @property
+    def refused_edit(self):
+        condition = find_condition(self.manifest["status"], "EditRefused")
+        return condition["reason"] if condition.get("status") == "True" else None
+
+    def plan(self, refusal=None):
+        found = map(self.objects.get, ("demo-resolved", "demo", "demo-config", "demo-ssh"))
+        observed = Observed(
+            self.manifest, *found, None, self.workers, self.launcher, self.launcher_pods, refusal
+        )
+        before = copy.deepcopy(observed)
+        result = plan(take_in(observed, self.policy, RenderOptions()), observed, self.now)
+        assert observed == before
+        return result
+
+    def report(self, result):
+        told = announcements(self.manifest, result.status, result.alarms, self.now)
+        self.events += [(event["type"], event["reason"]) for event in told]
+        self.manifest = {**self.manifest, "status": result.status}
+
+    def settle(self, seconds=0):
+        self.now += timedelta(seconds=seconds)
+        for _ in range(10):
+            result = self.plan()
+            writes = [action for action in result.actions if not isinstance(action, Rehearse)]
+            if not writes and result.status == self.manifest.get("status"):
+                return self
+            self.report(result)
+            for action in writes:
+                self._perform(action)
+        raise AssertionError(f"the plan never comes to rest: {writes}")
+
+    def edit(self, path, value):
+        self.manifest = with_value(self.manifest, path, value)
+        return self.settle()
+
+    def set_worker(self, index, phase, **status):
+        ready = [{"type": "Ready", "status": str(phase == "Running")}]
+        pod = self.objects[f"demo-worker-{index}"]
+        pod["status"] = {"phase": phase, "conditions": ready, **status}
+        return self.settle()
+
+    def run(self):
+        self.settle()
+        for index in range(len(self.workers)):
+            self.set_worker(index, "Running")
+        self.launcher_pods = [{"metadata": {"name": "attempt"}, "status": {"phase": "Running"}}]
+        return self.settle()
+
+    def end_launcher(self, outcome, reason=""):
+        ended = {"type": outcome, "status": "True", "lastTransitionTime": timestamp(self.now)}
+        self.launcher["status"] = {"conditions": [{**ended, "reason": reason}]}
+        self.launcher_pods = []
+        return self
+
+    def _perform(self, action):
+        name = action.target["metadata"]["name"]
+        assert (name in self.objects) != isinstance(action, Create)
+        if isinstance(action, Create):
+            self.objects[name] = copy.deepcopy(action.target)
+            self.created.append(name)
+        elif isinstance(action, Patch):
+            self.objects[name] = merged(self.objects[name], action.changes)
+        else:
+            del self.objects[name]
+        if not self.launcher or self.launcher["spec"].get("suspend"):
+            self.launcher_pods = []
+
+
+def limits(pod):
+    return pod["spec"]["containers"][0]["resources"]["limits"]
+
+
+@pytest.mark.parametrize(
+    ("manager", "alone", "beside_upstream"),
+    [
+        ("mpikit/controller", True, True),
+        (None, True, False),
+        ("kubeflow.org/mpi-operator", False, False),
+        ("kueue.x-k8s.io/multikueue", False, False),
+    ],
+)
+def test_which_jobs_are_claimed(manager, alone, beside_upstream):
+    manifest = mpijob(runPolicy={"managedBy": manager})
+
+    assert (is_claimed(manifest, True), is_claimed(manifest, False)) == (alone, beside_upstream)
+
+
+def test_the_resolution_is_stored_before_anything_else_and_the_launcher_comes_last():
+    names = ["-resolved", "", "-config", "-ssh", "-worker-0", "-worker-1", "-launcher"]
+
+    assert World().settle().created == [f"demo{name}" for name in names]
+
+
+def test_a_large_job_takes_turns():
+    world = World(workers=120)
+
+    assert len(world.plan().actions) == WRITES_PER_TURN
+    assert len(world.settle().workers) == 120
+
+
+def test_pending_counts_the_pods_by_reason_and_leads_with_trouble():
+    world = World(workers=4, **WAIT).settle()
+    pull = {"waiting": {"reason": "ImagePullBackOff", "message": "no such image"}}
+
+    world.set_worker(0, "Running").set_worker(3, "Pending", containerStatuses=[{"state": pull}])
+
+    assert world.state == ("Pending", "ImagePullBackOff")
+    assert world.message == (
+        "4 of 5 pods are waiting: 1 ImagePullBackOff (no such image); 2 NotScheduled; "
+        "1 WaitingForWorkers"
+    )
+    assert world.events == [("Normal", "MPIJobCreated"), ("Warning", "ImagePullBackOff")]
+
+
+def test_the_deadline_covers_waiting_for_workers():
+    world = World(runPolicy={"activeDeadlineSeconds": 60}, **WAIT).settle()
+    assert world.plan().wake_at == world.now + timedelta(seconds=60)
+    assert world.settle(59).state[0] == "Pending"
+
+    assert world.settle(1).state == ("Failed", "DeadlineExceeded")
+    assert not world.workers
+
+
+@pytest.mark.parametrize(("at", "reason"), [(59, "BackoffLimitExceeded"), (60, "DeadlineExceeded")])
+def test_the_deadline_takes_precedence_once_it_has_passed(at, reason):
+    world = World(runPolicy={"activeDeadlineSeconds": 60}).run()
+    world.now += timedelta(seconds=at)
+
+    world.end_launcher("Failed", "BackoffLimitExceeded").settle(seconds=1000)
+
+    assert world.state == ("Failed", reason)
+
+
+def test_the_deadline_rests_during_a_suspension_and_starts_anew():
+    world = World(runPolicy={"activeDeadlineSeconds": 60}).run().settle(50)
+
+    world.edit(SUSPEND, True).settle(1000).edit(SUSPEND, False)
+
+    assert world.settle(59).state[0] == "Pending"
+    assert world.settle(1).state[0] == "Failed"
+    assert world.launcher["spec"]["suspend"]
+
+
+def test_a_deadline_beyond_the_calendar_is_none():
+    assert World(runPolicy={"activeDeadlineSeconds": 2**63 - 1}).run().state[0] == "Running"
+
+
+def test_the_launcher_outlives_a_ttl_until_its_outcome_is_stored():
+    world = World(runPolicy={"ttlSecondsAfterFinished": 0}).run()
+    assert "ttlSecondsAfterFinished" not in world.launcher["spec"]
+
+    assert not world.end_launcher("Complete").plan().actions
+
+    assert (world.settle().launcher, world.workers) == (None, {})
+    assert world.manifest["status"]["replicaStatuses"]["Launcher"] == {"succeeded": 1}
+    assert world.created.count("demo-launcher") == 1
+
+
+def test_a_worker_that_stops_before_a_waiting_launcher_fails_the_job():
+    killed = [{"state": {"terminated": {"exitCode": 137, "reason": "OOMKilled"}}}]
+
+    world = World(**WAIT).settle().set_worker(1, "Failed", containerStatuses=killed)
+
+    assert world.state == ("Failed", "WorkerStopped")
+    assert world.message.endswith("pod demo-worker-1 exited with code 137 (OOMKilled)")
+    assert list(world.workers) == ["demo-worker-1"]  # Its log is kept; the other is let go.
+
+
+def test_a_worker_that_ends_because_it_is_deleted_is_waited_for():
+    world = World().run()
+    world.workers["demo-worker-0"]["metadata"]["deletionTimestamp"] = "now"
+
+    assert world.set_worker(0, "Failed", reason="Evicted").state == ("Pending", "Terminating")
+
+
+def test_a_launcher_between_attempts_is_restarting():
+    world = World().run()
+    world.launcher_pods[0]["status"]["phase"] = "Failed"
+    world.launcher["status"] = {"failed": 1}
+
+    assert world.settle().state == ("Restarting", "MPIJobRestarting")
+
+
+def test_a_launcher_without_a_pod_is_rehearsed():
+    world = World().settle()
+    world.launcher["status"] = {"startTime": timestamp(world.now)}
+    assert not world.plan().actions
+
+    (rehearsal,) = world.settle(5).plan().actions
+
+    assert (type(rehearsal), rehearsal.target["kind"]) == (Rehearse, "Pod")
+
+
+def test_an_invalid_replacement_pod_does_not_fail_a_running_job():
+    world = World().run()
+    del world.objects["demo-worker-0"]
+
+    world.report(world.plan(Refusal("PodRefused", "denied", is_final=True)))
+
+    assert world.state == ("Pending", "PodRefused")
+
+
+def test_scaling_down_with_the_launcher_as_a_worker_spares_the_wanted_pods():
+    world = World(workers=3, runLauncherAsWorker=True).run()
+    world.manifest = with_value(world.manifest, (*WORKER, "replicas"), 2)
+
+    deleted = [action for action in world.plan().actions if isinstance(action, Delete)]
+
+    assert [action.target["metadata"]["name"] for action in deleted] == ["demo-worker-2"]
+
+
+def test_a_suspension_stops_the_launcher_before_its_workers():
+    world = World().run()
+    world.manifest = with_value(world.manifest, SUSPEND, True)
+
+    assert not [action for action in world.plan().actions if isinstance(action, Delete)]
+    assert world.settle().launcher["spec"]["suspend"]
+    assert not world.workers
+
+
+def test_a_job_created_suspended_is_resolved_when_it_starts():
+    world = World("defaults: {requests: {cpu: 1}}", runPolicy={"suspend": True}).settle()
+    world.set_policy("defaults: {requests: {cpu: 2}}")
+
+    world.edit(SUSPEND, False)
+
+    pods = [*world.workers.values(), world.launcher["spec"]["template"]]
+    assert [limits(pod) for pod in pods] == [{"cpu": "2"}] * 3
+
+
+def test_a_suspended_job_that_breaks_the_policy_fails_only_when_resumed():
+    world = World("jobMax: {workers: 1}", runPolicy={"suspend": True}).settle()
+    assert (world.state[0], world.refused_edit) == ("Suspended", "PolicyViolation")
+
+    assert world.edit(SUSPEND, False).state == ("Failed", "PolicyViolation")
+    assert not world.objects
+
+
+def test_resources_survive_a_suspension_and_a_new_placement():
+    world = World("defaults: {requests: {cpu: 1}}").run().edit(SUSPEND, True)
+    world.set_policy("defaults: {requests: {cpu: 2}}")
+
+    world.edit((*WORKER, "template", "metadata", "labels"), {"queue": "a"}).edit(SUSPEND, False)
+
+    pod = world.workers["demo-worker-0"]
+    assert (limits(pod), pod["metadata"]["labels"]["queue"]) == ({"cpu": "1"}, "a")
+
+
+def test_a_template_edit_waits_for_a_suspension_and_then_meets_the_policy():
+    world = World("max: {cpu: 4}").run()
+
+    world.edit((*MAIN, "resources"), {"limits": {"cpu": "8"}})
+    assert (world.state[0], world.refused_edit) == ("Running", "JobIsRunning")
+    assert world.edit(SUSPEND, True).refused_edit == "PolicyViolation"
+
+    world.edit((*MAIN, "resources"), {"limits": {"cpu": "3"}}).edit(SUSPEND, False)
+    assert (limits(world.workers["demo-worker-0"]), world.refused_edit) == ({"cpu": "3"}, None)
+
+
+def test_an_override_added_later_does_not_reach_replacement_pods():
+    world = World("defaults: {requests: {cpu: 1}}").run()
+    del world.objects["demo-worker-0"]
+
+    world.edit(("metadata", "annotations"), {"mpikit/overrides": "Worker.limits.cpu=64"})
+
+    assert limits(world.workers["demo-worker-0"]) == {"cpu": "1"}
+
+
+@pytest.mark.parametrize("mode", ["reject", "clamp"])
+def test_under_a_tighter_policy_a_job_may_shrink_but_not_grow(mode):
+    world = World("defaults: {requests: {cpu: 8}}", workers=3).run()
+    world.set_policy(f"onExceed: {mode}\nmax: {{cpu: 4}}")
+
+    assert world.edit((*WORKER, "replicas"), 4).refused_edit == "PolicyViolation"
+    assert len(world.workers) == 3
+    assert world.edit((*WORKER, "replicas"), 2).refused_edit is None
+    assert len(world.workers) == 2
+
+
+def test_an_invalid_edit_leaves_the_job_running_and_able_to_suspend():
+    world = World().run().edit((*WORKER, "replicas"), 0)
+
+    assert (world.state[0], world.refused_edit) == ("Running", "ValidationError")
+    assert not world.edit(SUSPEND, True).workers
+
+
+def test_a_record_from_a_newer_version_is_not_guessed_at():
+    world = World().run()
+    world.objects["demo-resolved"]["data"] = {"resolved.json": '{"version": 2}'}
+
+    with pytest.raises(MpikitError, match="from a newer mpikit"):
+        world.plan()
+
+
+HAPPENINGS = st.one_of(
+    st.tuples(st.just("edit"), st.just(SUSPEND), st.booleans()),
+    st.tuples(st.just("edit"), st.just((*WORKER, "replicas")), st.integers(0, 6)),
+    st.tuples(st.just("edit"), st.just((*MAIN, "image")), st.sampled_from("ab")),
+    st.tuples(st.just("edit"), st.just(WORKER), st.none()),
+    st.tuples(st.just("edit"), st.just(("spec", "runPolicy", "backoffLimit")), st.integers(-1, 7)),
+    st.tuples(st.just("settle"), st.integers(0, 60)),
+    st.tuples(st.just("lose"), st.integers(0, 9)),
+    st.tuples(st.sampled_from(["run", "Complete", "Failed"])),
+)
+
+
+@given(st.lists(HAPPENINGS, max_size=12), st.booleans(), st.sampled_from(["None", "All"]))
+def test_whatever_happens_a_job_comes_to_rest_in_one_state_within_bounds(story, waits, cleaning):
+    run_policy = {"activeDeadlineSeconds": 100, "cleanPodPolicy": cleaning}
+    world = World("jobMax: {workers: 4}", runPolicy=run_policy, **(WAIT if waits else {})).settle()
+    outcome = None
+    for what, *arguments in story:
+        if what == "lose" and world.objects:
+            del world.objects[sorted(world.objects)[arguments[0] % len(world.objects)]]
+        elif what in ("Complete", "Failed") and world.launcher:
+            world.end_launcher(what)
+        elif what in ("edit", "settle") or (what == "run" and not outcome):
+            getattr(world, what)(*arguments)
+        status = world.settle().manifest["status"]
+
+        holding = {each["type"] for each in status["conditions"] if each["status"] == "True"}
+        assert holding - {"Created", "EditRefused"} == {world.state[0]}
+        assert len(world.workers) <= 4
+        assert outcome in (None, (world.state, world.created))
+        if world.state[0] == "Suspended":
+            assert not world.workers
+        if world.state[0] in ("Suspended", "Failed") and world.launcher:
+            assert world.launcher["spec"].get("suspend") or world.launcher.get("status")
+        if is_finished(status):
+            outcome = world.state, list(world.created)
