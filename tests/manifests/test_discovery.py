@@ -149,6 +149,15 @@ def test_a_job_in_an_escaped_string_is_located_within_the_line():
     assert pointed_at(job.locate(REPLICAS, on_key=True)) == (4, "replicas")
 
 
+@pytest.mark.parametrize("kind", ["kind: MPIJob", "kind:\\\n          \\ MPIJob"])
+def test_escapes_and_folds_hide_no_job(tmp_path, kind):
+    job = f"apiVersion: kubeflow.org/v1alpha1\\n{kind}\\nspec: {{}}"
+    for host, counts in (("ConfigMap", (1, 0)), ("Test", (0, 1))):
+        (tmp_path / "host.yaml").write_text(f'kind: {host}\ndata:\n  job: "{job}"\n')
+        file = read_file(tmp_path / "host.yaml")
+        assert (len(file.manifests), len(file.skipped)) == counts
+
+
 def test_hosts_may_nest_and_keep_their_comments():
     workflow = argo(with_replicas("4  # why"))
     (job,) = read(f"kind: ConfigMap\ndata:\n  flow: |\n{indented(workflow, 4)}").manifests

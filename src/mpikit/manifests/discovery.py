@@ -54,7 +54,7 @@ def discover(stream: Stream, depth: int = _MAX_STRINGS_DEEP) -> Iterator[Discove
 
 
 def _in_document(document: Document, depth: int) -> Iterator[Discovery]:
-    may_embed = None
+    may_embed = "mpi" in document.text.lower()
     for prefix, data in objects_in(document.data):
         if is_job(data):
             if has_unknown_header(data):
@@ -65,10 +65,8 @@ def _in_document(document: Document, depth: int) -> Iterator[Discovery]:
         elif isinstance(data, list) and any(map(is_job, data)):
             reason = "MPIJobs in a bare list, which kubectl refuses; make them `items` of a `List`"
             yield _skipped(document, prefix, reason)
-        elif isinstance(data, dict):
-            may_embed = names_job(document.text) if may_embed is None else may_embed
-            if may_embed:
-                yield from _embedded(data, document, prefix, depth)
+        elif isinstance(data, dict) and may_embed:
+            yield from _embedded(data, document, prefix, depth)
 
 
 def objects_in(data: Json, path: FieldPath = ()) -> Iterator[tuple[FieldPath, Json]]:

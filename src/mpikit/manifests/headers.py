@@ -11,7 +11,7 @@ from mpikit.model.spelling import closest
 
 _LAYOUT_KEYS = ("mpiReplicaSpecs", "launcherSpec", "workerSpec")
 _OTHER_ENDINGS = ("kubeflow", "kubeflow.com", "kubeflow.io")
-_NAMES_THE_KIND = r"(?i)\bkind\W{1,8}mpi[-_ ]?job(?:list)?\b|\bmpiReplicaSpecs\W?\s*:"
+_NAMES_THE_KIND = r"(?i)kind\W{1,8}mpi[-_ ]?job(?:list)?\b|mpiReplicaSpecs\W?\s*:"
 
 
 def may_hold_job(text: bytes) -> bool:

@@ -56,7 +56,7 @@ def read_file(
     file = read_manifests(source, partial)
     if file.manifests:
         return _as_patch(file) if not partial and is_patch(name) else file
-    if names_job(source.text):
+    if names_job(source.text) or (file.documents and file.skipped):
         return file
     is_ours_to_judge = bool(file.findings) and (named or not names_another_kind(source.text))
     errors = _errors_for_any_tool(source, file.findings) if is_ours_to_judge else []
