@@ -91,6 +91,11 @@ def test_the_summary_claims_no_more_than_was_checked(report, summary):
     assert render("text", report._replace(files=1)).split("\n\n")[-1] == summary + "\n"
 
 
+def test_a_file_with_several_skipped_jobs_is_listed_once():
+    report = Report(skipped=[Skipped("a.yaml", "why", line) for line in (3, 40)], files=1)
+    assert render("text", report).startswith("Skipped: why\n  a.yaml:3, 40\n\n")
+
+
 def test_colour_adds_nothing_else():
     colored = render("text", ORDINARY, color=True)
     assert "\x1b[1;31merror[unknown-field]\x1b[0m" in colored

@@ -69,8 +69,11 @@ def _partly_checked(report: Report) -> Iterator[tuple[str, str]]:
 
 
 def _skipped(report: Report) -> Iterator[tuple[str, str]]:
+    lines: dict[tuple[str, str], list[str]] = defaultdict(list)
     for file, reason, line in report.skipped:
-        yield reason, f"{file}:{line}" if line else file
+        lines[reason, file] += [str(line)] if line else []
+    for (reason, file), numbers in lines.items():
+        yield reason, f"{file}:{', '.join(numbers)}" if numbers else file
 
 
 def _grouped(title: str, entries: Iterable[tuple[str, str]], color: bool) -> Iterator[str]:
