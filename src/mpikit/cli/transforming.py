@@ -41,7 +41,13 @@ def add_transform_options(parser: argparse.ArgumentParser) -> None:
 def read_stdin(name: str, expected: str) -> Source:
     if sys.stdin.isatty():
         raise MpikitError(f"expected {expected} on stdin; --help has an example")
-    return decode_source(name, sys.stdin.buffer.read())
+    source = decode_source(name, sys.stdin.buffer.read())
+    try:
+        source.text.encode()
+    except UnicodeEncodeError as error:  # Such bytes could not be passed on as they came.
+        line = source.text.count("\n", 0, error.start) + 1
+        raise MpikitError(f"{name}:{line}: this line is not UTF-8; save it as UTF-8") from None
+    return source
 
 
 def read_built(source: Source) -> ManifestFile:
