@@ -1,0 +1,76 @@
+import re
+
+import pytest
+
+from mpikit.cli.suggestions import suggest
+from tests.integrations.recipes import recipe
+
+COMPLETED = {
+    "mpikit post": "mpikit post-render",
+    "mpikit lint --units": "mpikit lint --units-per-node",
+    "mpikit lint --format sa": "mpikit lint --format sarif",
+    "mpikit convert --to=v2": "mpikit convert --to=v2beta1",
+    "mpikit lint --policy pol": "mpikit lint --policy policy.yaml",
+    "mpikit lint --policy=pol": "mpikit lint --policy=policy.yaml",
+    "mpikit lint jobs/t": "mpikit lint jobs/train.yaml",
+    "mpikit lint --format pol": "mpikit lint --format pol",
+}
+
+
+@pytest.mark.parametrize(
+    ("line", "expected"),
+    [
+        ("res", ["resolve"]),
+        ("policy imp", ["import"]),
+        ("completion ", ["bash", "zsh", "fish"]),
+        ("completion --", ["--help"]),
+        ("migrate . --to v1alpha2", ["v1alpha2", "v1alpha2-released"]),
+        ("migrate --to = v2", ["v2beta1"]),
+        ("rules unknown-fie", ["unknown-field"]),
+        ("lint --ignore unknown-fie", ["unknown-field"]),
+        ("lint --units-per-node ", []),
+        ("nonsense x", []),
+    ],
+)
+def test_suggestions_come_from_the_parsers(line, expected):
+    assert list(suggest(line.split(" "))) == expected
+
+
+@pytest.mark.parametrize("line", ["lint ", "lint --fix ", "policy import ", "schema --export "])
+def test_files_are_left_to_the_shell(line):
+    assert suggest(line.split(" ")) is None
+
+
+@pytest.mark.parametrize(
+    ("command", "setup"),
+    [
+        (["bash", "--norc", "-i"], ""),
+        (["zsh", "-fi"], "bindkey -e; autoload compinit; compinit -uD\n"),
+    ],
+    ids=["bash", "zsh"],
+)
+def test_the_tab_key_completes(project, command, setup):
+    project.needs(command[0])
+    [install] = recipe("Shell completion", command[0])
+    # After each tab, Ctrl-A goes back to turn the line into one that prints itself.
+    lines = "".join(f"{line}\t\x01echo GOT''TEN \n" for line in COMPLETED)
+    screen = project.typed_into(command, setup + install + lines)
+    assert re.findall(r"GOTTEN ([^\r\n]*)", screen) == list(COMPLETED.values())
+
+
+def test_fish_completes(project):
+    project.needs("fish")
+    [install] = recipe("Shell completion", "fish")
+    asking = "".join(
+        f"complete -C '{line}' | cut -f1 | string join ,; echo ';'\n" for line in COMPLETED
+    )
+    project.write("ask.fish", install + asking)
+    answers = project.output("fish ask.fish", HOME=str(project.folder)).split(";")[:-1]
+    expected = [done.split()[-1] if done != line else "" for line, done in COMPLETED.items()]
+    assert [answer.strip() for answer in answers] == expected
+
+
+def test_kubectl_completes_the_plugin(project):
+    project.needs("kubectl")
+    answer = project.output("kubectl __complete mpikit convert --to v2")
+    assert answer.splitlines() == ["v2beta1", ":4"]
