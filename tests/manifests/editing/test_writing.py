@@ -1,6 +1,7 @@
-import errno
 import os
+import resource
 import subprocess
+from unittest import mock
 
 import pytest
 
@@ -50,16 +51,19 @@ def test_a_read_only_file_is_left_alone(file):
     assert_untouched(file)
 
 
-@pytest.mark.parametrize(
-    ("failure", "raised"),
-    [(OSError(errno.ENOSPC, "No space left"), EditError), (KeyboardInterrupt(), KeyboardInterrupt)],
-)
-def test_a_write_that_fails_leaves_nothing_behind(file, monkeypatch, failure, raised):
-    def fail(_):
-        raise failure
+def test_a_write_that_finds_no_room_leaves_nothing_behind(file):
+    limits = resource.getrlimit(resource.RLIMIT_FSIZE)
+    resource.setrlimit(resource.RLIMIT_FSIZE, (100, limits[1]))
+    try:
+        with pytest.raises(EditError, match="cannot be written"):
+            write_source(read_source(file), "a: 2\n" * 100)
+    finally:
+        resource.setrlimit(resource.RLIMIT_FSIZE, limits)
+    assert_untouched(file)
 
-    monkeypatch.setattr(os, "fsync", fail)
-    with pytest.raises(raised):
+
+def test_an_interrupted_write_leaves_nothing_behind(file):
+    with mock.patch("os.replace", side_effect=KeyboardInterrupt), pytest.raises(KeyboardInterrupt):
         write_source(read_source(file), "a: 2\n")
     assert_untouched(file)
 

@@ -28,14 +28,14 @@ def block_entries(page: Page, parent: Draft, margin: str) -> str:
     for child in parent.children:
         if old and child.place is not None and child.place != previous:
             if not (pieces and pieces[-1].endswith("\n\n")):  # `|+` would take more as content.
-                pieces.append(_blank_lines(page.text, old, previous, child.place, bool(pieces)))
+                pieces.append(_blank_lines(page, old, previous, child.place, bool(pieces)))
             previous = child.place
         pieces.append(page.comments_above(child, margin))
         pieces.append(_entry(page, child, margin))
     return "".join(pieces)
 
 
-def _blank_lines(text: str, old: Node, previous: int | None, place: int, follows: bool) -> str:
+def _blank_lines(page: Page, old: Node, previous: int | None, place: int, follows: bool) -> str:
     """Blank lines belong to a place, and outlive the entry that stood there."""
     if not follows:
         entries = old.entries[:1]
@@ -44,9 +44,10 @@ def _blank_lines(text: str, old: Node, previous: int | None, place: int, follows
     else:
         entries = old.entries[(previous or 0) + 1 : place + 1]
     for entry in reversed(entries):
-        start, end = extents.above(text, entry)
-        if start < end and (blank := text[start : after_blank_lines(text, start)]):
-            return blank
+        if entry.start in page.set_apart:
+            start, end = extents.above(page.text, entry)
+            if start < end and (blank := page.text[start : after_blank_lines(page.text, start)]):
+                return blank
     return ""
 
 

@@ -32,8 +32,7 @@ def shares_a_line(text: str, entry: Entry) -> bool:
 def above(text: str, entry: Entry) -> tuple[int, int]:
     """Return the span of the blank lines and comments above an entry."""
     start, parent = line_start(text, entry.start), entry.parent
-    line_above = text[text.rfind("\n", 0, max(start - 1, 0)) + 1 : start].lstrip()
-    if (line_above and line_above[0] != "#") or shares_a_line(text, entry):
+    if shares_a_line(text, entry):
         return start, start
     if parent.flow:
         before = parent.entries[entry.index - 1].node.end if entry.index else parent.start

@@ -41,6 +41,8 @@ def shift(lines: str, old: str, new: str) -> str:
 
 def shift_rest(text: str, old: str, new: str) -> str:
     """Like `shift`, for text that starts in the middle of a line."""
+    if old == new:
+        return text
     first, newline, rest = text.partition("\n")
     return first + newline + shift(rest, old, new) if rest else text
 

@@ -16,11 +16,10 @@ def in_natural_order(drafts: list[Draft], first_free: int) -> list[Draft]:
         if draft.place is None:
             waiting.append(draft)
             continue
-        gap = max(min(previous + 0.5, draft.place - 0.5), first_free - 0.5)
-        if previous == draft.place:
-            gap = previous
-        rank.update(dict.fromkeys(waiting, gap))
+        if waiting:
+            gap = max(min(previous + 0.5, draft.place - 0.5), first_free - 0.5)
+            rank.update(dict.fromkeys(waiting, previous if previous == draft.place else gap))
+            waiting.clear()
         rank[draft] = previous = draft.place
-        waiting.clear()
     rank.update(dict.fromkeys(waiting, max(rank.values(), default=0) + 0.5))
     return sorted(drafts, key=rank.__getitem__)

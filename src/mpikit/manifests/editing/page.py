@@ -1,5 +1,6 @@
 """What the block and the flow writer share: the old text, and a record of what they took."""
 
+import re
 from bisect import bisect_left
 
 from mpikit.manifests.editing import extents
@@ -9,6 +10,8 @@ from mpikit.manifests.editing.quoting import spell, with_words_replaced
 from mpikit.manifests.editing.style import Style
 from mpikit.manifests.editing.tree import Comment, Node, Tree
 
+_GAP = re.compile(r"\n(?:[ \t]*(?:#.*)?\n)+[ \t]*")
+
 
 class Page:
     def __init__(self, tree: Tree, style: Style) -> None:
@@ -17,6 +20,8 @@ class Page:
         self.style = style
         self.hosts: list[Draft] = []
         """The entries that begin a line, and so can have comments above them."""
+        self.set_apart = {gap.end() - 1 for gap in _GAP.finditer(f"\n{tree.text}")}
+        """Where text resumes after blank lines or comments. Few entries start there."""
         self._taken: list[tuple[int, int]] = []
 
     def take(self, start: int, end: int) -> str:
@@ -37,11 +42,10 @@ class Page:
         """Return the lines above an entry, less the blank ones that set it apart."""
         self.hosts.append(draft)
         lines = ""
-        if draft.entry and draft.owns_comments:
+        if draft.entry and draft.owns_comments and draft.entry.start in self.set_apart:
             start, end = extents.above(self.text, draft.entry)
-            if start < end:
-                lines = self.take(after_blank_lines(self.text, start), end)
-                lines = shift(lines, extents.margin(self.text, draft.entry), margin)
+            lines = self.take(after_blank_lines(self.text, start), end)
+            lines = shift(lines, extents.margin(self.text, draft.entry), margin)
         for comment in draft.adopted:
             lines += f"{margin}{comment}\n"
         return lines

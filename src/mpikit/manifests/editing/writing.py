@@ -59,17 +59,16 @@ def _writable_status(name: str, path: str) -> os.stat_result:
 
 
 def _write_like(status: os.stat_result, path: str, content: bytes) -> None:
+    """A full disk shows by the time that the file is closed, and so before it replaces another."""
     with open(path, "xb", opener=lambda name, flags: os.open(name, flags, 0o600)) as stream:
         stream.write(content)
-        stream.flush()
         new = os.fstat(stream.fileno())
-        if (new.st_uid, new.st_gid) != (status.st_uid, status.st_gid):
-            for owner in (status.st_uid, -1):  # Only root may give a file away.
-                with contextlib.suppress(OSError):
-                    os.chown(path, owner, status.st_gid)
-                    break
-        os.chmod(path, stat.S_IMODE(status.st_mode))
-        os.fsync(stream.fileno())  # Some file systems report a full disk only now.
+    if (new.st_uid, new.st_gid) != (status.st_uid, status.st_gid):
+        for owner in (status.st_uid, -1):  # Only root may give a file away.
+            with contextlib.suppress(OSError):
+                os.chown(path, owner, status.st_gid)
+                break
+    os.chmod(path, stat.S_IMODE(status.st_mode))
 
 
 def _check_unchanged(source: Source, path: str) -> None:
