@@ -38,10 +38,18 @@ def features():
     return yaml.safe_load((FIXTURES / "pods" / "features.yaml").read_text(encoding="utf-8"))
 
 
+def corners():
+    pieces = yaml.safe_load((FIXTURES / "pods" / "corners.yaml").read_text(encoding="utf-8"))
+    return [_template_of([piece]) for piece in pieces]
+
+
 def template_with(*names):
+    return _template_of(features()[name] for name in names)
+
+
+def _template_of(pieces):
     template = {"spec": {"containers": [{"name": "main", "image": "example.com/mpi:1"}]}}
-    for name in names:
-        feature = dict(features()[name])
+    for feature in map(dict, pieces):
         main = template["spec"]["containers"][0]
         template["spec"]["containers"][0] = _merged(main, feature.pop("container", {}))
         template = _merged(template, feature)

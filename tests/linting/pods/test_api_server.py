@@ -4,7 +4,7 @@ import pytest
 
 from tests.support.pod_trial import pod_errors, trials, verdict
 from tests.support.shared import SHARED, needs_shared, vectors
-from tests.support.templates import features, job_with, template_with
+from tests.support.templates import corners, features, job_with, template_with
 
 pytestmark = needs_shared
 
@@ -43,6 +43,11 @@ def test_a_recorded_fault_gives_one_error():
 def test_each_feature_is_valid_before_it_is_mutated(server, feature):
     assert verdict(server, template_with(feature)) == (201, "")
     assert pod_errors(job_with(template_with(feature))) == []
+
+
+def test_rare_templates_get_the_servers_verdict(server):
+    answers = [(verdict(server, t)[1], pod_errors(job_with(t))) for t in corners()]
+    assert [answer for answer in answers if bool(answer[0]) != bool(answer[1])] == []
 
 
 def test_mutated_templates_get_the_servers_verdict(server):

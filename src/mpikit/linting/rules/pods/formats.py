@@ -35,7 +35,7 @@ DNS_NAME = Format(
     f"use at most 253 lower-case letters, digits, '-' and '.', each part {_ENDS}",
     matching(_SUBDOMAIN),
 )
-DNS_NAME_OR_PREFIX = DNS_NAME._replace(accepts=matching(f"{_SUBDOMAIN}(?:(?<=.)-*|\\.?-)"))
+DNS_NAME_OR_PREFIX = DNS_NAME._replace(accepts=matching(rf"{_SUBDOMAIN}(?:-*|\.-)"))
 LABEL_KEY = Format(
     "a valid key",
     f"use at most 63 letters, digits, '-', '_' and '.', {_ENDS}, "

@@ -23,9 +23,9 @@ from mpikit.linting.rules.pods.selectors import (
     LABEL_VALUES,
     NODE_SELECTOR_TERM,
 )
-from mpikit.model.fields import FieldPath, Object
+from mpikit.model.fields import FieldPath, Object, leaves, value_at
 from mpikit.model.finding import Severity
-from mpikit.model.job import Job
+from mpikit.model.job import Job, Role
 from mpikit.model.placeholder import has_placeholder
 
 
@@ -132,4 +132,21 @@ def invalid_scheduling(job: Job) -> Iterator[Problem]:
     Their keys and values have the form of labels. `In` and `NotIn` need values, `Exists` takes
     none, and a weight runs from 1 to 100.
     """
-    return on_pods(job, _POD)
+    yield from on_pods(job, _POD)
+    for role in job.roles:
+        if "affinity" in role.pod or "topologySpreadConstraints" in role.pod:
+            yield from _selected_twice(role)
+
+
+def _selected_twice(role: Role) -> Iterator[Problem]:
+    """Find the labels that Kubernetes would add to a selector that already has them."""
+    labels = value_at(role.template, ("metadata", "labels"), {})
+    for field in ("affinity", "topologySpreadConstraints"):
+        for path, key in leaves(role.pod.get(field), ("spec", field)):
+            if path[-2] != "matchLabelKeys" or key not in labels:
+                continue
+            selector = value_at(role.template, (*path[:-2], "labelSelector"), {})
+            in_expressions = (item.get("key") for item in selector.get("matchExpressions", ()))
+            if key in selector.get("matchLabels", ()) or key in in_expressions:
+                message = f"{key} is in both matchLabelKeys and labelSelector"
+                yield Problem(role.at + path, message, "keep one")

@@ -30,6 +30,7 @@ _SYSCTL = formats.Format(
 _APPARMOR_NAME = formats.Format(
     "a profile's name", "remove the white space around it", lambda name: name == name.strip()
 )
+_CREDENTIALS = formats.Format("a credential spec", "fill it in, or remove it", bool)
 _WINDOWS_USER = formats.Format(
     "a Windows user's name",
     "write USER or DOMAIN\\USER, with no punctuation but '.', '-' and '_'",
@@ -49,6 +50,10 @@ _EXCLUSIONS = (
 )
 """A field of the pod, its value, and the field that may then not be true."""
 
+_NOT_ON_WINDOWS = never("cannot be set in a windows pod")
+_WINDOWS_POD = record(
+    hostUsers=_NOT_ON_WINDOWS, resources=_NOT_ON_WINDOWS, shareProcessNamespace=_NOT_ON_WINDOWS
+)
 _NOT_ON_OS = {
     "linux": ("windowsOptions",),
     "windows": (
@@ -98,6 +103,7 @@ _ANY_CONTEXT = record(
     ),
     windowsOptions=record(
         gmsaCredentialSpecName=text(formats.DNS_NAME, or_empty=False),
+        gmsaCredentialSpec=text(_CREDENTIALS, or_empty=False),
         runAsUserName=text(_WINDOWS_USER, or_empty=False),
     ),
 )
@@ -131,10 +137,19 @@ def invalid_security_context(job: Job) -> Iterator[Problem]:
                 yield from _CONTAINER_CONTEXT(context, at)
                 yield from _unmasked_proc(role, context, at)
                 yield from _for_the_os(pod, context, at)
-        for field, value, other in _EXCLUSIONS:
-            if pod.get(field) is value and pod.get(other) is True:
-                message = f"{field} cannot be {str(value).lower()} in a pod with {other}"
-                yield Problem((*pod_at, field), message, "remove one of the two")
+        yield from _namespaces(pod, pod_at)
+
+
+def _namespaces(pod: Object, at: FieldPath) -> Iterator[Problem]:
+    for field, value, other in _EXCLUSIONS:
+        if pod.get(field) is value and pod.get(other) is True:
+            message = f"{field} cannot be {str(value).lower()} in a pod with {other}"
+            yield Problem((*at, field), message, "remove one of the two")
+    if "os" in pod and pod["os"].get("name") == "windows":
+        yield from _WINDOWS_POD(pod, at)
+        for field in ("hostPID", "hostIPC"):
+            if pod.get(field) is True:
+                yield from _NOT_ON_WINDOWS(True, (*at, field))
 
 
 def _host_sysctls(pod: Object, sysctls: list[Object], at: FieldPath) -> Iterator[Problem]:

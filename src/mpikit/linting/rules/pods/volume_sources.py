@@ -1,4 +1,4 @@
-"""What Kubernetes asks of each kind of volume."""
+"""What Kubernetes asks of each kind of volume that is in use today."""
 
 from collections.abc import Iterable, Iterator
 
@@ -10,6 +10,7 @@ from mpikit.linting.rules.pods.checks import (
     between,
     each,
     exactly_one,
+    exclusive,
     needs,
     never,
     record,
@@ -27,15 +28,6 @@ _MAX_MODE = 0o777
 _ABSOLUTE = formats.Format("an absolute path", "start it with '/'", lambda path: path[:1] == "/")
 _DRIVER = formats.DNS_NAME._replace(
     accepts=lambda name: len(name) <= 63 and formats.DNS_NAME.accepts(name.lower())
-)
-_ISCSI_NAME = formats.Format(
-    "an iSCSI name",
-    "write one such as iqn.2030-01.com.example:disk",
-    formats.matching(
-        r"(?=iqn).*iqn\.\d{4}-\d{2}\.[-.A-Za-z0-9]+:[^,;*&$|\s]+"
-        r"|eui.[A-Za-z0-9]{16}|naa.[A-Za-z0-9]{32}",
-        4096,
-    ),
 )
 
 
@@ -75,6 +67,12 @@ def _data_source(source: Object, at: FieldPath) -> Iterator[Problem]:
         yield Problem((*at, "apiGroup"), f"the kind {source['kind']} needs its apiGroup", hint)
 
 
+def _one_data_source(spec: Object, at: FieldPath) -> Iterator[Problem]:
+    old, new = spec.get("dataSource"), spec.get("dataSourceRef")
+    if old and new and any(old.get(key) != new.get(key) for key in ("apiGroup", "kind", "name")):
+        yield from exclusive(("dataSourceRef", "dataSource"), at)
+
+
 def _projected_paths(sources: list[Object], at: FieldPath) -> Iterable[Problem]:
     return repeats(
         ((*at, index, kind, "items", position, "path"), item.get("path"))
@@ -84,22 +82,7 @@ def _projected_paths(sources: list[Object], at: FieldPath) -> Iterable[Problem]:
     )
 
 
-def _fibre_channel(source: Object, at: FieldPath) -> Iterator[Problem]:
-    if source.get("targetWWNs"):
-        yield from (
-            _BYTE(source["lun"], (*at, "lun")) if "lun" in source else needs("lun")(source, at)
-        )
-
-
-def _chap_secret(source: Object, at: FieldPath) -> Iterator[Problem]:
-    uses_chap = True in (source.get("chapAuthDiscovery"), source.get("chapAuthSession"))
-    if uses_chap and "secretRef" not in source:
-        yield from needs("secretRef")(source, at)
-
-
-_BYTE = between(0, 255)
 _FILE = text(formats.FILE_PATH)
-_NAMED = record(needs("name"))
 _KEYS = each(record(needs("key", "path"), path=_FILE, mode=_mode))
 _POD_FILES = each(
     record(
@@ -131,6 +114,7 @@ _CLAIM_TEMPLATE = record(
     spec=record(
         needs("accessModes"),
         _claimed_storage,
+        _one_data_source,
         storageClassName=text(formats.DNS_NAME),
         volumeAttributesClassName=text(formats.DNS_NAME),
         selector=LABEL_SELECTOR,
@@ -147,11 +131,6 @@ def _claim_template(source: Object, at: FieldPath) -> Iterable[Problem]:
 
 
 SOURCES: dict[str, Check] = {
-    "awsElasticBlockStore": record(needs("volumeID"), partition=_BYTE),
-    "azureDisk": needs("diskName", "diskURI"),
-    "azureFile": needs("secretName", "shareName"),
-    "cephfs": needs("monitors"),
-    "cinder": record(needs("volumeID"), secretRef=_NAMED),
     "configMap": record(needs("name"), defaultMode=_mode, items=_KEYS),
     "csi": record(
         needs("driver"),
@@ -161,35 +140,10 @@ SOURCES: dict[str, Check] = {
     "downwardAPI": record(defaultMode=_mode, items=_POD_FILES),
     "emptyDir": record(sizeLimit=_not_negative),
     "ephemeral": _claim_template,
-    "fc": record(exactly_one("targetWWNs", "wwids"), _fibre_channel),
-    "flexVolume": needs("driver"),
-    "flocker": exactly_one("datasetName", "datasetUUID"),
-    "gcePersistentDisk": record(needs("pdName"), partition=_BYTE),
-    "gitRepo": record(needs("repository"), directory=text(formats.INNER_PATH)),
-    "glusterfs": needs("endpoints", "path"),
     "hostPath": record(needs("path"), path=text(formats.PLAIN_PATH)),
     "image": needs("reference"),
-    "iscsi": record(
-        needs("targetPortal", "iqn"),
-        _chap_secret,
-        iqn=text(_ISCSI_NAME),
-        initiatorName=text(_ISCSI_NAME, or_empty=False),
-        lun=_BYTE,
-    ),
     "nfs": record(needs("server", "path"), path=text(_ABSOLUTE)),
     "persistentVolumeClaim": needs("claimName"),
-    "photonPersistentDisk": needs("pdID"),
-    "portworxVolume": needs("volumeID"),
     "projected": record(defaultMode=_mode, sources=each(_PROJECTION, _projected_paths)),
-    "quobyte": needs("registry", "volume"),
-    "rbd": needs("monitors", "image"),
-    "scaleIO": needs("gateway", "system", "volumeName"),
     "secret": record(needs("secretName"), defaultMode=_mode, items=_KEYS),
-    "storageos": record(
-        needs("volumeName"),
-        volumeName=text(formats.DNS_LABEL),
-        volumeNamespace=text(formats.DNS_LABEL),
-        secretRef=_NAMED,
-    ),
-    "vsphereVolume": needs("volumePath"),
 }

@@ -5,12 +5,14 @@ from collections.abc import Iterator
 from mpikit.linting.rule import Problem, rule
 from mpikit.linting.rules.pods import formats
 from mpikit.linting.rules.pods.checks import at_most_one, distinct, each, needs, record, text
+from mpikit.linting.rules.pods.volume_plugins import PLUGINS
 from mpikit.linting.rules.pods.volume_sources import SOURCES
 from mpikit.model.finding import Severity
 from mpikit.model.job import Job
 
+_KINDS = SOURCES | PLUGINS
 _VOLUMES = each(
-    record(needs("name"), at_most_one(*SOURCES), name=text(formats.DNS_LABEL), **SOURCES),
+    record(needs("name"), at_most_one(*_KINDS), name=text(formats.DNS_LABEL), **_KINDS),
     distinct("name"),
 )
 
