@@ -54,6 +54,10 @@ def test_an_enormous_script_is_read_without_recursion_or_backtracking(piece):
     assert "error ranks-exceed-slots" in verdict(manifest)
 
 
+def test_a_script_that_linux_would_refuse_is_reported_and_not_read():
+    assert verdict(job(script(f"{MPIRUN} -np 5 ./p;" * 50_000))) == "warning broken-script"
+
+
 WORDS = st.sampled_from(
     [
         *("mpirun", "horovodrun", "deepspeed", "sshd", "sh", "-c", "exec", "if", "for", "export"),

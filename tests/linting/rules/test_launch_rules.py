@@ -122,7 +122,7 @@ def test_scripts(text, expected):
         (f"'sh -c' '{MPIRUN} ./p'", JOINED),
         (f"sh -c {MPIRUN} ./p", "error broken-script"),
         (f"sh '{MPIRUN} ./p'", "error broken-script"),
-        (f"sh -c 'cd /app' '{MPIRUN} ./p'", "warning broken-script"),
+        (f"sh -c 'cd $HOME' '{MPIRUN} ./p'", "warning broken-script"),
         (f"sh -c '{MPIRUN} $0' ./p", ""),
         (f"sh -c '{MPIRUN} ./p' --", ""),
         (f"cd /app && {MPIRUN} ./p", "warning missing-shell"),
@@ -229,6 +229,23 @@ def test_fixes(before, after, safe):
 )
 def test_no_fix_is_offered_where_quoting_would_matter(command):
     assert [finding.fix for finding in findings(job(command))] == [None]
+
+
+def test_a_command_line_under_an_entry_point_may_be_split_by_it():
+    manifest = job("", launcher={"args": [f"{MPIRUN} ./p"]})
+    assert verdict(manifest) == "warning joined-arguments"
+
+
+@pytest.mark.parametrize(("ranks", "expected"), [(2, ""), (3, TOO_MANY)])
+def test_a_launcher_without_workers_has_the_slots_of_one(ranks, expected):
+    manifest = job(f"{MPIRUN} -np {ranks} ./p")
+    del manifest["spec"]["mpiReplicaSpecs"]["Worker"]
+    assert verdict(manifest) == expected
+
+
+def test_a_space_after_a_backslash_is_shown_on_its_own_line():
+    [finding] = findings(job(script(f"echo \\ \n{MPIRUN} \\\n  -x A \\ \n  ./p\n")))
+    assert finding.excerpt == "-x A \\ "
 
 
 def test_an_excerpt_is_long_enough_to_pass_an_earlier_comment():

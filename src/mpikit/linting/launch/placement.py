@@ -76,6 +76,8 @@ def _capacity(launch: Launch, job: Job) -> tuple[int, int] | None:
     if workers is None or slots is None or isinstance(job.launcher_is_worker, str):
         return None
     hosts = workers + job.launcher_is_worker
+    if job.uses_ssh and not job.worker and launch.dialect is OPEN_MPI:
+        hosts = 1  # With an empty hostfile, the launcher itself gets the slots of a worker.
     if "num_nodes" in launch.last:
         hosts = min(hosts, launch.number(launch.last["num_nodes"]) or 0)
     if hosts < 1 or slots < 1 or not uses_the_hostfile(launch):

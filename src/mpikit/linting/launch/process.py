@@ -10,6 +10,8 @@ from mpikit.model.fields import FieldPath, Object
 
 SHELLS = frozenset({"sh", "bash", "dash", "ash", "zsh", "ksh"})
 
+MAX_ARGUMENT = 128 * 1024
+"""Linux passes no longer argument to a program, so a longer script is not worth reading."""
 MAX_SHELL_DEPTH = 4
 MAX_LAUNCHES = 64
 """Each launch keeps a copy of the environment, so their number is bounded."""
@@ -99,7 +101,8 @@ class _Reader:
     def read(self, command: SimpleCommand, depth: int, *, conditional: bool) -> None:
         words, assigned = self._unwrapped(command.words)
         name = words[0].basename if words else ""
-        if name in SHELLS and depth < MAX_SHELL_DEPTH and (index := script_index(words)):
+        index = script_index(words) if name in SHELLS and depth < MAX_SHELL_DEPTH else None
+        if index and len(words[index].text) < MAX_ARGUMENT:
             self._assign(assigned, conditional=conditional)
             self._read_script(words[index], depth + 1, conditional=conditional)
         elif not words or name in _DECLARATIONS:
@@ -124,7 +127,8 @@ class _Reader:
                 if keyword in _REBINDERS:
                     break
                 first += 1
-            blocks += words[first].text == "function" if first < len(words) else 0
+            if words[0].text == "function":  # Its `{` does not begin a command.
+                blocks += 1
             optional = conditional or blocks > 0 or "||" in (previous, ending)
             self.read(SimpleCommand(words[first:], ending), depth, conditional=optional)
             previous = ending

@@ -29,13 +29,16 @@ class Word(NamedTuple):
         return self.text.rpartition("/")[2]
 
     def excerpt(self, last: "Word | None" = None) -> str:
-        """Return the script from this word to `last`, and on if that also stands further up."""
+        """Return the script from this word to `last`, or more if that also stands further up."""
         if not self.script:
             return ""
-        line_end = self.script.find("\n", self.start)
-        line = self.script[self.start : line_end if line_end >= 0 else None].rstrip()
-        words = line[: (last or self).end - self.start]
-        return words if self.script.find(words) == self.start else line
+        script = self.script
+        line_start = script.rfind("\n", 0, self.start) + 1
+        line_end = f"{script}\n".index("\n", self.start)
+        for end in (min((last or self).end, line_end), line_end):
+            if script.find(words := script[self.start : end]) == self.start:
+                return words
+        return script[line_start:line_end].lstrip()
 
     def replaced(self, role: Role, texts: Sequence[str], *, safe: bool) -> Fix | None:
         """Return the fix that writes `texts`, which must need no quotes, in this word's place."""

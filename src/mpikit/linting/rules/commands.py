@@ -1,11 +1,12 @@
 """Command lines that would work in a terminal, and do not as `command` and `args`."""
 
+import re
 from collections.abc import Iterator
 
 from mpikit.linting.launch.arguments import Launch
 from mpikit.linting.launch.dialects import LAUNCHERS
 from mpikit.linting.launch.pointing import at_word
-from mpikit.linting.launch.process import SHELLS, Process, script_index
+from mpikit.linting.launch.process import MAX_ARGUMENT, SHELLS, Process, script_index
 from mpikit.linting.launch.startup import startup_of
 from mpikit.linting.launch.words import Word, shown, variable_in
 from mpikit.linting.rule import Problem, rule
@@ -16,6 +17,7 @@ from mpikit.model.job import Job, Role
 _WELL_KNOWN = frozenset({*LAUNCHERS, *SHELLS, "python", "python3", "sshd", "sleep", "tail", "cd"})
 _OPERATORS = frozenset({"&&", "||", "|", ";", "&", ">", ">>", "2>&1", "\\"})
 _BUILT_INS = frozenset({"cd", "source", ".", "export", "exec", "set", "ulimit"})
+_MAY_USE_ARGUMENTS = r"\$\{?[0-9@*#]|^\$|getopts"
 _SHELL_SYNTAX = frozenset("\"'\\$`;&|<>()*?[]{}~#\n")
 
 
@@ -29,8 +31,13 @@ def joined_arguments(job: Job) -> Iterator[Problem]:
     This is a warning under the image's entry point, which may split its arguments again.
     """
     for role, process in _processes(job):
-        if process.argv and not process.has_entrypoint and _is_command_line(process.argv[0]):
-            yield _joined(role, process.argv[0], "is looked up as the name of one program")
+        if not process.argv or not _is_command_line(first := process.argv[0]):
+            continue
+        problem = _joined(role, first, "is looked up as the name of one program")
+        if not process.has_entrypoint:
+            yield problem
+        elif first.text.split()[0].rpartition("/")[2] in LAUNCHERS:
+            yield problem._replace(fix=None, severity=Severity.WARNING)
     for launch in startup_of(job).launches:
         if not launch.word.script:
             severity = Severity.WARNING if launch.command.doubtful else None
@@ -132,16 +139,16 @@ def broken_script(job: Job) -> Iterator[Problem]:
     `sh -c` runs the one item after it, and keeps further items as `$0`, `$1` and so on.
     Without `-c`, the item is the name of a file. Inside a script, a backslash continues a
     command only at the very end of a line, and a folded scalar (`>`) removes those line ends.
+    A script of more than 128 KiB does not reach the shell at all.
     """
     for role, process in _processes(job):
         if process.argv and process.argv[0].basename in SHELLS:
             yield from _misused_shell(role, process)
     startup = startup_of(job)
     for launch in startup.launches:
-        words = launch.command.words if launch.word.script else ()
-        if escaped := next(
-            (word for word in words if word.script.startswith("\\ ", word.start)), None
-        ):
+        words = launch.command.words if "\\ " in launch.word.script else ()
+        escapes = (word for word in words if word.script.startswith("\\ ", word.start))
+        if escaped := next(escapes, None):
             yield Problem(
                 escaped.at,
                 "this backslash is followed by a space, so it does not continue the line",
@@ -174,7 +181,11 @@ def _misused_shell(role: Role, process: Process) -> Iterator[Problem]:
         if file and (_is_command_line(file) or file.text in LAUNCHERS):
             message = f"{shell} takes {shown(file.text)} for the name of a script file"
             yield at_word(file, message, "put -c before it, and the whole command in one item")
-    elif len(argv) > index + 1 and "$" not in argv[index].text:
+    elif len(argv[index].text) >= MAX_ARGUMENT:
+        message = "this script is longer than the 128 KiB that Linux usually allows an argument"
+        problem = at_word(argv[index], message, "mount it as a file, from a ConfigMap")
+        yield problem._replace(severity=Severity.WARNING)
+    elif len(argv) > index + 1 and not re.search(_MAY_USE_ARGUMENTS, argv[index].text):
         script, dropped = argv[index : index + 2]
         is_name = len(argv) == index + 2 and dropped.text in ("", "--", "-", "_", *SHELLS)
         is_one_word = script.basename in _WELL_KNOWN and " " not in script.text

@@ -105,3 +105,14 @@ def _launches_at_once(job: Job) -> bool:
     first = next((command for command in commands if command.name not in ("set", "cd")), None)
     is_direct = first is not None and first.name in LAUNCHERS and not first.doubtful
     return is_direct and not job.launcher.pod.get("initContainers")
+
+
+@rule("deadline-is-zero", Severity.WARNING)
+def deadline_is_zero(job: Job) -> Iterator[Problem]:
+    """`activeDeadlineSeconds` is 0, so the job fails as soon as it starts.
+
+    Zero does not mean that there is no deadline. Leaving the field out does.
+    """
+    if job.run_policy.active_deadline_seconds == 0:
+        at = job.path_of("active_deadline_seconds")
+        yield Problem(at, "the job has no time to run", "remove the field to have no deadline")
