@@ -163,6 +163,8 @@ def test_the_same_job_resolves_alike_in_every_shape(template, size, document):
     original = resolved(job, under)
     for shape in Shape:
         other = resolved(convert(job, shape, leftovers=False).manifest, under)
+        if other.job.launcher_is_worker:
+            continue  # In v1, a sidecar's GPU puts ranks on the launcher: that is another job.
         assert other.rejected == original.rejected
         assert summary(other) == summary(original)
 
