@@ -5,8 +5,8 @@ import pytest
 
 import mpikit
 from tests.support.command import mpikit as run
-from tests.support.jobs import CLEAN, changed, write
 from tests.support.shared import ROOT
+from tests.support.texts import CLEAN, changed, write
 
 EXAMPLES = ROOT / "examples"
 

@@ -1,7 +1,7 @@
 import pytest
 
 from tests.support.command import mpikit
-from tests.support.jobs import MISPLACED_FIELD, TOO_MANY_RANKS, changed, write
+from tests.support.texts import MISPLACED_FIELD, TOO_MANY_RANKS, changed, write
 
 BASELINE = ["--baseline", "baseline.json"]
 RELEASED = """\

@@ -1,7 +1,7 @@
 import pytest
 
 from tests.support.command import mpikit
-from tests.support.jobs import CLEAN, OLD_VERSION, TOO_MANY_RANKS, changed, write
+from tests.support.texts import CLEAN, OLD_VERSION, TOO_MANY_RANKS, changed, write
 
 PATCH = "apiVersion: kubeflow.org/v2beta1\nkind: MPIJob\nmetadata: {name: pi}\nspec: {}\n"
 NO_NODE_SIZE = changed(("  gpusPerNode: 8\n", ""), text=OLD_VERSION)

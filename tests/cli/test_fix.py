@@ -3,7 +3,7 @@ import json
 import yaml
 
 from tests.support.command import mpikit
-from tests.support.jobs import CLEAN, MISPLACED_FIELD, OLD_VERSION, UNQUOTED_NUMBER, changed, write
+from tests.support.texts import CLEAN, MISPLACED_FIELD, OLD_VERSION, UNQUOTED_NUMBER, changed, write
 
 
 def fix(folder, text, *flags):

@@ -3,8 +3,8 @@ import json
 import pytest
 
 from tests.support.command import mpikit
-from tests.support.jobs import CLEAN, MISPLACED_FIELD, OLD_VERSION, TOO_MANY_RANKS, changed, write
 from tests.support.shared import ROOT
+from tests.support.texts import CLEAN, MISPLACED_FIELD, OLD_VERSION, TOO_MANY_RANKS, changed, write
 
 TEMPLATE = changed(("replicas: 2", "replicas: {{ .Values.workers }}"))
 

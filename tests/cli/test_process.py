@@ -10,8 +10,8 @@ import pytest
 from mpikit import __version__
 from mpikit.cli.parser import COMMANDS
 from tests.support.command import mpikit
-from tests.support.jobs import CLEAN, OLD_VERSION, TOO_MANY_RANKS, write
 from tests.support.shared import ROOT
+from tests.support.texts import CLEAN, OLD_VERSION, TOO_MANY_RANKS, write
 
 MPIKIT = [sys.executable, "-m", "mpikit"]
 SLOW_TO_IMPORT = {

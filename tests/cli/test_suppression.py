@@ -1,7 +1,7 @@
 import pytest
 
 from tests.support.command import mpikit
-from tests.support.jobs import TOO_MANY_RANKS, changed, write
+from tests.support.texts import TOO_MANY_RANKS, changed, write
 
 IGNORE = "# mpikit: ignore[ranks-exceed-slots]"
 COMMAND = 'command: [mpirun, --allow-run-as-root, -np, "8", /opt/pi]'

@@ -1,4 +1,4 @@
-"""What `import mpikit` offers. Its types are its own, so that the layers below are free to change."""
+"""What `import mpikit` offers. Its types are its own, so that the layers below can change."""
 
 from mpikit.api.functions import convert, lint, load, load_policy, render, resolve
 from mpikit.api.results import Conversion, Finding, InvalidJobError, Note, Policy, ResolvedJob
