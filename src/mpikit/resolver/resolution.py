@@ -3,10 +3,11 @@
 from enum import StrEnum
 from typing import NamedTuple
 
+from mpikit.model import footprint
 from mpikit.model.edit import Edit
 from mpikit.model.fields import FieldPath, Object
 from mpikit.model.finding import Finding, Severity
-from mpikit.model.job import Job, RoleName
+from mpikit.model.job import Job, Role, RoleName
 from mpikit.model.sizing import Allocation
 
 OVERRIDES = "mpikit/overrides"
@@ -66,3 +67,26 @@ class Resolution(NamedTuple):
     @property
     def rejected(self) -> bool:
         return any(finding.severity is Severity.ERROR for finding in self.findings)
+
+    def as_json(self) -> Object:
+        workers = self.job.known_workers or 0
+        return {
+            "workers": workers,
+            "slotsPerWorker": self.job.known_slots,
+            "roles": {role.name.value: _role_as_json(role) for role in self.job.roles},
+            "total": footprint.of_job(self.job, workers).as_json(),
+            "decisions": [decision.as_json() for decision in self.decisions],
+        }
+
+
+def _role_as_json(role: Role) -> Object:
+    described: Object = {
+        key: [
+            {"name": container.get("name"), **footprint.written(container).as_json()}
+            for container in role.pod.get(key) or ()
+        ]
+        for key in ("containers", "initContainers")
+    }
+    if role.pod.get("resources"):
+        described["resources"] = footprint.written(role.pod).as_json()
+    return described

@@ -43,22 +43,5 @@ class ResolvedJob(NamedTuple):
             "file": self.file,
             "name": job.name or job.metadata.get("generateName"),
             "namespace": self.namespace,
-            "workers": self.workers,
-            "slotsPerWorker": job.known_slots,
-            "roles": {role.name.value: _role_as_json(role) for role in job.roles},
-            "total": self.total.as_json(),
-            "decisions": [decision.as_json() for decision in self.resolution.decisions],
+            **self.resolution.as_json(),
         }
-
-
-def _role_as_json(role: Role) -> Object:
-    described: Object = {
-        key: [
-            {"name": container.get("name"), **footprint.written(container).as_json()}
-            for container in role.pod.get(key) or ()
-        ]
-        for key in ("containers", "initContainers")
-    }
-    if role.pod.get("resources"):
-        described["resources"] = footprint.written(role.pod).as_json()
-    return described
