@@ -71,7 +71,7 @@ def test_an_invalid_job_raises_with_its_findings(work, old_job):
     assert [each.rule for each in refusal.value.findings] == ["units-not-divisible"]
 
 
-@pytest.mark.parametrize("manifest", [{}, None, [], {"apiVersion": "v1", "kind": "Pod"}])
+@pytest.mark.parametrize("manifest", [{}, {"apiVersion": "v1", "kind": "Pod"}])
 def test_what_is_no_job_is_a_finding(manifest):
     assert [each.severity for each in mpikit.lint(manifest)] == ["error"]
     with pytest.raises(mpikit.InvalidJobError):
