@@ -10,7 +10,7 @@ from mpikit.conversion.notes import Grade, Note
 from mpikit.conversion.reading import load_job, read_job
 from mpikit.model.edit import Move
 from mpikit.model.errors import InvalidJobError
-from mpikit.model.fields import Json, Object
+from mpikit.model.fields import Object, unshared
 from mpikit.model.finding import Severity
 from mpikit.model.settings import Settings
 from mpikit.model.shape import Shape
@@ -42,7 +42,7 @@ def convert(
     if shape is to:
         if strict:
             load_job(manifest, settings)
-        return Conversion(_copy(manifest))
+        return Conversion(unshared(manifest))
 
     keeper = Keeper(manifest, to, settings, strict)
     converter, visible = keeper.converter, without_annotation(manifest)
@@ -56,14 +56,7 @@ def convert(
     if leftovers:
         result, more = keeper.annotate(visible, result)
         notes += more
-    return Conversion(_copy(result), tuple(dict.fromkeys(notes)), moves)
-
-
-def _copy(value: Json) -> Json:
-    """Unlike `deepcopy`, this also parts the two roles, which may share one template."""
-    if isinstance(value, dict):
-        return {key: _copy(item) for key, item in value.items()}
-    return [_copy(item) for item in value] if isinstance(value, list) else value
+    return Conversion(unshared(result), tuple(dict.fromkeys(notes)), moves)
 
 
 def _objections(checked: Checked, source: Object, to: Shape, moves: tuple[Move, ...]) -> list[Note]:

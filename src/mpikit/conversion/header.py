@@ -38,10 +38,10 @@ class Disagreement(NamedTuple):
 def require_shape(manifest: Object) -> Shape:
     if shape := shape_of(manifest):
         return shape
-    raise InvalidJobError(check_header(manifest))
+    raise InvalidJobError(unknown_header(manifest))
 
 
-def check_header(manifest: Object) -> Finding:
+def unknown_header(manifest: Object) -> Finding:
     """Say why a manifest is of no known shape."""
     if manifest.get("kind") != KIND:
         key, hint = "kind", f"write kind: {KIND}"
@@ -49,7 +49,7 @@ def check_header(manifest: Object) -> Finding:
         key, hint = "apiVersion", f"write {GROUP}/ and one of {', '.join(VERSIONS)}"
     written = manifest.get(key)
     message = f"{key} is missing" if written is None else f"no MPIJob has the {key} {written!r}"
-    return Finding("unknown-header", Severity.ERROR, message, hint, (key,))
+    return Finding("misspelt-header", Severity.ERROR, message, hint, (key,))
 
 
 def check_body(manifest: Object, claimed: Shape) -> Disagreement | None:
@@ -78,7 +78,7 @@ def _shape_of_body(spec: Object) -> Shape | None:
 def _mismatch(manifest: Object, claimed: Shape, actual: Shape) -> Disagreement:
     hint = f"write apiVersion: {actual.api_version}"
     if list(Shape).index(actual) < list(Shape).index(claimed):
-        hint += f", then let `mpikit migrate --to {claimed}` move the job"
+        hint += ", then let `mpikit migrate` move the job"
     finding = Finding(
         "header-body-mismatch",
         Severity.ERROR,

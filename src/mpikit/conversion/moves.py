@@ -15,7 +15,11 @@ _STAND_INS = {"total": "workers", "workers": "total", "per_node": "slots_per_wor
 def moves_between(before: Job, source: Object, after: Job, result: Object) -> tuple[Move, ...]:
     return tuple(
         move
-        for move in (*_field_moves(before, after), *_template_moves(before, after))
+        for move in (
+            *_field_moves(before, after),
+            *_template_moves(before, after),
+            *_folded(before, after),
+        )
         if move.source != move.target
         and exists(source, move.source)
         and exists(result, move.target)
@@ -40,6 +44,17 @@ def _template_moves(before: Job, after: Job) -> Iterator[Move]:
         return
     for old, new in zip(before.roles, after.roles, strict=False):
         yield Move(old.at, new.at)
+
+
+def _folded(before: Job, after: Job) -> Iterator[Move]:
+    """Follow the fields that one shape has, and another expresses within a pod."""
+    tolerations = ("spec", "tolerations")
+    if before.launcher_on_master and not after.launcher_on_master:
+        yield Move(before.path_of("launcher_on_master"), after.launcher.at + tolerations)
+    elif after.launcher_on_master and not before.launcher_on_master:
+        yield Move(before.launcher.at + tolerations, after.path_of("launcher_on_master"))
+    if before.main_container and not after.main_container and after.worker:
+        yield Move(before.path_of("main_container"), (*after.worker.main_at, "name"))
 
 
 def source_of(path: FieldPath, source: Object, moves: tuple[Move, ...]) -> FieldPath:

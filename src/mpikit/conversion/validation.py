@@ -1,6 +1,6 @@
 """Everything that the API server or the job's own operator holds against a manifest."""
 
-from mpikit.conversion.header import check_body, check_header
+from mpikit.conversion.header import check_body, unknown_header
 from mpikit.conversion.names import check_name
 from mpikit.conversion.shapes import LAYOUTS
 from mpikit.model.fields import FieldPath, Object, exists, overlap, value_at
@@ -17,7 +17,7 @@ def validate(
     """Check the header, the schema and the operator's own rules. This never raises."""
     shape = shape_of(manifest)
     if shape is None:
-        return Checked([check_header(manifest)], manifest, ((),))
+        return Checked([unknown_header(manifest)], manifest, ((),))
     findings: list[Finding] = []
     if disagreement := check_body(manifest, shape):
         mismatch, manifest, shape = disagreement

@@ -74,10 +74,12 @@ class Keeper:
             changes = list(differences(without_annotation(with_annotation(back, {})), visible))
             if changes or self._must_record():
                 entries[self._source] = Leftovers(changes, self._used(visible, result))
-        annotated = with_annotation(result, entries) if entries else result
-        if entries and _size(value_at(annotated, ANNOTATION[:2])) > _ANNOTATIONS_LIMIT:
-            message = "the leftovers are too large for an annotation, and are not kept"
-            return result, [Note(Grade.LOSSY, "leftovers", message, "keep the source", ("spec",))]
+        if not entries:
+            return result, []
+        annotated = with_annotation(result, entries)
+        if obstacle := _obstacle(result, annotated):
+            message = f"the leftovers are not kept, since {obstacle}"
+            return result, [Note(Grade.REVIEW, "leftovers", message, "keep the source", ANNOTATION)]
         return annotated, []
 
     def _settings(self) -> Settings:
@@ -105,7 +107,9 @@ class Keeper:
         return bool(recorded and given and recorded != given)
 
     def _stays(self, shape: Shape) -> bool:
-        return shape.version != self._source.version
+        """A cluster serves one layout of v1alpha2: the one that was written last."""
+        is_rival = shape.version == self._source.version and not self.converter.strict
+        return shape is not self._source and not is_rival
 
     def _must_record(self) -> bool:
         is_released = self._source is Shape.V1ALPHA2_RELEASED
@@ -133,5 +137,10 @@ def _some(names: list[str]) -> str:
     return ", ".join(names[:5]) + (f" and {len(names) - 5} more" if len(names) > 5 else "")
 
 
-def _size(annotations: Object) -> int:
-    return sum(len(f"{key}{value}".encode(errors="replace")) for key, value in annotations.items())
+def _obstacle(plain: Object, annotated: Object) -> str | None:
+    parents = (value_at(plain, ANNOTATION[:depth]) for depth in (1, 2))
+    if not all(isinstance(parent, dict | None) for parent in parents):
+        return "the annotations are not written out"
+    annotations = value_at(annotated, ANNOTATION[:2]).items()
+    size = sum(len(f"{key}{value}".encode(errors="replace")) for key, value in annotations)
+    return "they are too large for an annotation" if size > _ANNOTATIONS_LIMIT else None

@@ -6,6 +6,7 @@ from mpikit.model.errors import InvalidJobError
 from mpikit.model.fields import FieldPath, Object, format_path, value_at
 from mpikit.model.finding import Finding, Severity
 from mpikit.model.job import RoleName
+from mpikit.model.sizing import unknown_value
 
 
 def error(
@@ -27,14 +28,18 @@ def missing_role(role: RoleName, at: FieldPath, hint: str = "") -> Finding:
 
 
 def require_launcher(manifest: Object, at: FieldPath) -> None:
-    if not isinstance(value_at(manifest, at), dict):
-        raise InvalidJobError(missing_role(RoleName.LAUNCHER, at))
+    if isinstance(value_at(manifest, at), dict):
+        return
+    for path in (at[:depth] for depth in range(1, len(at) + 1)):
+        if isinstance(hidden := value_at(manifest, path), str):
+            raise unknown_value(hidden, path, "the launcher's pod")
+    raise InvalidJobError(missing_role(RoleName.LAUNCHER, at))
 
 
 def check_containers(manifest: Object, template: FieldPath) -> Iterator[Finding]:
     at = (*template, "spec", "containers")
     if value_at(manifest, at) == []:
-        hint = f"add one, with a name and an image, under {format_path(at)}"
+        hint = "add one, with a name and an image"
         yield error("missing-containers", at, "this pod template has no container", hint)
 
 

@@ -16,6 +16,7 @@ from mpikit.conversion.shapes.spec import SPEC, SpecReader, present
 from mpikit.model.fields import FieldPath, Object, exists, value_at, with_value, without
 from mpikit.model.finding import Finding
 from mpikit.model.job import Job, Role, RoleName, Units
+from mpikit.model.placeholder import has_placeholder
 from mpikit.model.quantity import Quantity
 from mpikit.model.resources import GPU, is_extended
 from mpikit.model.settings import Settings
@@ -61,7 +62,7 @@ def _check_resource(manifest: Object) -> Iterator[Finding]:
     resource = value_at(manifest, units.RESOURCE)
     if not resource or resource in RESOURCES:
         return
-    if is_extended(resource):
+    if _is_countable(resource):
         limit = f"takes only {GPU} and cpu, and its operator counted {GPU} in place of {resource}"
         yield old_crd_limit(units.RESOURCE, limit, "migrate the job to a version that can count it")
     else:
@@ -69,11 +70,17 @@ def _check_resource(manifest: Object) -> Iterator[Finding]:
         yield error("uncountable-resource", units.RESOURCE, message, f"use {GPU} or cpu")
 
 
+def _is_countable(resource: str) -> bool:
+    return resource == "cpu" or is_extended(resource) or has_placeholder(resource)
+
+
 def read(manifest: Object, settings: Settings) -> Job:
     require_launcher(manifest, _TEMPLATE)
     reader = SpecReader(manifest)
     total = _GPUS if exists(manifest, _GPUS) else units.PROCESSING_UNITS
     sizing = units.read_sizing(reader, settings, total, _PER_NODE[total])
+    if not _is_countable(sizing.resource or GPU):
+        sizing = sizing._replace(resource=GPU)
     for other, per_node in _PER_NODE.items():
         if other != total:
             reader.ignore(per_node, f"it divides only {other[-1]}, which the job does not set")

@@ -4,16 +4,6 @@ from mpikit.linting.rule import declare
 from mpikit.model.finding import Severity
 
 declare(
-    "unknown-header",
-    Severity.ERROR,
-    """The apiVersion and kind name no MPIJob that mpikit knows.
-
-    The kind is MPIJob, and the apiVersion is kubeflow.org/ followed by v1alpha1, v1alpha2, v1 or
-    v2beta1.
-    """,
-)
-
-declare(
     "header-body-mismatch",
     Severity.ERROR,
     """The apiVersion names one version, and the spec is laid out for another.

@@ -1,0 +1,64 @@
+from random import Random
+
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from mpikit.conversion import convert, validate
+from mpikit.conversion.leftovers.annotation import without_annotation
+from mpikit.model.errors import InvalidJobError
+from mpikit.model.fields import exists, leaves, same, with_value
+from mpikit.model.shape import Shape, shape_of
+from mpikit.schemas import jsonschema_errors
+from tests.conversion.laws import ALL_SETTINGS, PAIRS, check_laws, visible
+from tests.support.strategies import SETTINGS, manifests, random_manifest
+
+each_pair = pytest.mark.parametrize(("source", "target"), PAIRS)
+each_shape = pytest.mark.parametrize("source", Shape)
+seeds = st.integers(0, 2**32).map(Random)
+
+
+@each_pair
+@given(data=st.data(), settings=st.sampled_from(ALL_SETTINGS), random=seeds)
+def test_the_four_laws(source, target, data, settings, random):
+    check_laws(data.draw(manifests(source)), target, settings, random)
+
+
+@each_pair
+def test_the_published_schema_accepts_the_result_and_moves_join_real_places(source, target):
+    for seed in range(5):
+        manifest = random_manifest(Random(seed), source)
+        conversion = convert(manifest, target, SETTINGS)
+        assert jsonschema_errors(conversion.manifest, target) == []
+        assert all(exists(manifest, move.source) for move in conversion.moves)
+        assert all(exists(conversion.manifest, move.target) for move in conversion.moves)
+        assert all(note.hint for note in conversion.notes if note.grade != "exact")
+
+
+@each_shape
+@given(data=st.data(), route=st.lists(st.sampled_from(Shape), min_size=2, max_size=3))
+def test_retracing_any_route_leads_home(source, data, route):
+    manifest = travelled = data.draw(manifests(source))
+    route = [shape for shape in dict.fromkeys(route) if shape is not source]
+    for shape in [*route, *reversed(route[:-1]), source]:
+        travelled = convert(travelled, shape, SETTINGS).manifest
+    assert same(visible(travelled), visible(manifest))
+
+
+JUNK = [None, "${X}", "x", -1, 0, 3, 1.5, True, [], {}, [{}], ["x"], {"a": 1}, 2**40]
+
+
+@each_shape
+@given(data=st.data(), target=st.sampled_from(Shape), random=seeds)
+def test_damaged_jobs_are_refused_or_converted_and_never_crash(source, data, target, random):
+    manifest = data.draw(manifests(source))
+    path = random.choice([path for path, _ in leaves(manifest) if len(path) > 1])
+    manifest = with_value(manifest, path[: random.randint(1, len(path))], random.choice(JUNK))
+
+    assert shape_of(convert(manifest, target, SETTINGS, strict=False).manifest) is target
+    try:
+        converted = convert(manifest, target, SETTINGS).manifest
+    except InvalidJobError:
+        return
+    findings = validate(without_annotation(converted), SETTINGS).findings
+    assert [finding for finding in findings if finding.severity == "error"] == []

@@ -1,0 +1,171 @@
+import json
+
+import pytest
+
+from mpikit.conversion import convert, served_shape
+from mpikit.conversion.leftovers.annotation import ANNOTATION
+from mpikit.model.fields import value_at, with_value, without
+from mpikit.model.settings import Settings
+from tests.conversion.samples import (
+    A1,
+    EIGHT,
+    LAUNCHER,
+    MAIN,
+    PROPOSAL,
+    RELEASED,
+    V1,
+    V2,
+    WORKER,
+    limits,
+    proposal,
+    template,
+    v1alpha1,
+    with_roles,
+)
+
+SIXTEEN_GPUS = v1alpha1(gpus=16)
+
+
+def to(shape, manifest, settings=EIGHT, **options):
+    return convert(manifest, shape, settings, **options).manifest
+
+
+def stored(shape, manifest, settings=EIGHT):
+    return to(shape, manifest, settings, strict=False)
+
+
+def forged(manifest, shape, *differences):
+    text = json.dumps({"version": 1, "shapes": {shape: {"differences": differences}}})
+    return with_value(manifest, ANNOTATION, text)
+
+
+def test_there_is_no_annotation_when_nothing_is_left_over():
+    assert to(V2, v1alpha1(replicas=2))["metadata"] == {"name": "solver"}
+
+
+def test_the_annotation_is_versioned_canonical_json():
+    assert value_at(to(PROPOSAL, SIXTEEN_GPUS), ANNOTATION) == (
+        '{"shapes":{"v1alpha1":{"differences":[{"path":["spec","gpus"],"value":16},'
+        '{"path":["spec","processingUnits"]},{"path":["spec","processingUnitsPerNode"]}],'
+        '"unitsPerNode":8}},"version":1}'
+    )
+
+
+def test_the_way_back_needs_no_flag_and_has_nothing_to_review():
+    back = convert(to(V2, SIXTEEN_GPUS), A1)
+    assert json.dumps(back.manifest) == json.dumps(SIXTEEN_GPUS)
+    assert [note.grade for note in back.notes] == ["exact"]
+
+
+def test_without_leftovers_an_annotation_is_used_and_none_is_written():
+    there = to(V2, SIXTEEN_GPUS)
+    assert to(A1, there, leftovers=False) == SIXTEEN_GPUS
+    assert to(V1, there, leftovers=False)["metadata"] == {"name": "solver"}
+
+
+def test_an_edit_to_the_size_drops_all_of_the_old_size():
+    back = convert(with_value(to(V2, SIXTEEN_GPUS), (*WORKER, "replicas"), 3), A1, EIGHT)
+    assert (back.manifest["spec"]["replicas"], back.manifest["spec"].get("gpus")) == (3, None)
+    assert "no longer fit: sizing" in back.notes[0].message
+
+
+def test_an_edit_beside_the_size_keeps_it():
+    edited = with_value(to(V2, SIXTEEN_GPUS), (*WORKER, *MAIN, "resources", "limits", "cpu"), 4)
+    expected = v1alpha1(template(command=["mpirun", "solve"], resources=limits(cpu=4)), gpus=16)
+    assert to(A1, edited) == expected
+
+
+def test_leftovers_follow_their_container_when_the_list_is_edited():
+    there = to(A1, proposal(template(command=["mpirun"], resources=limits(cpu=1)), replicas=2))
+    edited = with_value(there, ("spec", *MAIN, "name"), "renamed")
+    assert "resources" not in str(to(PROPOSAL, edited)["spec"])
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "",
+        "[" * 100_000,
+        "[]",
+        '{"version": 2, "shapes": {}}',
+        '{"version": 1, "shapes": {"v9": {"differences": []}}}',
+        '{"version": 1, "shapes": {"v1alpha1": 3}}',
+        '{"version": 1, "shapes": {"v1alpha1": {"differences": [{"path": ["spec", 0]}]}}}',
+        '{"version": 1, "shapes": {"v1alpha1": {"differences": [{"path": ["kind"]}]}}}',
+        '{"version": 1, "shapes": {"v1alpha1": {"differences": [], "unitsPerNode": 0}}}',
+        '{"version": 1, "shapes": {"v1alpha1": {"differences": [], "v1Operator": []}}}',
+    ],
+    ids=range(10),
+)
+def test_a_malformed_annotation_is_ignored_with_a_note(text):
+    job = with_roles(V2)
+    conversion = convert(with_value(job, ANNOTATION, text), A1)
+    assert conversion.manifest == to(A1, job)
+    assert (conversion.notes[0].grade, conversion.notes[0].path) == ("review", ANNOTATION)
+
+
+@pytest.mark.parametrize("strict", [True, False])
+@pytest.mark.parametrize(
+    "difference",
+    [
+        {"path": ["spec", "mpiReplicaSpecs", "Worker", "replicas"], "value": 500},
+        {"path": ["spec", "runPolicy", "ttlSecondsAfterFinished"], "value": "soon"},
+        {"path": ["spec", "surprise"], "value": 1},
+        {"path": ["spec"], "value": 1},
+        {"path": ["spec", "mpiReplicaSpecs"]},
+        {"path": ["metadata", "name"], "value": "another"},
+    ],
+)
+def test_an_annotation_cannot_bring_in_what_is_invalid_or_another_job(difference, strict):
+    job = v1alpha1(replicas=2)
+    assert to(V2, forged(job, V2, difference), strict=strict) == to(V2, job, strict=strict)
+
+
+def test_leftovers_too_large_for_kubernetes_are_left_out_with_a_note():
+    conversion = convert(proposal(template(workingDir="x" * 300_000), replicas=1), A1)
+    assert value_at(conversion.manifest, ANNOTATION) is None
+    assert "too large" in conversion.notes[-1].message
+
+
+def test_a_stored_job_keeps_its_size_when_units_per_node_changes():
+    in_storage, four = stored(V2, SIXTEEN_GPUS), Settings(units_per_node=4)
+    served = stored(A1, in_storage, four)
+    assert served["spec"] == SIXTEEN_GPUS["spec"]
+    assert stored(V2, served, four) == in_storage
+
+
+def test_what_the_crd_fills_in_does_not_show_in_an_old_version():
+    job = v1alpha1(replicas=2)
+    defaulted = stored(V2, job)
+    defaulted["spec"] |= {"slotsPerWorker": 1, "mpiImplementation": "OpenMPI"}
+    served = stored(A1, defaulted)
+    assert served["spec"] == job["spec"]
+    assert stored(V2, served) == defaulted
+
+
+def test_v1alpha2_is_served_in_the_layout_that_the_job_was_written_in():
+    released = stored(V2, with_roles(RELEASED))
+    assert served_shape(released, "v1alpha2") is RELEASED
+    assert served_shape(stored(V2, stored(V1, released)), "v1alpha2") is RELEASED
+    assert served_shape(stored(V2, stored(PROPOSAL, released)), "v1alpha2") is PROPOSAL
+    assert served_shape(with_roles(V2), "v1alpha2") is PROPOSAL
+    assert served_shape(with_value(released, ANNOTATION, "?"), "v1alpha2") is PROPOSAL
+    assert served_shape(released, "v1") is V1
+
+
+@pytest.mark.parametrize(
+    ("job", "shape", "target"),
+    [
+        (v1alpha1(gpus=12), A1, V2),
+        (v1alpha1(gpus=8, processingUnits=8), A1, V2),
+        (without(with_roles(V2), LAUNCHER), V2, A1),
+        (without(with_roles(V2), ("spec",)), V2, RELEASED),
+    ],
+)
+def test_a_stored_job_that_cannot_be_converted_gets_an_empty_spec_and_comes_back(
+    job, shape, target
+):
+    conversion = convert(job, target, EIGHT, strict=False)
+    assert conversion.manifest["spec"] in ({}, {"mpiReplicaSpecs": {}})
+    assert [note.topic for note in conversion.notes] == ["not-converted"]
+    assert stored(shape, conversion.manifest).get("spec") == job.get("spec")
