@@ -50,7 +50,14 @@ def test_convert_goes_there_and_back(old_job):
 
 def test_resolve_agrees_with_the_command_line(old_job):
     job = mpikit.resolve(old_job, policy=mpikit.load_policy(EXAMPLES / "policy.yaml"))
-    words = ["resolve", "--policy", "policy.yaml", "--format", "json", "jobs/resnet.yaml"]
+    words = [
+        "resolve",
+        "--policy",
+        EXAMPLES / "policy.yaml",
+        "--format",
+        "json",
+        "jobs/resnet.yaml",
+    ]
     (printed,) = run(*words, cwd=EXAMPLES).json["jobs"]
     assert (job.workers, job.slots_per_worker) == (2, 8)
     assert (job.roles, job.total) == (printed["roles"], printed["total"])
