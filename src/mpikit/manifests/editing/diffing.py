@@ -11,6 +11,7 @@ from mpikit.manifests.source import Source
 
 _CONTEXT = 3
 _LINE = re.compile(r"[^\n]*\n|[^\n]+")
+_KIND = re.compile(r"""kind["']?: *["']?MPIJob""")
 
 
 class _Difference(NamedTuple):
@@ -46,7 +47,7 @@ def _label(side: str, name: str) -> str:
 
 
 def _differences(old: list[str], new: list[str]) -> Iterator[_Difference]:
-    """Compare document by document: difflib's time grows with the square of the length."""
+    """Compare job by job: difflib's time grows with the square of the length."""
     from difflib import SequenceMatcher
 
     old_parts, new_parts = _parts(old), _parts(new)
@@ -62,8 +63,8 @@ def _differences(old: list[str], new: list[str]) -> Iterator[_Difference]:
 
 
 def _parts(lines: list[str]) -> list[tuple[int, int]]:
-    """Split at each document, and at each item of a `List` as kubectl prints it."""
-    starts = (n for n, line in enumerate(lines) if line.startswith(("---", "- ", "{")))
+    """Split at lines that no edit adds or removes: between documents, and in each job of a list."""
+    starts = (n for n, line in enumerate(lines) if line.startswith("---") or _KIND.search(line))
     return list(pairwise([0, *starts, len(lines)]))
 
 

@@ -5,10 +5,13 @@ from collections import Counter, defaultdict, deque
 
 _LINE = re.compile(r"([^\r\n]*)(\r\n|\r|\n)")
 _BLANK_LINES = re.compile(r"(?:[ \t]*\n)*")
+_DEEPEST_MARGIN = 2000
 
 
 def line_start(text: str, offset: int) -> int:
-    return text.rfind("\n", 0, offset) + 1
+    """Look back only so far, or JSON on one long line would take quadratic time."""
+    limit = max(offset - _DEEPEST_MARGIN, 0)
+    return text.rfind("\n", limit, offset) + 1 or limit
 
 
 def next_line(text: str, offset: int) -> int:
