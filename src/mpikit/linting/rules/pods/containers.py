@@ -18,6 +18,7 @@ from mpikit.linting.rules.pods.checks import (
 from mpikit.model.fields import FieldPath, Json, Object
 from mpikit.model.finding import Severity
 from mpikit.model.job import Job, Role
+from mpikit.schemas.wording import field_name
 
 _IMAGE = formats.Format(
     "an image's name", "remove the white space around it", lambda image: image == image.strip()
@@ -66,7 +67,7 @@ def _unless_sidecar(container: Object, at: FieldPath) -> Iterator[Problem]:
 
 
 _CONTAINER = record(
-    needs("name", "image"),
+    needs("name"),
     name=text(formats.DNS_LABEL),
     image=text(_IMAGE),
     resizePolicy=each(
@@ -98,8 +99,19 @@ def invalid_container(job: Job) -> Iterator[Problem]:
         if len(containers) > 1:
             yield from repeats(((*at, "name"), item.get("name")) for at, item in containers)
         for at, container in containers:
+            if not container.get("image"):
+                yield _no_image(job, at)
             if "resizePolicy" in container:
                 yield from _restarts_on_resize(job, role, container, at)
+
+
+def _no_image(job: Job, at: FieldPath) -> Problem:
+    problem = Problem((*at, "image"), f"{field_name(at)} has no image", "set image", on_key=True)
+    if "$(" not in job.name:
+        return problem
+    # The name holds a variable of kustomize, so this is a base that an overlay may complete.
+    hint = "set image; if an overlay does, lint what kustomize builds"
+    return problem._replace(hint=hint, severity=Severity.WARNING)
 
 
 def _restarts_on_resize(
