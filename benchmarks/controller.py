@@ -85,7 +85,7 @@ def controller(cluster, jobs, policy_file, rest):
         seconds = time.perf_counter() - start
         for plural, each in OBJECTS_PER_JOB.items():
             assert len(listed(cluster, namespace, plural)) == each * jobs, plural
-        writes = process.writes()
+        writes = process.writes()  # The last event has been sent while those were listed.
         time.sleep(rest)
         peak = re.search(r"VmHWM:\s*(\d+)", Path(f"/proc/{process.process.pid}/status").read_text())
         return seconds, writes, process.writes() - writes, int(peak[1]) / 1024

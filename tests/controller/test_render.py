@@ -151,6 +151,7 @@ def test_a_generated_name_has_a_stand_in():
 @pytest.mark.parametrize(
     ("fields", "complaint"),
     [
+        ({"name": ""}, "metadata.name"),
         ({"workers": 2**31 - 1}, "does not fit in a ConfigMap"),
         ({"workers": "${N}"}, "not filled in"),
         ({"runLauncherAsWorker": "${BOTH}"}, "not filled in"),

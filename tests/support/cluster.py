@@ -12,6 +12,7 @@ import shutil
 import socket
 import subprocess
 import tempfile
+import threading
 from pathlib import Path
 
 import pytest
@@ -39,6 +40,13 @@ def skip_without_control_plane(full=False):
     needed += ["kube-controller-manager", "kube-scheduler"] if full else []
     if missing := [name for name in needed if not find_program(name)]:
         pytest.skip(f"{', '.join(missing)} not found; {HOW_TO_INSTALL}")
+
+
+def tethered(command):
+    """Have a command die with the test run, even one that is killed, where Linux can see to it."""
+    lives_as_long = threading.current_thread() is threading.main_thread()  # It follows the thread.
+    can_tether = lives_as_long and shutil.which("setpriv")
+    return ["setpriv", "--pdeathsig=KILL", *command] if can_tether else command
 
 
 def free_port():
@@ -289,7 +297,7 @@ class Cluster:
     def _spawn(self, name, *flags, **environment):
         with (self.directory / f"{name}.log").open("ab") as log:
             self._processes[name] = subprocess.Popen(
-                [find_program(name) or name, *flags],
+                tethered([find_program(name) or name, *flags]),
                 stdin=subprocess.DEVNULL,
                 stdout=log,
                 stderr=log,

@@ -10,7 +10,7 @@ import urllib3
 from prometheus_client.parser import text_string_to_metric_families
 
 from mpikit.controller.rbac import controller_rules, leader_election_rules
-from tests.support.cluster import free_port
+from tests.support.cluster import free_port, tethered
 from tests.support.shared import SHARED
 from tests.support.waiting import PATIENCE, wait_until
 
@@ -79,7 +79,7 @@ class MpikitProcess:
         command = [sys.executable, "-m", "mpikit", *map(str, arguments)]
         with self._log.open("wb") as log:
             self.process = subprocess.Popen(
-                [*command, f"--health-address={self._address}"],
+                tethered([*command, f"--health-address={self._address}"]),
                 env={**os.environ, "KUBECONFIG": str(kubeconfig)},
                 stdin=subprocess.DEVNULL,
                 stdout=log,

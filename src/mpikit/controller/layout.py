@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 from mpikit.controller.names import Names
 from mpikit.model.errors import InvalidJobError
-from mpikit.model.fields import format_path
+from mpikit.model.fields import FieldPath, format_path
 from mpikit.model.finding import Finding, Severity
 from mpikit.model.job import Implementation, Job
 from mpikit.model.placeholder import has_placeholder
@@ -46,6 +46,9 @@ class Layout(NamedTuple):
 def lay_out(job: Job, options: RenderOptions) -> Layout:
     """Raise `InvalidJobError` for a job whose objects cannot be known, or cannot exist."""
     _refuse_placeholders(job)
+    if not (job.name or job.metadata.get("generateName")):
+        message, hint = "the job's objects take its name, and it has none", "set metadata.name"
+        raise _invalid("invalid-job-name", message, hint, ("metadata", "name"))
     allocation = allocate(job)
     workers = allocation.workers if job.worker else 0
     names = Names.of(job.metadata)
@@ -56,9 +59,7 @@ def lay_out(job: Job, options: RenderOptions) -> Layout:
     if workers > most:
         message = f"the hostfile of {workers} workers does not fit in a ConfigMap"
         hint = f"use at most {most} workers"
-        raise InvalidJobError(
-            Finding("invalid-sizing", Severity.ERROR, message, hint, job.path_of("workers"))
-        )
+        raise _invalid("invalid-sizing", message, hint, job.path_of("workers"))
     return layout
 
 
@@ -69,5 +70,8 @@ def _refuse_placeholders(job: Job) -> None:
         if has_placeholder(value):
             at = job.path_of(field)
             message = f"{format_path(at)} is {value}, which is not filled in yet"
-            hint = "substitute it first, as with envsubst"
-            raise InvalidJobError(Finding(UNKNOWN_VALUE, Severity.ERROR, message, hint, at))
+            raise _invalid(UNKNOWN_VALUE, message, "substitute it first, as with envsubst", at)
+
+
+def _invalid(rule: str, message: str, hint: str, at: FieldPath) -> InvalidJobError:
+    return InvalidJobError(Finding(rule, Severity.ERROR, message, hint, at))

@@ -2,9 +2,9 @@
 
 import logging
 import threading
-from collections import Counter
 from collections.abc import Callable
 from datetime import UTC, datetime
+from functools import partial
 from typing import NamedTuple
 
 from mpikit.controller import metrics
@@ -68,6 +68,9 @@ class Loop:
         watching = [self._start(each.run, self._stopping) for each in self._watchers]
         self._working = [self._start(self._work) for _ in range(_THREADS)]
         self.threads = (*watching, *self._working)
+        metrics.QUEUE_DEPTH.set_function(self._queue.depth)
+        for state in State:
+            metrics.JOBS.labels(state).set_function(partial(self._count, state))
 
     def stop(self) -> None:
         """Return once no write is under way. The watches only read, and are left to run out."""
@@ -76,7 +79,7 @@ class Loop:
         for thread in self._working:
             thread.join()
         metrics.JOBS.clear()
-        metrics.QUEUE_DEPTH.set(0)
+        metrics.QUEUE_DEPTH.set_function(lambda: 0)
 
     def problem(self) -> str | None:
         return next(filter(None, (watcher.problem for watcher in self._watchers)), None)
@@ -85,12 +88,9 @@ class Loop:
         for manifest in self._jobs.all():
             self._queue.add(key_of(manifest))
 
-    def measure(self) -> None:
+    def _count(self, state: State) -> int:
         ours = filter(self._is_ours, self._jobs.all())
-        states = Counter(state_of(manifest.get("status") or {}) for manifest in ours)
-        for state in State:
-            metrics.JOBS.labels(state).set(states[state])
-        metrics.QUEUE_DEPTH.set(self._queue.depth())
+        return sum(state_of(manifest.get("status") or {}) is state for manifest in ours)
 
     def _notice(self, obj: Object) -> None:
         namespace, name = key_of(obj)

@@ -23,7 +23,7 @@ class Names(NamedTuple):
     @staticmethod
     def of(metadata: Object) -> "Names":
         """Offline, stand in for what the API server would fill in."""
-        name = metadata.get("name") or f"{metadata.get('generateName') or ''}xxxxx"
+        name = metadata.get("name") or f"{metadata['generateName']}xxxxx"
         return Names(name, metadata.get("namespace") or "default", metadata.get("uid"))
 
     @property

@@ -91,7 +91,6 @@ class Controller:
                 if (latest := self._current_policy()) is not policy:
                     policy = latest
                     loop.revisit_all()  # An edit that was refused may be allowed now.
-                loop.measure()
         finally:
             loop.stop()
             self._loop = None
