@@ -48,7 +48,7 @@ def test_a_v2beta1_job_in_v1alpha1(snapshot):
 
 def test_a_job_in_its_own_shape_is_left_as_it_is():
     job = with_roles(V2, slotsPerWorker=1, runPolicy={})
-    assert convert(job, V2) == (job, (), ())
+    assert convert(job, V2)[:3] == (job, (), ())
 
 
 def test_the_result_shares_nothing_with_the_source_nor_one_role_with_the_other():

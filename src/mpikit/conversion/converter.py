@@ -33,8 +33,15 @@ class Converter:
 
     def job(self, manifest: Object) -> Job:
         """Return the job that a manifest holds. Under `strict`, only a valid one."""
-        read = read_valid_job if self.strict else lambda it, settings: read_job(it.sound, settings)
-        return self._once("job", manifest, lambda: read(self.checked(manifest), self.settings))
+        if not self.strict:
+            return self.sound_job(manifest)
+        checked = self.checked(manifest)
+        return self._once("job", manifest, lambda: read_valid_job(checked, self.settings))
+
+    def sound_job(self, manifest: Object) -> Job:
+        """Return what can be read of a manifest, valid or not."""
+        sound = self.checked(manifest).sound
+        return self._once("sound job", manifest, lambda: read_job(sound, self.settings))
 
     def convert(self, manifest: Object, to: Shape) -> Object:
         """Convert plainly. A job that cannot be converted gets an empty spec."""
@@ -52,15 +59,14 @@ class Converter:
                 raise
             reasons = "; ".join(finding.message for finding in error.findings)
             return [Note(Grade.LOSSY, "not-converted", f"the spec is empty: {reasons}")]
-        sound = self.checked(result).sound
-        arrived = read_job(sound, self.settings)
+        arrived = self.sound_job(result)
         note_losses(adapted, arrived, passage)
         note_dead_fields(passage)
         if to is Shape.V1ALPHA2:
             message = "no upstream operator serves the proposal's layout of v1alpha2"
             passage.review("proposal", ("apiVersion",), message, "run it with mpikit's controller")
         if to is Shape.V1:
-            note_assumed_reading(arrived, sound, passage)
+            note_assumed_reading(arrived, self.checked(result).sound, passage)
         elif passage.source.shape is Shape.V1:
             note_assumed_reading(passage.source, self.checked(manifest).sound, passage)
         return passage.notes

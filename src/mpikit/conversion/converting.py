@@ -7,11 +7,12 @@ from mpikit.conversion.leftovers.annotation import without_annotation
 from mpikit.conversion.leftovers.keeping import Keeper
 from mpikit.conversion.moves import moves_between, source_of
 from mpikit.conversion.notes import Grade, Note
-from mpikit.conversion.reading import load_job, read_job
+from mpikit.conversion.reading import load_job
 from mpikit.model.edit import Move
 from mpikit.model.errors import InvalidJobError
 from mpikit.model.fields import Object, unshared
 from mpikit.model.finding import Severity
+from mpikit.model.job import Job
 from mpikit.model.settings import Settings
 from mpikit.model.shape import Shape
 from mpikit.schemas import Checked
@@ -24,6 +25,8 @@ class Conversion(NamedTuple):
     notes: tuple[Note, ...] = ()
     moves: tuple[Move, ...] = ()
     """From entries of the source to what became of them."""
+    job: Job | None = None
+    """What `manifest` holds, so that nobody need read it again. Only under `strict`."""
 
 
 def convert(
@@ -40,23 +43,22 @@ def convert(
     """
     shape = require_shape(manifest)
     if shape is to:
-        if strict:
-            load_job(manifest, settings)
-        return Conversion(unshared(manifest))
+        return Conversion(unshared(manifest), job=load_job(manifest, settings) if strict else None)
 
     keeper = Keeper(manifest, to, settings, strict)
     converter, visible = keeper.converter, without_annotation(manifest)
     job = converter.job(visible) if strict else None
     result, notes = keeper.convert(visible)
     moves: tuple[Move, ...] = ()
+    arrived = None
     if job:
-        checked = converter.checked(result)
-        moves = moves_between(job, manifest, read_job(checked.sound, converter.settings), result)
-        notes += _objections(checked, manifest, to, moves)
+        arrived = converter.sound_job(result)
+        moves = moves_between(job, manifest, arrived, result)
+        notes += _objections(converter.checked(result), manifest, to, moves)
     if leftovers:
         result, more = keeper.annotate(visible, result)
         notes += more
-    return Conversion(unshared(result), tuple(dict.fromkeys(notes)), moves)
+    return Conversion(unshared(result), tuple(dict.fromkeys(notes)), moves, arrived)
 
 
 def _objections(checked: Checked, source: Object, to: Shape, moves: tuple[Move, ...]) -> list[Note]:

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 
+from mpikit.conversion.shapes.replica_specs import RUN_POLICY
 from mpikit.conversion.shapes.roles import FIRST_CONTAINER
 from mpikit.conversion.shapes.spec import is_written
 from mpikit.model.edit import Move
@@ -33,6 +34,8 @@ def _field_moves(before: Job, after: Job) -> Iterator[Move]:
             yield Move(before.path_of(field), after.path_of(field))
         elif is_written(after, stand_in) and not is_written(before, stand_in):
             yield Move(before.path_of(field), after.path_of(stand_in))
+        elif field not in after.origins:  # It may be there, and inert.
+            yield Move(before.path_of(field), (*RUN_POLICY, before.path_of(field)[-1]))
 
 
 def _template_moves(before: Job, after: Job) -> Iterator[Move]:

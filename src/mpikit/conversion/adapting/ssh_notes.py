@@ -31,6 +31,15 @@ _REMNANTS = {
         "use training.kubeflow.org/job-name and job-role",
     ),
 }
+_REMNANT_MARKS = (
+    "kube",
+    "discover_hosts",
+    "-worker-",
+    "mpi-job",
+    "mpi_",
+    "group-name",
+    "group_name",
+)
 _PATTERNS = {re.compile(pattern): advice for pattern, advice in _REMNANTS.items()}
 _FORWARDED = re.compile(r"(?<!\S)--?(?:x|g?env|g?envlist) ['\"]?([\w,]+)(=?)")
 _SELECTORS = ("affinity", "topologySpreadConstraints")
@@ -101,13 +110,18 @@ def note_exec_remnants(job: Job, passage: Passage, except_for: Sequence[FieldPat
     """Point at each mention of something that only the exec operators provided."""
     handled = [job.launcher.at + path for path in except_for]
     mentioned: dict[tuple[str, str], FieldPath] = {}
-    for role in job.roles:
+    for role in filter(_may_hold_remnant, job.roles):
         for at, text in _texts(role):
             for pattern, advice in _PATTERNS.items():
                 if pattern.search(text) and not any(is_within(at, path) for path in handled):
                     mentioned.setdefault(advice, at)
     for (message, hint), at in mentioned.items():
         passage.review("exec-remnant", at, message, hint)
+
+
+def _may_hold_remnant(role: Role) -> bool:
+    text = str(role.pod)
+    return any(mark in text for mark in _REMNANT_MARKS)
 
 
 def _texts(role: Role) -> Iterator[tuple[FieldPath, str]]:

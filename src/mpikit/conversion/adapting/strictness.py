@@ -19,12 +19,18 @@ def adapt_to_strict_crd(job: Job, passage: Passage) -> Job:
 
 def _quote_fractions(role: Role, passage: Passage) -> Object:
     template = role.template
-    for path, value in leaves(role.template):
+    for path, value in leaves(template) if _has_float(template) else ():
         if isinstance(value, float) and not value.is_integer():  # Only a quantity can be one.
             message = "a fractional quantity is quoted, since the CRD refuses a bare one"
             passage.exact("strict-crd", role.at + path, message)
             template = with_value(template, path, repr(value))
     return template
+
+
+def _has_float(value: Json) -> bool:
+    if isinstance(value, dict | list):
+        return any(map(_has_float, value.values() if isinstance(value, dict) else value))
+    return isinstance(value, float)
 
 
 def _drop_repeats(role: Role, passage: Passage) -> Object:
