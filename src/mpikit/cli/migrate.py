@@ -66,6 +66,7 @@ def run(arguments: argparse.Namespace) -> int:
         Boundary(arguments.paths),
         write=not (arguments.check or arguments.diff),
         diff=arguments.diff,
+        report=arguments.report is not None,
         allow_loss=arguments.allow_loss,
         reformat=arguments.reformat,
     )

@@ -185,6 +185,7 @@ def test_the_json_report(migrate, tmp_path):
         ("b.yaml", "v1", "refused"),
         ("c.yaml", "v2beta1", "current"),
     ]
+    assert {note["kind"] for note in report["notes"]} == {"exact", "review", "refused"}
     refusal = next(note for note in report["notes"] if note["kind"] == "refused")
     assert (refusal["file"], refusal["line"], refusal["job"]) == ("b.yaml", 18, "typo")
 
@@ -221,7 +222,7 @@ def test_any_job_in_any_layout_becomes_its_conversion(tmp_path_factory, source, 
     except InvalidJobError:
         assume(False)
     result = mpikit("migrate", "--to", target, "--units-per-node=4", "--allow-loss", file)
-    assume("if an overlay mends it" not in result.stderr)
+    assume("to migrate it as it is" not in result.stderr)
     assert result.status == 0, result.stderr
     written = file.read_text()
     assert same(read_documents(Source("", written)).documents[0].data, expected)

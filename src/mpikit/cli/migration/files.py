@@ -26,6 +26,7 @@ class Order(NamedTuple):
     boundary: Boundary
     write: bool
     diff: bool
+    report: bool
     allow_loss: bool
     reformat: bool
 
@@ -61,7 +62,7 @@ def _migrate_job(order: Order, job: Manifest, file: str) -> tuple[JobOutcome, Co
     except InvalidJobError as error:
         remarks = (remark_on(job.located(f), Kind.REFUSED, file) for f in error.findings)
         return JobOutcome(State.REFUSED, list(dict.fromkeys(remarks)), name, shape), None
-    notes = notes_of(job, conversion)
+    notes = notes_of(job, conversion, exact=order.report)
     losses = [_unwanted(note) for note in notes if note.kind is Kind.LOSSY]
     if losses and not order.allow_loss:
         return JobOutcome(State.REFUSED, losses, name, shape), None

@@ -5,7 +5,7 @@ from collections.abc import Iterable, Mapping
 
 from mpikit.cli.migration.outcome import Kind, Remark
 from mpikit.cli.options import Context
-from mpikit.conversion import Conversion, convert
+from mpikit.conversion import Conversion, Grade, convert
 from mpikit.manifests import Manifest, ManifestFile, check_header
 from mpikit.model.edit import Change, Move
 from mpikit.model.errors import InvalidJobError
@@ -27,9 +27,11 @@ def errors_in(findings: Iterable[Finding]) -> list[Finding]:
     return [finding for finding in findings if finding.severity is Severity.ERROR]
 
 
-def notes_of(job: Manifest, conversion: Conversion) -> list[Remark]:
+def notes_of(job: Manifest, conversion: Conversion, *, exact: bool = True) -> list[Remark]:
     name, remarks = display_name(job.data), []
     for note in conversion.notes:
+        if note.grade is Grade.EXACT and not exact:
+            continue
         file, span, _ = job.locate(note.path, on_key=True)
         remarks.append(
             Remark(Kind(note.grade), note.topic, note.message, note.hint, file, span.line, name)

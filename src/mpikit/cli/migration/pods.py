@@ -23,7 +23,7 @@ def pod_faults(
     source: Object, conversion: Conversion, settings: Settings, ignored: Collection[str]
 ) -> list[Finding]:
     """Return why the converted job's pods would be refused, with paths in the source."""
-    job = load_job(conversion.manifest, settings)
+    job = conversion.job or load_job(conversion.manifest, settings)
     suspects = {name for name, check in _CHECKS.items() if any(check(job))}.difference(ignored)
     if not suspects:
         return []
@@ -31,9 +31,14 @@ def pod_faults(
     return [
         finding._replace(
             path=source_of(finding.path, source, conversion.moves),
-            hint=f"{finding.hint}; if an overlay mends it, ignore {finding.rule} in {FILE_NAME}",
+            hint=f"{finding.hint}; to migrate it as it is, ignore {finding.rule} in {FILE_NAME}",
             fix=None,
         )
         for finding in lint_manifest(conversion.manifest, LintOptions(settings))
-        if finding.rule in suspects and finding.severity is Severity.ERROR
+        if finding.rule in suspects and _is_certain(finding)
     ]
+
+
+def _is_certain(finding: Finding) -> bool:
+    """Lint only warns of a missing image in what looks like a base, but no pod starts without."""
+    return finding.severity is Severity.ERROR or finding.path[-1:] == ("image",)
