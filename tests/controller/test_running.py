@@ -256,6 +256,23 @@ def test_the_policy_of_a_jobs_start_holds_for_its_life(
     assert "lowered from 9 to 2" in clamped.wait_for_event("Resolved")[2]
 
 
+def test_the_platforms_own_rules_judge_jobs_side_by_side(
+    plane, namespace, start_controller, tmp_path
+):
+    rule = "{name: team-label, require: has(job.labels.team), message: every job names its team}"
+    manifests = [inert_mpijob(f"job{n}", namespace) for n in range(12)]
+    for manifest in manifests[::2]:
+        manifest["metadata"]["labels"] = {"team": "vision"}
+    jobs = [StoredJob.create(plane, manifest) for manifest in manifests]
+    policy = mount(tmp_path, f"version: 1\nrules: [{rule}]")
+
+    start_controller(namespace, f"--policy={policy}")
+
+    for allowed, refused in zip(jobs[::2], jobs[1::2], strict=True):
+        allowed.wait_for("Pending")
+        assert "every job names its team" in refused.wait_for("Failed")["message"]
+
+
 def test_a_pod_group_follows_the_job(plane, new_namespace, start_controller):
     namespace = new_namespace("volcano")
     start_controller(namespace, "--gang-scheduling=volcano")
