@@ -100,11 +100,8 @@ class Keeper:
         )
 
     def _has_other_units(self) -> bool:
-        recorded, given = (
-            self._due and self._due.settings.units_per_node,
-            self._given.units_per_node,
-        )
-        return bool(recorded and given and recorded != given)
+        recorded = self._due and self._due.settings.units_per_node
+        return bool(recorded) and self._given.units_per_node not in (None, recorded)
 
     def _stays(self, shape: Shape) -> bool:
         """A cluster serves one layout of v1alpha2: the one that was written last."""
