@@ -27,7 +27,8 @@ def block_entries(page: Page, parent: Draft, margin: str) -> str:
     previous = None
     for child in parent.children:
         if old and child.place is not None and child.place != previous:
-            if not (pieces and pieces[-1].endswith("\n\n")):  # `|+` would take more as content.
+            # After `|+`, more blank lines would be read as its content.
+            if page.has_blank_lines and not (pieces and pieces[-1].endswith("\n\n")):
                 pieces.append(_blank_lines(page, old, previous, child.place, bool(pieces)))
             previous = child.place
         pieces.append(page.comments_above(child, margin))

@@ -10,7 +10,7 @@ _DEEPEST_MARGIN = 2000
 
 def line_start(text: str, offset: int) -> int:
     """Look back only so far, or JSON on one long line would take quadratic time."""
-    limit = max(offset - _DEEPEST_MARGIN, 0)
+    limit = offset - _DEEPEST_MARGIN if offset > _DEEPEST_MARGIN else 0
     return text.rfind("\n", limit, offset) + 1 or limit
 
 

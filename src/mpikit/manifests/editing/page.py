@@ -11,6 +11,7 @@ from mpikit.manifests.editing.style import Style
 from mpikit.manifests.editing.tree import Comment, Node, Tree
 
 _GAP = re.compile(r"\n(?:[ \t]*(?:#.*)?\n)+[ \t]*")
+_BLANK_LINE = re.compile(r"\n[ \t]*\n")
 
 
 class Page:
@@ -22,6 +23,7 @@ class Page:
         """The entries that begin a line, and so can have comments above them."""
         self.set_apart = {gap.end() - 1 for gap in _GAP.finditer(f"\n{tree.text}")}
         """Where text resumes after blank lines or comments. Few entries start there."""
+        self.has_blank_lines = _BLANK_LINE.search(tree.text) is not None
         self._taken: list[tuple[int, int]] = []
 
     def take(self, start: int, end: int) -> str:

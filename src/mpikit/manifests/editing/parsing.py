@@ -2,6 +2,7 @@
 
 import json
 import re
+from functools import lru_cache
 from typing import Any
 
 import yaml
@@ -23,6 +24,7 @@ _PROPERTIES = re.compile(r"[&!][^\s,\[\]{}]*(?:[ \t]+[&!][^\s,\[\]{}]*)?")
 _BLOCK_HEADER = re.compile(r"[|>][-+0-9]*")
 _COMMENT = re.compile(r"#.*")
 _JSON_STRING = re.compile(r'"(?:[^"\\]|\\.)*+"')
+_read_plain = lru_cache(maxsize=1024)(read_plain)  # Most plain scalars are the same few keys.
 
 
 def parse(text: str) -> Tree:
@@ -67,7 +69,7 @@ class _Builder:
     def value_of(self, event: Any) -> Json:
         if event.tag:
             return read_tagged(event.tag, event.value, 0, 0)
-        return event.value if event.style else read_plain(event.value)
+        return event.value if event.style else _read_plain(event.value)
 
     def _node(self, event: Any, mark: int) -> Node:
         """Build the node that `event` opens, in the entry whose `:` or `-` ends at `mark`."""

@@ -155,6 +155,7 @@ def _entries_without_a_field(old: Node, wanted: Object) -> Iterator[Draft]:
     """Draft the `<<` entries, and those that a later one overrides, if that one stays as it is."""
     for entry in old.entries:
         key = entry.key or ""
-        overridden = old.fields.get(key) is not entry
-        if entry.merges or (overridden and key in wanted and _equal(wanted[key], old.value[key])):
+        if old.fields.get(key) is entry:
+            continue
+        if entry.merges or (key in wanted and _equal(wanted[key], old.value[key])):
             yield Draft(key, entry.node.value, entry, entry.index)
