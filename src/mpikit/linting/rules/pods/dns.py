@@ -16,7 +16,8 @@ _MAX_SEARCH_CHARACTERS = 2048
 
 _PART = r"_?[a-z0-9](?:[-_a-z0-9]*[a-z0-9])?"
 _SEARCH_DOMAIN = formats.DNS_NAME._replace(
-    noun="a search domain", accepts=formats.matching(rf"\.|{_PART}(?:\.{_PART})*\.?", 254)
+    noun="a search domain",
+    accepts=formats.matching(rf"\.|(?!.{{253}}[^.]){_PART}(?:\.{_PART})*\.?", 254),
 )
 _POLICY = one_of("ClusterFirst", "ClusterFirstWithHostNet", "Default", "None")
 _ADDRESS = text(formats.IP_ADDRESS, or_empty=False)

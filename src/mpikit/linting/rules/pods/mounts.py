@@ -1,6 +1,6 @@
 """How containers use volumes, and where that collides with what the operator adds."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 
 from mpikit.linting.rule import Problem, rule
 from mpikit.linting.rules.pods import formats
@@ -127,16 +127,21 @@ def operator_clash(job: Job) -> Iterator[Problem]:
             if (name := volume.get("name")) in injected:
                 message = f"the operator adds a volume named {name} too"
                 yield Problem((*at, "volumes", index, "name"), message, "rename yours")
-        for index, mount in enumerate(value_at(pod, ("containers", 0, "volumeMounts"), ())):
-            for name, path in injected.items():
-                if mount.get("mountPath") == path:
-                    mount_at = (*at, "containers", 0, "volumeMounts", index, "mountPath")
-                    yield _taken_path(job, name, path, mount_at)
+        yield from _taken_paths(job, role, injected)
         if gets_delivery_container(job, role):
             for container_at, container in role.containers():
                 if container.get("name") == DELIVERY_CONTAINER:
                     message = f"the operator adds an init container named {DELIVERY_CONTAINER} too"
                     yield Problem((*container_at, "name"), message, "rename yours")
+
+
+def _taken_paths(job: Job, role: Role, injected: Mapping[str, str]) -> Iterator[Problem]:
+    volume_at = {path: name for name, path in injected.items()}
+    for field, key in (("volumeMounts", "mountPath"), ("volumeDevices", "devicePath")):
+        list_at = ("spec", "containers", 0, field)
+        for index, item in enumerate(value_at(role.template, list_at, ())):
+            if (path := item.get(key)) in volume_at:
+                yield _taken_path(job, volume_at[path], path, (*role.at, *list_at, index, key))
 
 
 def _taken_path(job: Job, volume: str, path: str, at: FieldPath) -> Problem:
