@@ -186,8 +186,33 @@ def test_write_waits_until_every_scope_can_be_evaluated(resolve, tmp_path):
     assert "16Gi" in (tmp_path / "job.yaml").read_text()
 
 
-def test_write_refuses_stdin(resolve):
-    assert resolve("--write", "-").status == 2
+@pytest.mark.parametrize("arguments", [("--write", "-"), ("--reformat", ".")])
+def test_flags_that_cannot_work_are_refused(resolve, arguments):
+    assert resolve(*arguments).status == 2
+
+
+def test_write_does_not_follow_a_link_out_of_the_named_folder(resolve, tmp_path):
+    (tmp_path / "outside.yaml").write_text(COMMENTED)
+    (tmp_path / "jobs").mkdir()
+    (tmp_path / "jobs/link.yaml").symlink_to(tmp_path / "outside.yaml")
+    assert resolve("--write", "jobs").status == 1
+    assert (tmp_path / "outside.yaml").read_text() == COMMENTED
+
+
+def test_the_report_of_many_files_is_one_document_in_their_order(resolve, tmp_path):
+    names = [f"job-{number:03}" for number in range(210)]
+    for name in names:
+        job = manifest(pod(limits={"memory": "9Gi"}), name=name)
+        (tmp_path / f"{name}.json").write_text(json.dumps(job))
+    report = resolve("--format", "json").json
+    assert [job["name"] for job in report["jobs"]] == names
+    assert [finding["job"] for finding in report["findings"]] == names
+
+
+def test_the_legend_explains_a_mark_that_only_the_grand_total_has():
+    limited = pod(limits={"cpu": 1})
+    outcome = mpikit("resolve", "-", stdin=stream(manifest(limited, limited), manifest(name="b")))
+    assert "+ means that" in outcome.stdout
 
 
 def test_the_configuration_names_the_policy(resolve, tmp_path):

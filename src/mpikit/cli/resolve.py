@@ -5,19 +5,18 @@ bounds and rules are checked, as the webhook and the controller do in a cluster.
 """
 
 import argparse
-import json
-from collections.abc import Sequence
+from collections import Counter
+from collections.abc import Iterable, Iterator
 from functools import partial
 
 from mpikit.cli.inputs import find_inputs
 from mpikit.cli.options import add_job_options, add_policy_options, context_from
-from mpikit.cli.output import Status, emit, tell, tell_findings, tell_skipped
+from mpikit.cli.output import Status, tell
 from mpikit.cli.parallel import map_in_order
-from mpikit.cli.resolving import table
+from mpikit.cli.resolving.printers import PRINTERS
 from mpikit.cli.resolving.work import Outcome, Request, resolve_file
 from mpikit.model.errors import MpikitError
 from mpikit.model.finding import Severity
-from mpikit.reporting.json_report import finding_as_json
 from mpikit.reporting.summary import counted
 from mpikit.resolver.overrides import Override, OverrideError
 
@@ -45,7 +44,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     )
     parser.add_argument(
         "--format",
-        choices=("text", "json", "yaml"),
+        choices=tuple(PRINTERS),
         default="text",
         help="a table (the default), a JSON report, or the resolved manifests",
     )
@@ -71,6 +70,8 @@ def run(arguments: argparse.Namespace) -> int:
         raise MpikitError(
             "--write cannot change stdin; --format yaml prints the resolved manifests"
         )
+    if arguments.reformat and not arguments.write:
+        raise MpikitError("--reformat has no effect without --write")
     context = context_from(arguments)
     request = Request(
         context,
@@ -79,48 +80,33 @@ def run(arguments: argparse.Namespace) -> int:
         arguments.explain,
         arguments.write,
         arguments.reformat,
+        tuple(arguments.paths),
     )
     inputs = find_inputs(arguments.paths, context.configuration)
-    outcomes = list(map_in_order(partial(resolve_file, request), inputs))
-    findings = [finding for outcome in outcomes for finding in outcome.findings]
-    skipped = [each for outcome in outcomes for each in outcome.skipped]
-    shown = [job for outcome in outcomes for job in outcome.shown]
+    tally: Counter[str] = Counter()
+    outcomes = map_in_order(partial(resolve_file, request), inputs)
+    PRINTERS[request.format](_tallied(outcomes, tally))
 
-    if request.format == "json":
-        report = {
-            "version": 1,
-            "jobs": shown,
-            "findings": [finding_as_json(finding) for finding in findings],
-            "skipped": [{"file": each.file, "reason": each.reason} for each in skipped],
-        }
-        emit(json.dumps(report, indent=2) + "\n")
-    else:
-        emit("---\n".join(shown) if request.format == "yaml" else _tables(shown, outcomes))
-        tell_findings(findings)
-        tell_skipped(skipped)
-    _tell_summary(outcomes, request)
-
-    failed = any(outcome.failure for outcome in outcomes)
-    has_errors = any(finding.severity is Severity.ERROR for finding in findings)
-    is_fine = not (failed or has_errors or (skipped and context.fail_on_skipped))
-    return Status.FINE if is_fine else Status.FINDINGS
+    if request.write:
+        tell(f"Wrote {counted(tally['written'], 'file')}.")
+    if request.format != "json" and tally["refused"]:
+        tell(f"Left out {counted(tally['refused'], 'job')} with errors.")
+    elif request.format != "json" and not tally["shown"]:
+        tell(f"No job was resolved in {counted(len(inputs), 'file')}.")
+    has_failed = tally["errors"] or (tally["skipped"] and context.fail_on_skipped)
+    return Status.FINDINGS if has_failed else Status.FINE
 
 
-def _tables(shown: list[str], outcomes: Sequence[Outcome]) -> str:
-    totals = [row for outcome in outcomes for row in outcome.totals]
-    grand_total = [table.grand_total(totals)] if len(totals) > 1 else []
-    return "\n".join([*shown, *grand_total, table.legend(totals)]) if totals else ""
-
-
-def _tell_summary(outcomes: Sequence[Outcome], request: Request) -> None:
+def _tallied(outcomes: Iterable[Outcome], tally: Counter[str]) -> Iterator[Outcome]:
     for outcome in outcomes:
+        yield outcome
         if outcome.failure:
             tell(outcome.failure)
-    if request.write:
-        tell(f"Wrote {counted(sum(outcome.written for outcome in outcomes), 'file')}.")
-    if request.format == "json":
-        return
-    if refused := sum(outcome.refused for outcome in outcomes):
-        tell(f"Left out {counted(refused, 'job')} with errors.")
-    elif not any(outcome.shown for outcome in outcomes):
-        tell(f"No job was resolved in {counted(len(outcomes), 'file')}.")
+        errors = sum(finding.severity is Severity.ERROR for finding in outcome.findings)
+        tally.update(
+            shown=len(outcome.shown),
+            refused=outcome.refused,
+            skipped=len(outcome.skipped),
+            written=outcome.written,
+            errors=errors + bool(outcome.failure),
+        )

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 from mpikit.cli.resolving.resolved import ResolvedJob
 from mpikit.manifests import ManifestFile, read_documents
-from mpikit.manifests.editing import EditError, dump_yaml, rewrite, write_source
+from mpikit.manifests.editing import Boundary, EditError, dump_yaml, rewrite, write_source
 from mpikit.model.edit import Change
 from mpikit.model.fields import with_value
 
@@ -20,10 +20,13 @@ def as_yaml(file: ManifestFile, jobs: Sequence[ResolvedJob]) -> list[str]:
     return [_as_document(texts.get(job.manifest.document)) or dump_yaml(job.data) for job in jobs]
 
 
-def write(file: ManifestFile, jobs: Sequence[ResolvedJob], reformat: bool) -> bool:
+def write(
+    file: ManifestFile, jobs: Sequence[ResolvedJob], reformat: bool, paths: Sequence[str]
+) -> bool:
     """Tell whether the file was changed."""
     text = _rewritten(file, jobs, reformat)
     if text != file.source.text:
+        Boundary(paths).check(file.source.name)
         write_source(file.source, text)
     return text != file.source.text
 

@@ -1,6 +1,6 @@
 """One small table for each job: a row for each role's pod, and the total."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Container, Iterable, Sequence
 from typing import NamedTuple
 
 from mpikit.cli.resolving.resolved import ResolvedJob
@@ -15,6 +15,7 @@ from mpikit.reporting.summary import counted
 _LEGEND = {
     " / ": "a / b is request / limit",
     "+": "+ means that some container has no limit",
+    "~": "~ is rounded",
 }
 
 
@@ -33,7 +34,7 @@ def rows_of(job: ResolvedJob) -> list[Row]:
         for role in job.resolution.job.roles
     ]
     running = [row for row in rows if row.pods]
-    return [*rows, _sum("total", running)._replace(amounts=job.total)]
+    return [*rows, sum_of(running)._replace(amounts=job.total)]
 
 
 def job_table(job: ResolvedJob, rows: Sequence[Row]) -> str:
@@ -45,13 +46,24 @@ def job_table(job: ResolvedJob, rows: Sequence[Row]) -> str:
     return _table(f"{name} ({job.place(())}, {resolved.shape}): {size}", rows)
 
 
-def grand_total(totals: Sequence[Row]) -> str:
-    return _table(f"All {len(totals):,} jobs", [_sum("total", totals)])
+def sum_of(rows: Sequence[Row]) -> Row:
+    amounts = footprint.total(row.amounts for row in rows)
+    limited = frozenset.intersection(*(row.limited for row in rows))
+    return Row("total", sum(row.pods for row in rows), amounts, limited)
 
 
-def legend(totals: Iterable[Row]) -> str:
-    cells = " ".join(_cell(row, name) for row in totals for name in _columns([row]))
-    keys = [meaning for mark, meaning in _LEGEND.items() if mark in cells]
+def grand_total(jobs: int, total: Row) -> str:
+    return _table(f"All {jobs:,} jobs", [total])
+
+
+def marks_in(rows: Iterable[Row]) -> frozenset[str]:
+    """Return the marks in these rows that the legend must explain."""
+    cells = " ".join(_cell(row, name) for row in rows for name in _columns([row]))
+    return frozenset(mark for mark in _LEGEND if mark in cells)
+
+
+def legend(marks: Container[str]) -> str:
+    keys = [meaning for mark, meaning in _LEGEND.items() if mark in marks]
     return "; ".join(["A role's row is one pod", *keys]) + ".\n"
 
 
@@ -59,12 +71,6 @@ def _limited(role: Role) -> frozenset[str]:
     limits = [frozenset(footprint.written(each).limits) for _, each in role.containers()]
     shared = frozenset(footprint.written(role.pod).limits)
     return shared | frozenset.intersection(*limits) if limits else shared
-
-
-def _sum(label: str, rows: Sequence[Row]) -> Row:
-    amounts = footprint.total(row.amounts for row in rows)
-    limited = frozenset.intersection(*(row.limited for row in rows))
-    return Row(label, sum(row.pods for row in rows), amounts, limited)
 
 
 def _table(title: str, rows: Sequence[Row]) -> str:

@@ -1,5 +1,6 @@
 """Resolving the jobs of one file. It may run in another process, so it returns text, not jobs."""
 
+import json
 from collections.abc import Iterator
 from typing import NamedTuple
 
@@ -11,7 +12,6 @@ from mpikit.cli.resolving.story import story
 from mpikit.enforcement import Resolution, resolve_manifest
 from mpikit.manifests import Manifest, ManifestFile
 from mpikit.model.errors import InvalidJobError, MpikitError
-from mpikit.model.fields import Json
 from mpikit.model.finding import Finding, Severity, Skipped
 from mpikit.policies.policy import SCOPE_SKIPPED
 from mpikit.resolver.overrides import Override
@@ -24,10 +24,12 @@ class Request(NamedTuple):
     explain: bool
     write: bool
     reformat: bool
+    paths: tuple[str, ...]
+    """What the user named. No link is written through that leads outside them."""
 
 
 class Outcome(NamedTuple):
-    shown: list[Json]
+    shown: list[str]
     """Each resolved job in the format that was asked for."""
     totals: list[table.Row]
     findings: list[Finding]
@@ -36,6 +38,7 @@ class Outcome(NamedTuple):
     written: bool = False
     failure: str = ""
     """Why the file could not be written."""
+    marks: frozenset[str] = frozenset()
 
 
 def resolve_file(request: Request, given: Input) -> Outcome:
@@ -93,7 +96,7 @@ def _shown(
     outcome: Outcome, file: ManifestFile, jobs: list[ResolvedJob], request: Request
 ) -> Outcome:
     if request.format == "json":
-        return outcome._replace(shown=[job.as_json() for job in jobs])
+        return outcome._replace(shown=[json.dumps(job.as_json()) for job in jobs])
     if request.format == "yaml":
         from mpikit.cli.resolving.manifests import as_yaml
 
@@ -103,7 +106,8 @@ def _shown(
         table.job_table(job, rows) + (f"\n{story(job)}" if request.explain else "")
         for job, rows in tables
     ]
-    return outcome._replace(shown=shown, totals=[rows[-1] for _, rows in tables])
+    marks = table.marks_in(row for _, rows in tables for row in rows)
+    return outcome._replace(shown=shown, totals=[rows[-1] for _, rows in tables], marks=marks)
 
 
 def _written(
@@ -112,6 +116,6 @@ def _written(
     from mpikit.cli.resolving.manifests import write
 
     try:
-        return outcome._replace(written=write(file, jobs, request.reformat))
+        return outcome._replace(written=write(file, jobs, request.reformat, request.paths))
     except MpikitError as error:
         return outcome._replace(failure=str(error))
