@@ -12,7 +12,7 @@ from mpikit.model.footprint import unknown_amounts
 from mpikit.model.job import Job, RoleName
 from mpikit.model.placeholder import has_placeholder
 from mpikit.model.settings import Settings
-from mpikit.model.sizing import UNKNOWN_VALUE
+from mpikit.model.sizing import unknown_value
 from mpikit.model.terms import Terms
 from mpikit.resolver.resolution import OVERRIDES, Decision, Resolution
 from mpikit.resolver.sizing import size
@@ -81,9 +81,7 @@ def _missing_parts(manifest: Object, job: Job) -> Iterator[Finding]:
 
 
 def _unfilled(at: FieldPath, text: str) -> Finding:
-    message = f"what the job gets depends on {text}, which is not filled in yet"
-    hint = "substitute it first, as with envsubst"
-    return Finding(UNKNOWN_VALUE, Severity.ERROR, message, hint, at)
+    return unknown_value(text, at, "what the job gets").findings[0]
 
 
 def _left_open(job: Job) -> Iterator[Finding]:

@@ -151,8 +151,43 @@ def test_a_malformed_override_says_what_to_write(text, advice):
 
 
 def test_an_annotation_of_a_later_version_is_refused():
-    assert errors(resolved(manifest(**annotated("version=2")))) == ["invalid-override"]
-    assert errors(resolved(manifest(**annotated("version=1")))) == []
+    assert errors(resolved(manifest(**annotated("version = 1")))) == []
+    later = resolved(manifest(**annotated("Worker.limits.cpu=1, version=2, a new syntax")))
+    assert (errors(later), later.decisions) == (["invalid-override"], ())
+
+
+def test_an_annotation_in_json_is_one_mistake():
+    job = manifest(**annotated('{"Worker": {"cpu": 1, "memory": "1Gi"}}'))
+    assert errors(resolved(job)) == ["invalid-override"]
+
+
+def test_an_override_that_is_not_filled_in_is_not_passed_over():
+    job = manifest(**annotated("Worker.limits.memory=${MEMORY}"))
+    assert errors(resolved(job, placeholders=True)) == ["unknown-value"]
+    assert errors(resolved(job)) == ["invalid-override"]
+
+
+def test_a_clamped_override_is_written_down_so_that_the_next_run_is_silent():
+    job, under = (
+        manifest(**annotated("Worker.limits.memory=1Ti")),
+        policy(onExceed="clamp", **SMALL),
+    )
+    again = resolved(apply_edits(job, resolved(job, under).edits).data, under)
+    assert (again.decisions, again.edits) == ((), ())
+
+
+@pytest.mark.parametrize("key", [GPU, f"requests.{GPU}", f"limits.{GPU}"])
+def test_a_total_is_bounded_although_the_size_of_a_node_is_not_known(key):
+    under = policy(jobMax={key: 64})
+    assert errors(resolved(v1alpha1(gpus=64), under)) == ["units-per-node-unknown"]
+    assert errors(resolved(v1alpha1(gpus=72), under))[1:] == ["policy-job-max"]
+
+
+def test_idle_sidecars_do_not_buy_a_container_a_pod_level_limit_above_the_max():
+    idle = [container(name, limits={"memory": "16Mi"}) for name in "ab"]
+    launcher = {"containers": [container(), *idle], "resources": {"limits": {"memory": "24Gi"}}}
+    under = policy(required={"limits": ["memory"]}, **SMALL)
+    assert errors(resolved(manifest(launcher=launcher, workers=None), under)) == ["policy-required"]
 
 
 def test_slots_are_pinned_where_a_default_would_move_them():

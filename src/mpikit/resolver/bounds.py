@@ -48,6 +48,12 @@ def judge_container(sheet: Sheet, terms: Terms) -> Iterator[Finding]:
         {name: amount for name, amount in section.items() if amount}
         for section in footprint.written(sheet.role.pod)
     )
+    # One container can use all of a pod's limit, so one above the max does not bound it.
+    pod_limits = {
+        name: amount
+        for name, amount in pod_limits.items()
+        if not (highest := terms.get("max", name)) or amount <= highest.value
+    }
     subject = _Subject(
         str(sheet),
         Footprint(limits | requests, limits),
@@ -126,7 +132,7 @@ def _judge(subject: _Subject, terms: Terms) -> Iterator[Finding]:
                 f"{term.value}, {term.cite(subject.noun('max'))}"
             )
             at = subject.cause("limits", name)
-            yield Finding(NO_LIMIT, Severity.HINT, message, f"add a {name} limit", at)
+            yield Finding(NO_LIMIT, Severity.HINT, message, f"add a limit for {name}", at)
 
 
 def _judge_range(subject: _Subject, bound: str, name: str, term: Term) -> Iterator[Finding]:
@@ -156,7 +162,7 @@ def _judge_ratio(subject: _Subject, name: str, term: Term) -> Iterator[Finding]:
     ratio, source = f"{term.value.nanos / 10**9:g}", term.cite(subject.noun("maxRatio"))
     if not request or not limit:
         section = "requests" if limit else "limits"
-        message = f"{subject.name} needs a {name} request and limit above 0 to meet {source}"
+        message = f"{subject.name} needs a request and a limit above 0 for {name} to meet {source}"
     elif limit.nanos * 10**9 > request.nanos * term.value.nanos:
         section = "requests" if subject.is_derived("limits", name) else "limits"
         message = (

@@ -5,7 +5,7 @@ from collections.abc import Iterator, Mapping
 from mpikit.model import footprint
 from mpikit.model.fields import FieldPath
 from mpikit.model.finding import Finding, Severity
-from mpikit.model.job import Job, RoleName
+from mpikit.model.job import Job, RoleName, Units
 from mpikit.model.quantity import Notation, Quantity
 from mpikit.model.terms import Term, Terms
 from mpikit.resolver.bounds import largest_share
@@ -14,9 +14,10 @@ from mpikit.resolver.sheet import Sheet
 ABOVE_JOB_MAX = "policy-job-max"
 
 
-def judge_job(
-    job: Job, workers: int, sheets: Mapping[RoleName, list[Sheet]], terms: Terms
-) -> Iterator[Finding]:
+def judge_job(job: Job, sheets: Mapping[RoleName, list[Sheet]], terms: Terms) -> Iterator[Finding]:
+    if (workers := job.known_workers) is None:
+        yield from _judge_stated_total(job, terms)
+        return
     for noun, count in (("workers", workers), ("pods", workers + 1)):
         if (term := terms.get("jobMax", noun)) and count > term.value.units:
             most = term.value.units - (count - workers)
@@ -41,6 +42,18 @@ def judge_job(
             else:
                 at, hint = largest_share(role, sheets[role.name], section, name), f"use less {name}"
             yield _finding(f"the job {verb} {_spelt(amount)} {name} in all", term, hint, at)
+
+
+def _judge_stated_total(job: Job, terms: Terms) -> Iterator[Finding]:
+    """A total of units can be too large, whatever number of workers it comes to."""
+    if not isinstance(job.sizing, Units) or not isinstance(job.sizing.total, int):
+        return
+    total, name = Quantity.parse(job.sizing.total), job.sizing.resource
+    for section in footprint.SECTIONS:
+        if (term := terms.get("jobMax", section, name)) and total > term.value:
+            fact = f"the job asks for {_spelt(total)} {name} in all"
+            yield _finding(fact, term, f"use {_spelt(term.value)} or less", job.path_of("total"))
+            return
 
 
 def _finding(fact: str, term: Term, hint: str, at: FieldPath) -> Finding:

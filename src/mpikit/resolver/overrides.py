@@ -1,7 +1,7 @@
 """Per-run values that supersede the template: the `mpikit/overrides` annotation, and `--set`."""
 
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator, Mapping
 from typing import NamedTuple
 
 from mpikit.model.admission import amount_fault, is_exclusive, is_resource_name, name_advice
@@ -12,6 +12,7 @@ from mpikit.model.footprint import SECTIONS
 from mpikit.model.job import Job, RoleName, Units
 from mpikit.model.placeholder import has_placeholder
 from mpikit.model.quantity import Quantity, QuantityError
+from mpikit.model.sizing import unknown_value
 from mpikit.model.spelling import closest
 from mpikit.resolver.resolution import OVERRIDES, Step
 from mpikit.resolver.sheet import Sheet
@@ -64,27 +65,27 @@ class Override(NamedTuple):
     def __str__(self) -> str:
         return f"{self.role}.{self.section}.{self.resource}={self.amount}"
 
-    def supersedes(self, other: "Override") -> bool:
-        same_value = self.section == other.section or is_exclusive(self.resource)
-        return (self.role, self.resource) == (other.role, other.resource) and same_value
-
     def refusal(self, message: str, hint: str) -> Finding:
         return Finding(INVALID_OVERRIDE, Severity.ERROR, f"{self}: {message}", hint, self.at)
 
 
 def annotated(job: Job, placeholders: bool) -> tuple[list[Override], list[Finding]]:
     """Return the overrides in a job's annotation, and a finding for each entry that is none."""
+    entries = _entries(job)
+    versions = [entry for entry in entries if re.match(r"version\s*=", entry)]
+    for entry in versions:
+        if "".join(entry.split()) != _VERSION:  # The rest may mean something else, so is not read.
+            message = f"this mpikit cannot read overrides of {entry!r}"
+            return [], [_invalid(entry, message, f"it knows {_VERSION}; upgrade it")]
     overrides, findings = [], []
-    for entry in _entries(job):
-        if entry == _VERSION or (placeholders and has_placeholder(entry)):
-            continue
-        try:
-            if entry.startswith("version="):
-                raise OverrideError(f"this mpikit cannot read {entry!r}", f"it knows {_VERSION}")
-            overrides.append(Override.parse(entry)._replace(at=ANNOTATION_AT))
-        except OverrideError as error:
-            finding = Finding(INVALID_OVERRIDE, Severity.ERROR, error.message, error.hint)
-            findings.append(finding._replace(path=ANNOTATION_AT, excerpt=entry))
+    for entry in entries:
+        if placeholders and has_placeholder(entry):
+            findings += unknown_value(entry, ANNOTATION_AT, "what the job gets").findings
+        elif entry not in versions:
+            try:
+                overrides.append(Override.parse(entry)._replace(at=ANNOTATION_AT))
+            except OverrideError as error:
+                findings.append(_invalid(entry, error.message, error.hint))
     return overrides, findings
 
 
@@ -111,17 +112,23 @@ def apply_override(override: Override, main: Sheet) -> None:
         main.set(each, name, amount, Step.OVERRIDE, reason, because=at)
 
 
-def annotation_update(stored: Iterable[Override], given: Iterable[Override]) -> Iterator[Set]:
-    """Keep the annotation from undoing, on the next run, what the command line superseded."""
-    updated = stored = list(stored)
-    for new in given:
-        updated = [
-            old._replace(amount=new.amount) if new.supersedes(old) else old for old in updated
-        ]
+def annotation_update(stored: list[Override], mains: Mapping[RoleName, Sheet]) -> Iterator[Set]:
+    """Keep the annotation from undoing, on the next run, what `--set` or a clamp changed."""
+    updated = []
+    for override in stored:
+        main = mains.get(override.role)
+        amount = main.get(override.section, override.resource) if main else None
+        updated.append(override if amount is None else override._replace(amount=amount))
     if updated != stored:
         yield Set(ANNOTATION_AT, ", ".join([_VERSION, *map(str, updated)]))
 
 
 def _entries(job: Job) -> list[str]:
-    text = (job.metadata.get("annotations") or {}).get(OVERRIDES) or ""
-    return [entry.strip() for entry in re.split(r"[,\n]", text) if entry.strip()]
+    text = ((job.metadata.get("annotations") or {}).get(OVERRIDES) or "").strip()
+    is_json = text.startswith(("{", "["))  # One mistake, however many commas it has.
+    entries = [text] if is_json else re.split(r"[,\n]", text)
+    return [entry.strip() for entry in entries if entry.strip()]
+
+
+def _invalid(entry: str, message: str, hint: str) -> Finding:
+    return Finding(INVALID_OVERRIDE, Severity.ERROR, message, hint, ANNOTATION_AT, excerpt=entry)

@@ -39,8 +39,9 @@ def resolve(
         role.name: [Sheet(sized.job, role, at, container) for at, container in role.containers()]
         for role in sized.job.roles
     }
-    stored, malformed = annotated(job, placeholders)
-    findings = [*sized.findings, *malformed, *_override(job, sheets, [*stored, *overrides])]
+    mains = {role: sheet for role in sheets for sheet in sheets[role] if sheet.is_main}
+    stored, unusable = annotated(job, placeholders)
+    findings = [*sized.findings, *unusable, *_override(job, mains, [*stored, *overrides])]
 
     resolved = sized.job
     for role in sized.job.roles:
@@ -50,8 +51,7 @@ def resolve(
         findings += judge_pod(role, sheets[role.name], terms[role.name])
         findings += _refusals(role, sheets[role.name])
         resolved = resolved.with_role(role)
-    if (workers := resolved.known_workers) is not None:
-        findings += judge_job(resolved, workers, sheets, whole)
+    findings += judge_job(resolved, sheets, whole)
 
     allocation = sized.allocation and allocate(resolved)
     edits, unwritable = write_back(resolved, sheets)
@@ -65,17 +65,17 @@ def resolve(
             *sized.edits,
             *edits,
             *_kept_slots(job, allocation),
-            *annotation_update(stored, overrides),
+            *annotation_update(stored, mains),
         ),
         tuple(unwritable),
     )
 
 
 def _override(
-    job: Job, sheets: Mapping[RoleName, list[Sheet]], overrides: list[Override]
+    job: Job, mains: Mapping[RoleName, Sheet], overrides: list[Override]
 ) -> Iterator[Finding]:
     for override in overrides:
-        main = next((sheet for sheet in sheets.get(override.role, ()) if sheet.is_main), None)
+        main = mains.get(override.role)
         if finding := obstacle(override, job, main):
             yield finding
         elif main:
