@@ -56,6 +56,10 @@ MISTAKES = {
     "rules": V1
     + "rules:\n- {name: syntax, require: 'job.workers >'}\n- {name: type, require: 1 + 1}\n"
     + "- {name: variable, require: jbo.workers > 1}\n- {name: field, require: has(job.lables.a)}\n",
+    "what rules read": V1
+    + "rules:\n- {name: role, require: has(job.roles.worker)}\n"
+    + "- {name: run, require: has(job.runPolicy.deadline)}\n"
+    + "- {name: amount, require: job.total.limits.memory < quantity('8GB')}\n",
     "rule too long": V1 + f"rules:\n- {{name: long, require: {'true && ' * 600}true}}\n",
 }
 
@@ -99,6 +103,10 @@ def test_check_reports_every_file(tmp_path):
         "bad.yaml",
         "good.yaml",
     ]
+
+
+def test_check_cannot_run_on_a_missing_file(tmp_path):
+    assert mpikit("policy", "check", "missing.yaml", cwd=tmp_path).status == 2
 
 
 def test_the_published_schema_is_current():

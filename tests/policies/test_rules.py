@@ -7,6 +7,7 @@ JOB = manifest(
     namespace="research",
     labels={"team": "vision"},
 )
+WORKER = ("spec", "mpiReplicaSpecs", "Worker", "template", "spec")
 
 
 def findings(require, job=JOB, placeholders=False, **rule):
@@ -26,8 +27,9 @@ def findings(require, job=JOB, placeholders=False, **rule):
         "job.roles.Worker.requests.cpu == quantity('0.1') && job.roles.Worker.requests.cpu < 1",
         "job.total.limits['nvidia.com/gpu'] == 16 && job.total.requests.memory == quantity('4Gi')",
         "job.containers.map(c, c.role + c.name).join(' ') == 'Launchermain Workermain Workerfetch'",
+        "job.roles.all (role, role in ['Launcher', 'Worker'])",
         "!job.roles.Worker.pod.?hostNetwork.orValue(false)",
-        "job.name != 'job.nothing'",
+        "job.name != 'job.nothing' && job.name != \"quantity('none')\"",
     ],
 )
 def test_a_rule_sees_the_resolved_job(require):
@@ -46,6 +48,17 @@ def test_a_rule_sees_an_old_job_as_it_sees_a_new_one():
         ("job.labels.team == 'speech'", ("metadata", "labels", "team")),
         ("job.workers > 2", ("spec", "mpiReplicaSpecs", "Worker", "replicas")),
         ("job.runPolicy.cleanPodPolicy == 'All'", ("spec", "runPolicy", "cleanPodPolicy")),
+        ("job.slotsPerWorker > 1", ("spec", "slotsPerWorker")),
+        ("job.containers.all(c, c.name != 'fetch')", (*WORKER, "initContainers", 0, "name")),
+        (
+            "job.containers.all(c, c.name == 'main' || c.image == 'ours')",
+            (*WORKER, "initContainers", 0, "image"),
+        ),
+        (
+            f"job.containers.all(c, !('{GPU}' in c.limits))",
+            (*WORKER, "containers", 0, "resources", "limits"),
+        ),
+        ("job.containers.exists(c, c.name == 'logs')", ("spec",)),
         ("false", ("metadata", "name")),
     ],
 )
@@ -80,6 +93,18 @@ def test_a_placeholder_that_a_rule_does_not_read_does_not_excuse_the_job():
     job = manifest({"containers": [container(image="${IMAGE}")]})
     (finding,) = findings("job.containers.all(c, c.name == 'x')", job, placeholders=True)
     assert finding.rule == "policy-rule"
+
+
+def test_a_placeholder_under_a_key_that_is_only_part_of_a_word_does_not_excuse_the_job():
+    job = manifest(labels={"a": "${A}", "tea": "${B}", "in": "${C}"})
+    (finding,) = findings("'team' in job.labels", job, placeholders=True)
+    assert finding.rule == "policy-rule"
+
+
+def test_a_total_that_lacks_an_unfilled_amount_leaves_a_rule_open():
+    job = manifest(pod(limits={"cpu": "${CPU}"}))
+    (finding,) = findings("job.total.limits.cpu <= 64", job, placeholders=True)
+    assert (finding.rule, finding.severity) == ("policy-rule-error", "warning")
 
 
 def test_an_unknown_namespace_leaves_a_rule_open():

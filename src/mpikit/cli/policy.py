@@ -6,7 +6,7 @@ import sys
 
 from mpikit.cli.inputs import STDIN
 from mpikit.cli.output import Status, emit, tell
-from mpikit.manifests import Source, decode_source, read_source
+from mpikit.manifests import Source, UnreadableError, decode_source, read_source
 from mpikit.model.errors import MpikitError
 from mpikit.policies import load_policy, parse_policy
 
@@ -64,7 +64,8 @@ def _check(arguments: argparse.Namespace) -> Status:
             load_policy(file)
         except MpikitError as error:
             tell(str(error))
-            status = Status.FINDINGS
+            is_unread = isinstance(error, UnreadableError)
+            status = max(status, Status.COULD_NOT_RUN if is_unread else Status.FINDINGS)
         else:
             tell(f"{file}: the policy is sound")
     return status

@@ -1,24 +1,22 @@
-"""The platform's own checks, in CEL. The library is imported only by a policy that has some."""
+"""The platform's own checks: from each expression's verdict on a job to a finding."""
 
-import re
-from collections.abc import Sequence
-from functools import cache, lru_cache
-from typing import Any, NamedTuple
+from collections.abc import Iterator, Sequence
+from itertools import islice
+from typing import NamedTuple
 
 from mpikit.model.errors import MpikitError
-from mpikit.model.fields import Json, Object, leaves, value_at
+from mpikit.model.fields import FieldPath, Object, leaves, value_at
 from mpikit.model.finding import Finding, Severity
+from mpikit.model.footprint import SECTIONS, unknown_amounts
 from mpikit.model.job import Job
 from mpikit.model.placeholder import has_placeholder
-from mpikit.model.quantity import Quantity
-from mpikit.model.spelling import closest
-from mpikit.policies.view import FIELDS, number, source_of, view_of
+from mpikit.policies.expressions import evaluator, fault_in, names, reads
+from mpikit.policies.view import source_of, view_of
 
 BROKEN = "policy-rule"
 NOT_EVALUATED = "policy-rule-error"
 
-_STRING = r'''"""[\s\S]*?"""|"(?:\\.|[^"\\])*"|'(?:\\.|[^'\\])*'|//.*'''
-_READ = r"""(?<![\w.])job\.\??(\w+)\b(?!\()(?:\.\??(\w+)\b(?!\()|\[\??["']([^"']+)["']\])?"""
+_MAX_SUSPECTS = 16
 _SCRIPTS = ("command", "args", "env")
 _WAY_OUT = "fill in the job's placeholders, and pass --namespace if it names none"
 
@@ -34,37 +32,26 @@ class Rule(NamedTuple):
 def compile_fault(rule: Rule) -> str | None:
     """Say why a rule can never be evaluated, if it cannot."""
     try:
-        returns = _program(rule.require).return_type().name()
+        return fault_in(rule.require)
     except ImportError:
         raise MpikitError(
             f"{rule.place}: the policy has rules, which need the cel extra; "
             "install it with: pip install cel-expr-python"
         ) from None
-    except RuntimeError as error:
-        return _plain(str(error))
-    if returns not in ("BOOL", "DYN"):
-        return f"it gives a value of type {returns.lower()}, not true or false"
-    for field, _ in _reads(rule.require):
-        if field not in FIELDS:  # `has` would take a misspelt field for one that is not set.
-            meant = closest(field, FIELDS)
-            advice = f"did you mean {meant}?" if meant else f"it has {', '.join(FIELDS)}"
-            return f"job has no field {field}; {advice}"
-    return None
 
 
 def check_rules(
     rules: Sequence[Rule], job: Job, namespace: str | None, placeholders: bool
 ) -> list[Finding]:
     view = view_of(job, namespace)
-    activation = _environment().Activation({"job": view})
+    evaluate = evaluator(view)
     findings = []
     for rule in rules:
-        verdict = _evaluate(rule, activation)
+        verdict = evaluate(rule.require)
         if verdict is True:
             continue
-        reads = _reads(rule.require)
-        at = source_of(job, *reads[0]) if reads else ("metadata", "name")
-        doubt = _unfilled(rule, view) if placeholders else None
+        at = _cause(rule, job, view)
+        doubt = next(_unfilled(rule, job, view), None) if placeholders else None
         if doubt := doubt or (None if verdict is False else _absent(rule, view)):
             message = f"rule {rule.name} ({rule.place}) cannot be decided: {doubt}"
             findings.append(Finding(NOT_EVALUATED, Severity.WARNING, message, _WAY_OUT, at))
@@ -78,35 +65,42 @@ def check_rules(
     return findings
 
 
-def _evaluate(rule: Rule, activation: Any) -> bool | str:
-    """Return the verdict, or why there is none."""
-    try:
-        result = _program(rule.require).eval(activation)
-    except RuntimeError as error:
-        return _plain(str(error))
-    kind = result.type().name()
-    if kind == "BOOL":
-        return bool(result.value())
-    if kind == "ERROR":
-        return _plain(str(result.value()))
-    return f"it gave a value of type {kind.lower()}, not true or false"
+def _cause(rule: Rule, job: Job, view: Object) -> FieldPath:
+    """Return the first container that breaks the rule alone, else the first field that it reads."""
+    read = reads(rule.require)
+
+    def holds_for(*containers: Object) -> bool:
+        return evaluator({**view, "containers": list(containers)})(rule.require) is True
+
+    if ("containers", None) in read and holds_for():
+        places = (at for role in job.roles for at, _ in role.containers())
+        for at, container in islice(zip(places, view["containers"], strict=False), _MAX_SUSPECTS):
+            if not holds_for(container):
+                named = [key for key in container if key != "role" and names(rule.require, key)]
+                # A name mostly picks the containers that the rule is about.
+                key = next((key for key in named if key != "name"), "name")
+                return (*at, "resources", key) if key in SECTIONS else (*at, key)
+    return source_of(job, *read[0]) if read else ("metadata", "name")
 
 
-def _unfilled(rule: Rule, view: Object) -> str | None:
-    """Name a placeholder that the rule may have read."""
-    for field, below in _reads(rule.require):
-        for path, value in leaves(value_at(view, (field, below) if below else (field,))):
+def _unfilled(rule: Rule, job: Job, view: Object) -> Iterator[str]:
+    """Name the placeholders that the rule may have read."""
+    for field, below in reads(rule.require):
+        if field == "total":  # It leaves out the amounts that are not known.
+            values = [each for role in job.roles for each in unknown_amounts(role)]
+        else:
+            values = list(leaves(value_at(view, (field, below) if below else (field,))))
+        for path, value in values:
             keys = [step for step in path if isinstance(step, str)]
             # In a script, a variable is the shell's and stays as it is.
             is_open = has_placeholder(value) and not any(key in _SCRIPTS for key in keys)
-            if is_open and (not keys or keys[-1] in rule.require):
-                return f"{value} is not filled in yet"
-    return None
+            if is_open and (not keys or names(rule.require, keys[-1])):
+                yield f"{value} is not filled in yet"
 
 
 def _absent(rule: Rule, view: Object) -> str | None:
     """In a cluster every job has a namespace, and one without a size is refused anyway."""
-    missing = (field for field, _ in _reads(rule.require) if field not in view)
+    missing = (field for field, _ in reads(rule.require) if field not in view)
     return next((f"job.{field} is not known" for field in missing), None)
 
 
@@ -116,44 +110,3 @@ def _advice(fault: str) -> str:
     if "overload" in fault:
         return "quantities are doubles and counts are ints: write 2.0, or double(job.workers)"
     return "state the value in the job, or guard the rule with has() or `in`"
-
-
-def _plain(error: str) -> str:
-    """Keep the first sentence of the library's message, less its status codes."""
-    first = error.partition("\n")[0]
-    return re.sub(
-        r"^([A-Z_]+: )+(<input>:\d+:\d+: )?| \[[A-Z_]+\]$| \(in container ''\)", "", first
-    )
-
-
-@lru_cache(maxsize=1024)
-def _reads(expression: str) -> tuple[tuple[str, str | None], ...]:
-    """Return each `job.FIELD` and `job.FIELD.BELOW` that an expression names."""
-    matches = re.finditer(f"{_READ}|{_STRING}", expression)
-    return tuple((match[1], match[2] or match[3]) for match in matches if match[1])
-
-
-@lru_cache(maxsize=1024)
-def _program(expression: str) -> Any:
-    return _environment().compile(expression)
-
-
-@cache
-def _environment() -> Any:
-    from cel_expr_python import cel  # type: ignore[import-untyped]
-    from cel_expr_python.ext import ext_optional, ext_strings  # type: ignore[import-untyped]
-
-    kinds = cel.Type
-    overloads = [
-        cel.Overload(f"quantity_{kind.name()}", kinds.DOUBLE, [kind], impl=_quantity)
-        for kind in (kinds.STRING, kinds.INT, kinds.DOUBLE)
-    ]
-    return cel.NewEnv(
-        variables={"job": kinds.Map(kinds.STRING, kinds.DYN)},
-        extensions=[ext_strings.ExtStrings(), ext_optional.ExtOptional()],
-        functions=[cel.FunctionDecl("quantity", overloads)],
-    )
-
-
-def _quantity(value: Json) -> float:
-    return number(Quantity.parse(value))

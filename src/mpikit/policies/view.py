@@ -2,7 +2,7 @@
 
 from mpikit.model import footprint
 from mpikit.model.fields import FieldPath, Json, Object
-from mpikit.model.job import Job, Role
+from mpikit.model.job import Job, Role, RoleName
 from mpikit.model.quantity import Quantity
 
 FIELDS = (
@@ -20,13 +20,30 @@ FIELDS = (
     "total",
 )
 
+_RUN_POLICY = {
+    "cleanPodPolicy": "clean_pod_policy",
+    "backoffLimit": "backoff_limit",
+    "activeDeadlineSeconds": "active_deadline_seconds",
+    "ttlSecondsAfterFinished": "ttl_seconds_after_finished",
+    "schedulingPolicy": "scheduling_policy",
+    "suspend": "suspend",
+    "managedBy": "managed_by",
+}
+
+FIELDS_BELOW = {
+    "runPolicy": tuple(_RUN_POLICY),
+    "roles": tuple(role.value for role in RoleName),
+    "total": footprint.SECTIONS,
+}
+
 _INT64 = 2**63
 
 
 def view_of(job: Job, namespace: str | None) -> Object:
     """A field whose value is not known is absent."""
     roles = {role.name.value: _role(role) for role in job.roles}
-    workers, run = job.known_workers, job.run_policy
+    workers = job.known_workers
+    run = job.run_policy._replace(scheduling_policy=job.run_policy.scheduling_policy or {})
     view = {
         "name": job.name or job.metadata.get("generateName") or "",
         "namespace": namespace,
@@ -36,15 +53,7 @@ def view_of(job: Job, namespace: str | None) -> Object:
         "workers": workers,
         "slotsPerWorker": job.known_slots,
         "implementation": str(job.implementation),
-        "runPolicy": {
-            "cleanPodPolicy": run.clean_pod_policy,
-            "backoffLimit": run.backoff_limit,
-            "activeDeadlineSeconds": run.active_deadline_seconds,
-            "ttlSecondsAfterFinished": run.ttl_seconds_after_finished,
-            "schedulingPolicy": run.scheduling_policy or {},
-            "suspend": run.suspend,
-            "managedBy": run.managed_by,
-        },
+        "runPolicy": {key: getattr(run, field) for key, field in _RUN_POLICY.items()},
         "roles": roles,
         "containers": [
             container
@@ -66,8 +75,9 @@ def source_of(job: Job, field: str, below: str | None) -> FieldPath:
         return next((role.at for role in job.roles if role.name == below), ("spec",))
     if field == "shape":
         return ("apiVersion",)
-    named = below or "" if field == "runPolicy" else "workers" if field == "total" else field
-    return job.path_of("".join(f"_{c.lower()}" if c.isupper() else c for c in named))
+    if field == "runPolicy":
+        return job.path_of(_RUN_POLICY.get(below or "", ""))
+    return job.path_of({"total": "workers", "slotsPerWorker": "slots_per_worker"}.get(field, field))
 
 
 def number(amount: Quantity) -> float:
