@@ -67,6 +67,46 @@ def test_loops_pipes_and_dead_links_do_not_stop_a_search(tree):
     assert [each.file for each in found.skipped] == ["a/pipe.yaml", "a/self.yaml"]
 
 
+def git(*arguments):
+    author = ["-c", "user.name=test", "-c", "user.email=test@example.com"]
+    subprocess.run(["git", *author, *arguments], check=True, capture_output=True)
+
+
+TRACKED = ["a.gen.yaml", "out/deep/é.yaml", f"out/{'x' * 200}.yaml", "out/z.yaml"]
+
+
+@pytest.fixture
+def ignoring(tree):
+    ignore_files = {".gitignore": "*.gen.yaml\nout/\n", "out/.gitignore": "!*"}
+    tree(*TRACKED, "b.gen.yaml", "out/b.yaml", "out/deep/b.yaml", **ignore_files)
+
+
+@pytest.mark.parametrize("hashes", ["sha1", "sha256"])
+@pytest.mark.parametrize("version", "234")
+def test_a_tracked_file_is_not_ignored(ignoring, hashes, version):
+    git("init", f"--object-format={hashes}")
+    git("add", "--force", *TRACKED[1:])
+    git("add", "--force", *["--intent-to-add"] * (version != "2"), TRACKED[0])
+    git("update-index", "--index-version", version)
+    assert find_files(["."]).files == TRACKED
+    assert find_files(["."], exclude=["out/"]).files == TRACKED[:1]
+
+
+def test_a_worktree_has_its_own_index_and_its_repositorys_excludes(ignoring, tree):
+    git("init")
+    git("add", "--force", ".gitignore", *TRACKED)
+    git("commit", "--no-gpg-sign", "--message=Start")
+    git("worktree", "add", "other")
+    tree("other/local.yaml", **{".git/info/exclude": "local.yaml"})
+    assert find_files(["other"]).files == [f"other/{file}" for file in TRACKED]
+
+
+@pytest.mark.parametrize("index", [b"", b"DIRC", b"DIRC\0\0\0\4" + b"\xff" * 200])
+def test_a_damaged_index_tracks_nothing(ignoring, tree, index):
+    tree(**{".git/index": index})
+    assert find_files(["."]).files == []
+
+
 def test_many_stars_do_not_backtrack():
     assert not Patterns(["*a" * 30 + "b", "**/" * 30 + "ab"]).covers("a/" * 40 + "a" * 200)
 

@@ -15,7 +15,7 @@ from mpikit.model.shape import display_name
 Discovery: TypeAlias = Manifest | Finding | Skipped
 
 _ARGO = ("Workflow", "WorkflowTemplate", "ClusterWorkflowTemplate", "CronWorkflow", "Sensor")
-_KUSTOMIZE = ("Kustomization", "Component")
+_KUSTOMIZE = ("Kustomization", "Component", "PatchTransformer", "PatchStrategicMergeTransformer")
 _KUSTOMIZE_KEYS = ("patches", "patchesStrategicMerge")
 """A kustomization need not state its kind."""
 _HOSTS = frozenset(

@@ -13,13 +13,11 @@ from mpikit.model.finding import Location
 
 KUSTOMIZATION_NAMES = ("kustomization.yaml", "kustomization.yml", "Kustomization")
 _PATCH_LISTS = ("patches", "patchesStrategicMerge", "patchesJson6902")
-_FOLDERS_ABOVE = 2
-"""A patch lies beside its kustomization, or in a folder such as `patches/gpu/` below it."""
 
 
 class Patch(NamedTuple):
     location: Location
-    """Of the entry in the kustomization."""
+    """Of the entry in the kustomization, or of the transformer."""
     target: Object
     """Its `group`, `version`, `kind` and so on; empty where the patch's own header selects."""
     target_location: Location
@@ -65,7 +63,7 @@ def kustomizations_under(top: str) -> list[str]:
 def read_patches(kustomization: str) -> list[Patch]:
     """Return the patches that a kustomization file names, in its order."""
     patches = []
-    for document, path, entry in _entries(documents_of(kustomization), _PATCH_LISTS):
+    for document, path, entry in _patch_entries(kustomization):
         file = _file_of(entry, kustomization)
         inline = path if isinstance(entry, str) else (*path, "patch")
         text, target = value_at(document.data, inline), value_at(entry, ("target",))
@@ -82,21 +80,37 @@ def read_patches(kustomization: str) -> list[Patch]:
 def is_patch(path: str) -> bool:
     """Tell whether a kustomization beside or above the file names it as a patch."""
     folder = file = os.path.abspath(path)
-    for _ in range(_FOLDERS_ABOVE + 1):
+    while os.sep in folder:
         folder = folder.rpartition(os.sep)[0]
-        for name in KUSTOMIZATION_NAMES:
-            candidate = f"{folder}{os.sep}{name}"
-            if os.access(candidate, os.R_OK):
-                status = os.stat(candidate)
-                if file in _patch_files(candidate, status.st_mtime_ns, status.st_size):
-                    return True
+        if file in _patch_files(folder + os.sep):
+            return True
     return False
 
 
-@lru_cache(maxsize=256)
-def _patch_files(kustomization: str, *_version: int) -> frozenset[str]:
-    entries = _entries(documents_of(kustomization), _PATCH_LISTS)
-    return frozenset(_file_of(entry, kustomization) for _, _, entry in entries)
+def forget_patches() -> None:
+    """Have `is_patch` look at the kustomizations again, as it must for each new run."""
+    _patch_files.cache_clear()
+
+
+@lru_cache(maxsize=1024)
+def _patch_files(folder: str) -> frozenset[str]:
+    kustomization = kustomization_in(folder)
+    if kustomization is None:
+        return frozenset()
+    return frozenset(_file_of(entry, kustomization) for *_, entry in _patch_entries(kustomization))
+
+
+def _patch_entries(kustomization: str) -> Iterator[tuple[Document, FieldPath, Json]]:
+    """Yield the kustomization's own patches, then those of the transformers that it lists."""
+    documents = documents_of(kustomization)
+    yield from _entries(documents, _PATCH_LISTS)
+    for *_, entry in _entries(documents, ("transformers",)):
+        for document in documents_of(_file_of(entry, kustomization)):
+            kind = value_at(document.data, ("kind",))
+            if kind in ("PatchTransformer", "PatchJson6902Transformer"):
+                yield document, (), document.data
+            elif kind == "PatchStrategicMergeTransformer":
+                yield from _entries([document], ("paths",))
 
 
 def documents_of(path: str) -> list[Document]:

@@ -1,10 +1,12 @@
 """From the paths that a user gives to the files that are read."""
 
 import os
-from collections.abc import Iterator, Sequence
+from collections.abc import Container, Iterator, Sequence
 from typing import NamedTuple
 
+from mpikit.manifests.git_index import GitIndex, exclude_file
 from mpikit.manifests.ignoring import Patterns
+from mpikit.manifests.kustomizations import forget_patches
 from mpikit.model.errors import MpikitError
 from mpikit.model.finding import Skipped
 
@@ -38,12 +40,29 @@ class _Scope(NamedTuple):
     prefix: str
 
 
+class _Folder(NamedTuple):
+    shown: str
+    absolute: str
+    """Both paths end where an entry's name can follow."""
+    excludes: list[_Scope]
+    ignores: list[_Scope]
+    index: GitIndex | None
+    is_ignored: bool = False
+    """If so, it is listed only for the files in it that Git tracks."""
+
+    def below(self, name: str, is_ignored: bool) -> "_Folder":
+        paths = self.shown + name + os.sep, self.absolute + name + os.sep
+        scopes = _entered(self.excludes, name), _entered(self.ignores, name)
+        return _Folder(*paths, *scopes, self.index, is_ignored)
+
+
 def find_files(paths: Sequence[str], exclude: Sequence[str] = (), root: str = ".") -> Found:
     """Return the named files, and the YAML and JSON files in the named folders, sorted.
 
     Inside a folder, what Git ignores is left out, and links to folders are not followed.
     `exclude` has the syntax of `.gitignore`, starts at `root`, and applies to named files too.
     """
+    forget_patches()
     search = _Search(Patterns(exclude) if exclude else None, root)
     for path in paths:
         search.add(os.fspath(path))
@@ -77,27 +96,35 @@ class _Search:
 
     def _walk(self, top: str, excludes: list[_Scope]) -> None:
         shown = "" if top in (".", "./") else os.path.join(top, "")
-        pending = [(shown, os.path.join(os.path.abspath(top), ""), excludes, _ignores_above(top))]
+        absolute = os.path.join(os.path.abspath(top), "")
+        pending = [_Folder(shown, absolute, excludes, *_repository_above(top))]
         while pending:
-            folder, absolute, excludes, ignores = pending.pop()
-            entries = self._entries(folder)
-            if excludes and absolute == self._root:  # The search began above it.
-                excludes = [excludes[0]._replace(prefix="")]
-            if ".git" in entries:  # Another repository starts here.
-                ignores = _scopes(f"{folder}.git/info/exclude", "")
-            if ".gitignore" in entries:
-                ignores = _scopes(f"{folder}.gitignore", "") + ignores
+            entries = self._entries(pending[-1].shown)
+            folder = self._with_own_patterns(pending.pop(), entries)
             for name, entry in entries.items():
                 is_folder = entry.is_dir(follow_symlinks=False)
                 if name == ".git" or not (is_folder or name.lower().endswith(_ENDINGS)):
                     continue
-                if _ignored(excludes, name, is_folder) or _ignored(ignores, name, is_folder):
+                if _ignored(folder.excludes, name, is_folder):
+                    continue
+                ignored = folder.is_ignored or _ignored(folder.ignores, name, is_folder)
+                if ignored and not (folder.index and folder.index.tracks(folder.absolute + name)):
                     continue
                 if is_folder:
-                    below = _entered(excludes, name), _entered(ignores, name)
-                    pending.append((folder + name + os.sep, absolute + name + os.sep, *below))
+                    pending.append(folder.below(name, ignored))
                 else:
-                    self._add_entry(entry, folder + name, absolute + name)
+                    self._add_entry(entry, folder.shown + name, folder.absolute + name)
+
+    def _with_own_patterns(self, folder: _Folder, names: Container[str]) -> _Folder:
+        if folder.excludes and folder.absolute == self._root:  # The search began above it.
+            folder = folder._replace(excludes=[folder.excludes[0]._replace(prefix="")])
+        if ".git" in names:  # Another repository starts here.
+            ignores = _scopes(exclude_file(folder.absolute), "")
+            folder = folder._replace(ignores=ignores, index=GitIndex(folder.absolute, _ENDINGS))
+        if ".gitignore" in names:
+            ignores = _scopes(f"{folder.absolute}.gitignore", "")
+            folder = folder._replace(ignores=ignores + folder.ignores)
+        return folder
 
     def _entries(self, folder: str) -> dict[str, os.DirEntry[str]]:
         try:
@@ -130,14 +157,14 @@ def _entered(scopes: list[_Scope], name: str) -> list[_Scope]:
     return [_Scope(patterns, f"{prefix}{name}/") for patterns, prefix in scopes]
 
 
-def _ignores_above(folder: str) -> list[_Scope]:
-    """Return the repository's ignore files above `folder`, the nearest first."""
+def _repository_above(folder: str) -> tuple[list[_Scope], GitIndex | None]:
+    """Return the repository's ignore files above `folder`, the nearest first, and its index."""
     scopes: list[_Scope] = []
     for parent, prefix in _parents(folder):
         scopes += _scopes(os.path.join(parent, ".gitignore"), prefix)
         if os.path.exists(os.path.join(parent, ".git")):
-            return scopes + _scopes(os.path.join(parent, ".git", "info", "exclude"), prefix)
-    return []
+            return scopes + _scopes(exclude_file(parent), prefix), GitIndex(parent, _ENDINGS)
+    return [], None
 
 
 def _parents(folder: str) -> Iterator[tuple[str, str]]:
