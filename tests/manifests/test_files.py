@@ -6,7 +6,7 @@ import threading
 
 import pytest
 
-from mpikit.manifests import limits, read_file, read_patches, read_source
+from mpikit.manifests import find_files, limits, read_file, read_patches, read_source
 from tests.support.manifests import JOB, REPLICAS, indented, pointed_at, write_files
 from tests.support.shared import corpus_index, needs_shared
 
@@ -57,6 +57,12 @@ def test_what_is_no_text_for_kubectl_is_a_finding(saved, content, words):
     assert words in finding.message
 
 
+def test_lines_are_counted_right_far_into_a_file(saved):
+    jobs = read_file(saved("---\n".join([JOB] * 1000))).manifests
+    places = [pointed_at(job.locate(REPLICAS)) for job in jobs]
+    assert places == [(line, "4") for line in range(9, 10_000, 10)]
+
+
 def test_a_huge_file_is_refused_unread(saved):
     path = saved(JOB)
     os.truncate(path, 16 * limits.MAX_FILE_BYTES)
@@ -67,6 +73,11 @@ def test_a_huge_data_file_is_skipped(saved):
     file = read_file(saved(b"1" * (limits.MAX_FILE_BYTES + 1)))
     assert not file.findings
     assert "larger than 64 MiB" in file.skipped[0].reason
+
+
+def test_a_large_data_file_that_a_hook_names_passes(saved):
+    file = read_file(saved('{"ids": [' + "1234, " * 3 * limits.MAX_ENTRIES + "0]}"), named=True)
+    assert (file.findings, file.skipped) == ((), [])
 
 
 def test_a_pipe_without_a_writer_does_not_hang(tmp_path):
@@ -115,15 +126,33 @@ def test_a_file_that_cannot_hold_a_job_is_not_parsed(saved):
     [
         "patches:\n- path: patches/job.yaml",
         "patchesStrategicMerge: [./patches/job.yaml]",
+        "transformers: [one.yaml]",
+        "transformers: [many.yaml]",
     ],
 )
 def test_a_patch_is_partial_and_a_resource_is_not(tmp_path, entry):
     kustomization = f"resources: [job.yaml]\n{entry}\n"
     files = {"kustomization.yaml": kustomization, "job.yaml": JOB, "patches/job.yaml": JOB}
+    files["one.yaml"] = "kind: PatchTransformer\npath: patches/job.yaml\n"
+    files["many.yaml"] = "kind: PatchStrategicMergeTransformer\npaths: [patches/job.yaml]\n"
     write_files(tmp_path, files)
     assert read_file(tmp_path / "patches/job.yaml").manifests[0].partial
     assert not read_file(tmp_path / "job.yaml").manifests[0].partial
     assert read_file(tmp_path / "job.yaml", partial=True).manifests[0].partial
+
+
+def test_a_patch_inside_a_transformer_is_partial(saved):
+    (job,) = read_file(saved(f"kind: PatchTransformer\npatch: |\n{indented(JOB, 2)}")).manifests
+    assert job.partial
+
+
+def test_a_patch_may_lie_far_below_its_kustomization(tmp_path):
+    patch = tmp_path / "a/b/c/d/job.yaml"
+    write_files(tmp_path, {patch: JOB, "a/b/kustomization.yaml": "resources: []\n"})
+    assert not read_file(patch).manifests[0].partial
+
+    write_files(tmp_path, {"Kustomization": "patches:\n- path: a/b/c/d/job.yaml\n"})
+    assert read_file(*find_files([patch]).files).manifests[0].partial
 
 
 def test_an_inline_patch_is_partial_even_without_a_header_on_the_kustomization(tmp_path):

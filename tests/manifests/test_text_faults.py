@@ -128,6 +128,25 @@ def test_too_many_values_are_refused(text, monkeypatch):
     assert [each.rule for each in read_documents(Source("", text)).findings] == ["input-too-large"]
 
 
+@pytest.mark.parametrize(
+    "write",
+    [
+        lambda n: "a:\n" + "- 1\n" * n,
+        lambda n: "a: &a\n" + "- 1\n" * n,
+        lambda n: "".join(f"k{each}: 1\n" for each in range(n)),
+        lambda n: "a: 1\n" * n,
+        lambda n: f'{{"a": {[1] * n}}}',
+        lambda n: "{" + ", ".join(['"a": 1'] * n) + "}",
+    ],
+    ids=["list", "anchored list", "keys", "one key", "JSON list", "one JSON key"],
+)
+def test_too_many_entries_are_refused(write, monkeypatch):
+    monkeypatch.setattr(limits, "MAX_ENTRIES", 4)
+    assert read_documents(Source("", write(4))).documents
+    documents, findings = read_documents(Source("", write(5)))
+    assert (documents, [each.rule for each in findings]) == ([], ["input-too-large"])
+
+
 @pytest.mark.parametrize("limit", ["MAX_DELIMITERS", "MAX_DOCUMENTS"])
 @pytest.mark.parametrize("text", ["---\na: 1\n" * 5, "{}" * 5])
 def test_too_long_a_stream_is_refused(limit, text, monkeypatch):

@@ -2,7 +2,7 @@
 
 from typing import NamedTuple
 
-from mpikit.manifests.limits import MAX_DEPTH, MAX_NUMBER_LENGTH, MAX_VALUES
+from mpikit.manifests.limits import MAX_DEPTH, MAX_ENTRIES, MAX_NUMBER_LENGTH, MAX_VALUES
 from mpikit.model.fields import FieldPath
 from mpikit.model.finding import Finding, Location, Severity
 
@@ -45,6 +45,11 @@ def too_deep(start: int) -> ParseError:
 
 def too_many_values(start: int) -> ParseError:
     message = f"the document has more than {MAX_VALUES:,} values"
+    return past_limit(message, "split it into several documents", start)
+
+
+def too_many_entries(start: int) -> ParseError:
+    message = f"a list or a mapping has more than {MAX_ENTRIES:,} entries"
     return past_limit(message, "split it into several documents", start)
 
 

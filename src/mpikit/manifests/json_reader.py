@@ -11,6 +11,7 @@ from mpikit.manifests.document import Parsed
 from mpikit.manifests.faults import Fault, invalid
 from mpikit.manifests.positions import Extent
 from mpikit.manifests.scalars import as_json_number
+from mpikit.manifests.size import check_size
 from mpikit.manifests.source import without_surrogates
 from mpikit.model.fields import FieldPath, Json, Object
 
@@ -26,6 +27,8 @@ def parse_json(text: str, start: int) -> tuple[Parsed, int]:
 
     def mapping(pairs: list[tuple[str, Json]]) -> Object:
         nonlocal repeats
+        if len(pairs) > limits.MAX_ENTRIES:
+            raise faults.too_many_entries(start)
         result = dict(pairs)
         repeats = repeats or len(result) < len(pairs)
         return result
@@ -47,7 +50,7 @@ def parse_json(text: str, start: int) -> tuple[Parsed, int]:
         if len(number) > limits.MAX_NUMBER_LENGTH:
             raise faults.too_long_a_number(at) from None
         raise invalid(f"`{number}` is not a finite number", "put it in quotes", at) from None
-    _check_size(data, start)
+    check_size(data, start)
     layout = _Layout(text[start:end])
     if "\\ud" in layout.text or "\\uD" in layout.text:  # Go replaces half a surrogate pair.
         data = json.loads(without_surrogates(json.dumps(data, ensure_ascii=False)))
@@ -63,23 +66,6 @@ def _float(text: str) -> int | float:
     if len(text) > limits.MAX_NUMBER_LENGTH or not math.isfinite(float(text)):
         raise OverflowError(text)
     return as_json_number(float(text))
-
-
-def _check_size(data: Json, start: int) -> None:
-    level, values = [data], 0
-    for _ in range(limits.MAX_DEPTH):
-        values += sum(map(len, level))
-        if values > limits.MAX_VALUES:
-            raise faults.too_many_values(start)
-        level = [
-            child
-            for parent in level
-            for child in (parent.values() if type(parent) is dict else parent)
-            if type(child) in (dict, list)
-        ]
-        if not level:
-            return
-    raise faults.too_deep(start)
 
 
 class _Layout:

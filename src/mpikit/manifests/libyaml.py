@@ -145,6 +145,8 @@ class _Builder:
         items: list[Json] = []
         children = []
         while type(event := self._next()) is not SequenceEndEvent:
+            if len(items) == limits.MAX_ENTRIES:
+                raise faults.too_many_entries(event.start_mark.index)
             self._path[-1] = len(items)
             node = self._node(event)
             items.append(node.value)
@@ -154,8 +156,11 @@ class _Builder:
     def _mapping(self) -> tuple[Json, Any, Any]:
         children: dict[str, tuple[int, int, _Node]] = {}
         written: set[str] = set()
+        entries = 0
         while type(event := self._next()) is not MappingEndEvent:
             start, end = event.start_mark.index, event.end_mark.index
+            if (entries := entries + 1) > limits.MAX_ENTRIES:
+                raise faults.too_many_entries(start)
             key = self._path[-1] = self._key(event)
             value = self._next()
             if key == "<<" and type(event) is ScalarEvent and event.implicit[0]:

@@ -1,6 +1,8 @@
 """How much mpikit is willing to read. Each limit lies far above what real manifests need."""
 
 MAX_FILE_BYTES = 64 * 1024 * 1024
+MAX_FOREIGN_BYTES = 1024 * 1024
+"""A named file that mentions no job has its syntax checked up to this size."""
 MAX_DELIMITERS = 6_000_000
 """Line ends, commas and opening brackets in a file. Counting them bounds the work up front."""
 MAX_DOCUMENTS = 100_000
@@ -8,6 +10,8 @@ MAX_DEPTH = 100
 """Levels of nesting in a document. Later layers recurse, and rely on this."""
 MAX_VALUES = 2_000_000
 """Values in one document: room for a List of 10,000 jobs."""
+MAX_ENTRIES = 100_000
+"""Entries in one list or mapping, repeated keys included."""
 MAX_ALIASED_VALUES = 100_000
 MAX_ALIASED_CHARACTERS = 16 * 1024 * 1024
 """What the aliases of one document may expand to."""

@@ -3,12 +3,13 @@
 import re
 from bisect import bisect_right
 from collections.abc import Callable
-from functools import cached_property
 from itertools import accumulate, islice
 from typing import NamedTuple, TypeAlias
 
 from mpikit.model.fields import FieldPath
 from mpikit.model.finding import Location, Span
+
+_CHARACTERS_AT_ONCE = 65_536
 
 
 class Extent(NamedTuple):
@@ -28,21 +29,25 @@ Locator: TypeAlias = Callable[[int, int], Location]
 
 
 class Lines:
-    """A file's lines, counted only when a place in it is asked for."""
+    """A file's lines, counted only as far as a place in it is asked for."""
 
     def __init__(self, file: str, text: str) -> None:
         self._file = file
         self._text = text
+        self._last = len(text) - text.endswith("\n")
+        self._starts = [0]
 
-    @cached_property
-    def _starts(self) -> list[int]:
-        lines = self._text.removesuffix("\n").replace("\r", "\n").split("\n")
-        return [0, *accumulate([len(line) + 1 for line in lines])]
+    def _count_past(self, offset: int) -> None:
+        while (start := self._starts[-1]) <= offset:
+            end = self._text.find("\n", start + _CHARACTERS_AT_ONCE)
+            lines = self._text[start : self._last if end < 0 else end].replace("\r", "\n")
+            lengths = [len(line) + 1 for line in lines.split("\n")]
+            self._starts[-1:] = accumulate(lengths, initial=start)
 
     def locate(self, start: int, end: int) -> Location:
+        start, end = min(start, self._last), min(end, self._last)
+        self._count_past(max(start, end))
         starts = self._starts
-        last = starts[-1] - 1
-        start, end = min(start, last), min(end, last)
         line, end_line = bisect_right(starts, start), bisect_right(starts, end)
         span = Span(line, start - starts[line - 1] + 1, end_line, end - starts[end_line - 1] + 1)
         return Location(self._file, span, self._text[starts[line - 1] : starts[line] - 1])

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from mpikit.manifests.discovery import discover
 from mpikit.manifests.headers import may_hold_job, names_another_kind, names_job
 from mpikit.manifests.kustomizations import is_patch
-from mpikit.manifests.limits import MAX_FILE_BYTES
+from mpikit.manifests.limits import MAX_FILE_BYTES, MAX_FOREIGN_BYTES
 from mpikit.manifests.manifest import Manifest, ManifestFile
 from mpikit.manifests.masking import mask
 from mpikit.manifests.positions import Lines
@@ -42,11 +42,12 @@ def read_file(
     """Read a file for the sake of its MPIJobs, which are partial if it is a kustomize patch.
 
     A file that cannot hold a job is not even parsed, unless the user `named` it: then it must
-    at least be YAML, of whatever dialect.
+    at least be YAML, of whatever dialect. Hooks name large data files too, and those are let be.
     """
     name = os.fspath(path)
     try:
         data = read_bytes(name)
+        named = named and not MAX_FOREIGN_BYTES < len(data) <= MAX_FILE_BYTES
         # Zero bytes mean UTF-16, whose words cannot be seen before decoding, or a binary file.
         if not (named or b"\0" in data or may_hold_job(data)):
             return ManifestFile(Source(name, ""), skipped=_cut_short(name, data))

@@ -11,6 +11,7 @@ from mpikit.manifests.faults import ParseError, invalid, one_for_joined_document
 from mpikit.manifests.masking import PARAMETERS, VARIABLES, mask
 from mpikit.manifests.positions import Lines, Locator
 from mpikit.manifests.quick_yaml import parse_quickly
+from mpikit.manifests.size import check_size
 from mpikit.manifests.source import Source, too_large
 from mpikit.model.finding import Finding
 
@@ -152,17 +153,25 @@ def _yaml_parts(text: str, start: int, embedded: bool) -> Iterator[_Part]:
 
 def _parse(text: str, embedded: bool) -> Parsed | ParseError:
     """Parse one document; if its placeholders are what breaks it, parse around them."""
-    if parsed := parse_quickly(text):
-        return parsed
-    from mpikit.manifests.libyaml import parse_yaml
-
     try:
-        return parse_yaml(text)
+        return _parse_as_written(text)
     except ParseError as error:
         masked = mask(text, PARAMETERS if embedded else VARIABLES)
         if masked == text or error.fault.rule != "invalid-yaml":
             return error.with_traceback(None)  # Its frames hold all that was built so far.
+    from mpikit.manifests.libyaml import parse_yaml
+
     try:
         return parse_yaml(masked, masked=True)
     except ParseError as error:
         return error
+
+
+def _parse_as_written(text: str) -> Parsed:
+    if parsed := parse_quickly(text):
+        if parsed.data and len(text) > limits.MAX_ENTRIES:
+            check_size(parsed.data, 0)
+        return parsed
+    from mpikit.manifests.libyaml import parse_yaml
+
+    return parse_yaml(text)

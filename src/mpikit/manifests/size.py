@@ -1,0 +1,24 @@
+"""Holding parsed data to the limits, for the parsers that do not count as they go."""
+
+from mpikit.manifests import faults, limits
+from mpikit.model.fields import Json
+
+
+def check_size(data: Json, start: int) -> None:
+    """Raise a ParseError at `start` if the list or mapping `data` is past a limit."""
+    level, values = [data], 0
+    for _ in range(limits.MAX_DEPTH):
+        if max(map(len, level)) > limits.MAX_ENTRIES:
+            raise faults.too_many_entries(start)
+        values += sum(map(len, level))
+        if values > limits.MAX_VALUES:
+            raise faults.too_many_values(start)
+        level = [
+            child
+            for parent in level
+            for child in (parent.values() if type(parent) is dict else parent)
+            if type(child) in (dict, list)
+        ]
+        if not level:
+            return
+    raise faults.too_deep(start)
