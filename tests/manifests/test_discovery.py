@@ -106,6 +106,14 @@ def test_braces_in_a_script_make_no_template_and_excuse_no_error():
     assert rules_and_lines(read(f"{text}a: b: c\n").findings) == [("invalid-yaml", 12)]
 
 
+@pytest.mark.parametrize(
+    "text", [f"# In the chart: {{{{ .Values.a }}}}\n{JOB}", with_replicas("4  # {{ .Values.n }}\n")]
+)
+def test_a_comment_makes_no_template_and_excuses_no_error(text):
+    assert len(read(text).manifests) == 1
+    assert rules_and_lines(read(f"{text}a: b: c\n").findings) == [("invalid-yaml", 11)]
+
+
 def test_a_variable_may_stand_between_brackets():
     (job,) = read(with_replicas("[${A:-1}, {${B}: x}]")).manifests
     assert value_at(job.data, REPLICAS) == ["${A:-1}", {"${B}": "x"}]

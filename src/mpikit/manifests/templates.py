@@ -14,6 +14,8 @@ _ACTION = r"\{\{(?! ?(?:inputs|workflow|steps|tasks)\.)|\{%|\{#|<%|%\{"
 _ACTION_AS_SYNTAX = rf"^[ \t]*(?:- +)*(?:[\w./\"-]+: +)?(?:{_ACTION})"
 _VARIABLE_AS_LINE = r"\s*(?:\$[{(]?[A-Za-z_]|\{\w+\}\s*$)"
 _FORMAT_FIELD = r"[:-] \{[A-Za-z_]\w*\}[\w.-]*\s*$"
+_COMMENT = r"""(?m)(?<!\S)#[^\n"']*$|^[ \t]*#.*"""
+"""A comment may quote a template without making the file one."""
 _FREE_TEXT = frozenset(("annotations", "args", "command", "env"))
 """Fields in which `{{` is usually meant for another program, such as a secret injector."""
 
@@ -26,6 +28,7 @@ def as_template(
     """Say why the file is skipped, if it is a template. The rest is what parsing it gave."""
     if "{" not in text and not errors:
         return None
+    text = re.sub(_COMMENT, "", text) if "{" in text else text
     line = _first_action(text, errors, [job for job in jobs if not job.embedded_in])
     if line is None:
         return None
