@@ -1,0 +1,148 @@
+"""Print the manifests that a cluster needs, for `kubectl apply --server-side` or kustomize.
+
+parts:
+  admission    give jobs the policy's values, and refuse what lint calls an error
+  conversion   serve all four apiVersions; this replaces the MPIJob CRD
+  controller   run jobs
+
+Nothing is sent to a cluster. Without conversion, the cluster's own MPIJob CRD stays as it is.
+"""
+
+import argparse
+import re
+from collections.abc import Iterator
+from urllib.parse import urlsplit
+
+from mpikit import __version__
+from mpikit.cli.output import Status, emit, tell
+from mpikit.cli.render import add_cluster_options, dns_name, rendering_from
+from mpikit.cli.serving import needing_controller_extra
+from mpikit.cli.webhook import add_settings_options, settings_from
+from mpikit.installation.assembly import assemble
+from mpikit.installation.plan import OWN_NAMESPACE, Part, Plan
+from mpikit.manifests import read_source
+from mpikit.manifests.editing import dump_yaml
+from mpikit.model.errors import MpikitError
+from mpikit.policies import parse_policy
+from mpikit.webhooks.configuration import Configuration
+
+EXAMPLE = """
+mpikit install admission --image IMAGE --policy policy.yaml | kubectl apply --server-side -f -
+mpikit install admission conversion controller --image IMAGE --units-per-node 8 --claim-unmanaged
+"""
+
+_LOCAL_IMAGE = f"mpikit:{__version__}"
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument(
+        "parts",
+        nargs="+",
+        choices=[part.value for part in Part],
+        metavar="PART",
+        help=f"one or more of {', '.join(Part)}",
+    )
+    parser.add_argument(
+        "--image",
+        type=_image,
+        default=_LOCAL_IMAGE,
+        help="one that you built from mpikit's Dockerfile (default: %(default)s)",
+    )
+    parser.add_argument(
+        "--namespace",
+        type=_namespace,
+        default=OWN_NAMESPACE,
+        metavar="NS",
+        help="an existing namespace for mpikit's pods (default: a new one, %(default)s)",
+    )
+    parser.add_argument("--policy", metavar="FILE", help="the platform's defaults and bounds")
+    parser.add_argument(
+        "--cert-manager",
+        action="store_true",
+        help="have cert-manager issue the webhook's certificate, instead of printing a new one",
+    )
+    parser.add_argument(
+        "--webhook-url",
+        type=_webhook_url,
+        metavar="URL",
+        help="where the API server reaches the webhook, if not at its Service",
+    )
+    parser.add_argument(
+        "--claim-unmanaged",
+        action="store_true",
+        help="also run jobs that name no manager; only where no other MPIJob operator runs",
+    )
+    add_settings_options(parser)
+    add_cluster_options(parser)
+
+
+def run(arguments: argparse.Namespace) -> int:
+    plan = Plan(
+        frozenset(map(Part, arguments.parts)),
+        arguments.image,
+        arguments.namespace,
+        None if arguments.policy is None else read_source(arguments.policy).text,
+        settings_from(arguments),
+        arguments.cert_manager,
+        arguments.webhook_url,
+        arguments.claim_unmanaged,
+        rendering_from(arguments),
+    )
+    _refuse_idle_flags(plan, arguments)
+    # The pods would refuse to start with what this refuses.
+    policy = None if plan.policy is None else parse_policy(arguments.policy, plan.policy.encode())
+    Configuration(plan.settings, policy, Part.CONVERSION in plan.parts).checked()
+
+    with needing_controller_extra():
+        emit("---\n".join(map(dump_yaml, assemble(plan))))
+    for note in _notes(plan):
+        tell(f"note: {note}")
+    return Status.FINE
+
+
+def _refuse_idle_flags(plan: Plan, arguments: argparse.Namespace) -> None:
+    idle: dict[str, tuple[str, ...]] = {}
+    if Part.CONTROLLER not in plan.parts:
+        idle["controller"] = ("claim-unmanaged", "gang-scheduling", "cluster-domain")
+    if not plan.has_webhook:
+        flags = ("cert-manager", "webhook-url", "units-per-node", "v1-operator")
+        idle["admission or conversion"] = flags
+    for part, flags_of_part in idle.items():
+        for flag in flags_of_part:
+            if getattr(arguments, flag.replace("-", "_")):
+                raise MpikitError(f"--{flag} has no effect without the part {part}")
+
+
+def _notes(plan: Plan) -> Iterator[str]:
+    if plan.image == _LOCAL_IMAGE:
+        yield f"no registry has {plan.image}; build the Dockerfile and pass --image"
+    if plan.has_webhook and not plan.cert_manager:
+        yield "this holds a new private key; to keep it in Git, use --cert-manager instead"
+    if Part.CONVERSION not in plan.parts:
+        yield "the cluster needs an MPIJob CRD: upstream's, or that of the part conversion"
+        return
+    yield "this holds the MPIJob CRD, so `kubectl delete -f` on it would delete every job"
+    if Part.ADMISSION not in plan.parts:
+        yield "without admission, an invalid job of an old version is stored with an empty spec"
+    if Part.CONTROLLER in plan.parts and not plan.claim_unmanaged:
+        yield "old versions name no manager: without another operator, pass --claim-unmanaged"
+
+
+def _image(text: str) -> str:
+    if not re.fullmatch(r"[\w][\w.:/@\[\]-]*", text, re.ASCII):
+        raise argparse.ArgumentTypeError(f"expected REGISTRY/NAME:TAG, found {text!r}")
+    return text
+
+
+def _namespace(text: str) -> str:
+    if "." in dns_name(text):
+        raise argparse.ArgumentTypeError(f"a namespace has no dot, found {text!r}")
+    return text
+
+
+def _webhook_url(text: str) -> str:
+    if not (re.fullmatch(r"https://[\w.:\[\]-]+/?", text, re.ASCII) and urlsplit(text).hostname):
+        raise argparse.ArgumentTypeError(
+            f"expected https://HOST or https://HOST:PORT, not {text!r}"
+        )
+    return text.removesuffix("/")

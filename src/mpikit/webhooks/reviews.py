@@ -1,0 +1,183 @@
+"""AdmissionReview and ConversionReview: from the API server's question to its answer."""
+
+import base64
+import json
+import logging
+from collections.abc import Callable, Iterable, Sequence
+from http import HTTPStatus
+from typing import NamedTuple
+
+from mpikit.model.errors import MpikitError
+from mpikit.model.fields import FieldPath, Json, Object, format_path, same, value_at, with_value
+from mpikit.model.finding import Finding, Severity
+from mpikit.model.shape import GROUP, KIND, VERSIONS, display_name, shape_of
+from mpikit.reporting.escaping import printable
+from mpikit.webhooks.configuration import Configuration
+from mpikit.webhooks.metrics import REFUSALS
+from mpikit.webhooks.mutation import mutate
+from mpikit.webhooks.serving import served, without_server_metadata
+from mpikit.webhooks.submission import Submission
+from mpikit.webhooks.validation import judge
+
+_log = logging.getLogger(__name__)
+_MOST_FINDINGS = 40
+_MUTABLE: tuple[FieldPath, ...] = (("spec",), ("metadata", "annotations"))
+_API_VERSIONS = [f"{GROUP}/{version}" for version in VERSIONS]
+
+
+class BadReviewError(MpikitError):
+    """The request is none that an API server sends to this webhook."""
+
+
+class Answer(NamedTuple):
+    result: str
+    """One word, for the metrics."""
+    response: Object
+
+
+class Webhook(NamedTuple):
+    api_version: str
+    kind: str
+    answer: Callable[[Object, Configuration], Answer]
+    failure: Callable[[str], Object]
+
+    def review(self, body: bytes, configuration: Configuration) -> Answer:
+        """Answer with a whole review. A fault of mpikit's own refuses the one request."""
+        request = self._request(body)
+        try:
+            result, response = self.answer(request, configuration)
+        except BadReviewError:
+            raise
+        except Exception as error:
+            _log.exception("cannot answer a review", extra={"uid": request["uid"]})
+            cause = f"mpikit failed with {type(error).__name__}; see the log of its webhook"
+            result, response = "error", self.failure(cause)
+        header = {"apiVersion": self.api_version, "kind": self.kind}
+        return Answer(result, {**header, "response": {"uid": request["uid"], **response}})
+
+    def _request(self, body: bytes) -> Object:
+        try:
+            review = json.loads(body)
+        except (ValueError, RecursionError):
+            raise BadReviewError("the body is not JSON") from None
+        header = (value_at(review, ("apiVersion",)), value_at(review, ("kind",)))
+        has_uid = isinstance(value_at(review, ("request", "uid")), str)
+        if header != (self.api_version, self.kind) or not has_uid:
+            raise BadReviewError(f"expected a {self.api_version} {self.kind} with a request.uid")
+        request: Object = review["request"]
+        return request
+
+
+def _mutate(request: Object, configuration: Configuration) -> Answer:
+    if not _writes_a_job(request):
+        return Answer("unchanged", {"allowed": True})
+    new, old = _submissions(request, configuration)
+    mutation = mutate(new, old)
+    patch = [
+        {"op": "add", "path": "/" + "/".join(map(str, at)), "value": value}
+        for at in _MUTABLE
+        if not same(value := value_at(mutation.manifest, at, {}), value_at(new.written, at, {}))
+    ]
+    response: Object = {"allowed": True, "warnings": _warnings(mutation.clamps)}
+    if not patch:
+        return Answer("unchanged", response)
+    encoded = base64.b64encode(json.dumps(patch).encode()).decode()
+    return Answer("patched", {**response, "patchType": "JSONPatch", "patch": encoded})
+
+
+def _validate(request: Object, configuration: Configuration) -> Answer:
+    if not _writes_a_job(request):
+        return Answer("allowed", {"allowed": True})
+    new, old = _submissions(request, configuration)
+    findings = judge(new, old)
+    errors = [finding for finding in findings if finding.severity is Severity.ERROR]
+    response: Object = {"allowed": not errors, "warnings": _warnings(findings)}
+    if not errors:
+        return Answer("allowed", response)
+    rules = sorted({error.rule for error in errors})
+    user = value_at(request, ("userInfo", "username"))
+    _log.info("refused", extra={"job": display_name(new.written), "user": user, "rules": rules})
+    for rule in rules:
+        REFUSALS.labels(rule).inc()
+    return Answer("refused", {**response, "status": _refusal(new.written, errors)})
+
+
+def _convert(request: Object, configuration: Configuration) -> Answer:
+    objects, target = request.get("objects"), request.get("desiredAPIVersion")
+    if target not in _API_VERSIONS or not isinstance(objects, list):
+        raise BadReviewError(f"expected objects, and a desiredAPIVersion of {KIND}")
+    version = target.removeprefix(f"{GROUP}/")
+    results = [served(_job(obj), version, configuration) for obj in objects]
+    return Answer("converted", {"result": {"status": "Success"}, "convertedObjects": results})
+
+
+def _writes_a_job(request: Object) -> bool:
+    is_harmless = request.get("operation") == "DELETE" or request.get("subResource") == "status"
+    return not is_harmless
+
+
+def _submissions(
+    request: Object, configuration: Configuration
+) -> tuple[Submission, Submission | None]:
+    def read(key: str) -> Submission:
+        manifest = without_server_metadata(_job(request.get(key)))
+        if namespace := request.get("namespace"):  # It is the one that RBAC has checked.
+            manifest = with_value(manifest, ("metadata", "namespace"), namespace)
+        return Submission(manifest, configuration)
+
+    return read("object"), read("oldObject") if request.get("operation") == "UPDATE" else None
+
+
+def _job(obj: Json) -> Object:
+    if shape_of(obj) is None or not isinstance(obj.get("metadata"), dict | None):
+        raise BadReviewError(f"expected an {KIND} of {', '.join(_API_VERSIONS)}")
+    job: Object = obj
+    return job
+
+
+def _refusal(manifest: Object, errors: Sequence[Finding]) -> Object:
+    """kubectl prints only the causes, and most other clients only the message."""
+    shown = errors[:_MOST_FINDINGS]
+    causes = [{"field": _place(error), "message": printable(str(error))} for error in shown]
+    name = value_at(manifest, ("metadata", "name"), "")
+    return {
+        "code": HTTPStatus.UNPROCESSABLE_ENTITY,
+        "reason": "Invalid",
+        "message": " | ".join(map(_worded, shown)),
+        "details": {"group": GROUP, "kind": KIND, "name": name, "causes": causes},
+    }
+
+
+def _warnings(findings: Iterable[Finding]) -> list[str]:
+    warnings = (finding for finding in findings if finding.severity is Severity.WARNING)
+    return list(dict.fromkeys(map(_worded, warnings)))[:_MOST_FINDINGS]
+
+
+def _worded(finding: Finding) -> str:
+    """Lint's words on one line: the API server drops a warning that has a control character."""
+    return f"{_place(finding)}: {printable(str(finding))}"
+
+
+def _place(finding: Finding) -> str:
+    return printable(format_path(finding.path)) or "spec"
+
+
+def _admission(answer: Callable[[Object, Configuration], Answer]) -> Webhook:
+    def failure(cause: str) -> Object:
+        status = {"code": HTTPStatus.INTERNAL_SERVER_ERROR, "message": cause}
+        return {"allowed": False, "status": status}
+
+    return Webhook("admission.k8s.io/v1", "AdmissionReview", answer, failure)
+
+
+WEBHOOKS = {
+    "mutate": _admission(_mutate),
+    "validate": _admission(_validate),
+    "convert": Webhook(
+        "apiextensions.k8s.io/v1",
+        "ConversionReview",
+        _convert,
+        lambda cause: {"result": {"status": "Failure", "message": cause}},
+    ),
+}
+"""By the path that each is served at."""

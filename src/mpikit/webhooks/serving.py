@@ -1,0 +1,63 @@
+"""Showing a cluster's job in another version. One failure would break a whole list."""
+
+import logging
+
+from mpikit.conversion import Conversion, convert, served_shape
+from mpikit.conversion.leftovers.annotation import ANNOTATION
+from mpikit.conversion.plain import with_empty_spec
+from mpikit.model.fields import Object, value_at, with_value, without
+from mpikit.model.shape import Shape, display_name
+from mpikit.webhooks.configuration import Configuration
+from mpikit.webhooks.metrics import STAND_INS
+
+STORED = Shape.V2BETA1
+
+_log = logging.getLogger(__name__)
+_AUTHORED = ("name", "generateName", "namespace", "labels", "annotations")
+_INCOMPLETE = '{"incomplete":true,"shapes":{},"version":1}'
+"""In place of leftovers that could not be kept."""
+
+
+def served(obj: Object, version: str, configuration: Configuration) -> Object:
+    """Return `obj` in `version`. Of its metadata, only the leftovers change."""
+    try:
+        conversion = converted(without_server_metadata(obj), version, configuration)
+        result, is_whole = conversion.manifest, _keeps_all(conversion)
+    except Exception:
+        if version == STORED.version:  # A stand-in would be stored in place of the job.
+            raise
+        _log.exception("showing a job with an empty spec", extra={"job": display_name(obj)})
+        STAND_INS.inc()
+        result, is_whole = with_empty_spec(obj, Shape(version)), False
+
+    bare: Object = without({**result, "metadata": obj.get("metadata") or {}}, ANNOTATION)
+    leftovers = value_at(result, ANNOTATION)
+    if not is_whole and version != STORED.version and _has_room_for_mark(bare):
+        leftovers = _INCOMPLETE
+    return bare if leftovers is None else with_value(bare, ANNOTATION, leftovers)
+
+
+def converted(manifest: Object, version: str, configuration: Configuration) -> Conversion:
+    settings = configuration.settings_for(manifest)
+    return convert(manifest, served_shape(manifest, version), settings, strict=False)
+
+
+def is_incomplete(view: Object) -> bool:
+    """Tell whether writing back what `served` gave might lose a part of the stored job."""
+    leftovers = value_at(view, ANNOTATION)
+    return not _has_room_for_mark(view) if leftovers is None else bool(leftovers == _INCOMPLETE)
+
+
+def without_server_metadata(obj: Object) -> Object:
+    metadata = obj.get("metadata") or {}
+    return {**obj, "metadata": {key: metadata[key] for key in _AUTHORED if key in metadata}}
+
+
+def _has_room_for_mark(obj: Object) -> bool:
+    annotations = with_value(obj, ANNOTATION, _INCOMPLETE)["metadata"]["annotations"]
+    size = sum(len(f"{key}{text}".encode(errors="replace")) for key, text in annotations.items())
+    return size <= 256 * 1024
+
+
+def _keeps_all(conversion: Conversion) -> bool:
+    return not any(note.message.startswith("the leftovers are not") for note in conversion.notes)

@@ -1,0 +1,97 @@
+"""The verdict on a job: lint's on what was written, and the policy's on what would be stored."""
+
+from collections.abc import Iterator
+
+from mpikit.conversion import Grade
+from mpikit.conversion.header import require_shape
+from mpikit.linting.engine import LintOptions, lint_manifest
+from mpikit.model.errors import InvalidJobError
+from mpikit.model.fields import Object, value_at, without
+from mpikit.model.finding import Finding, Severity
+from mpikit.model.shape import VERSIONS
+from mpikit.schemas import check
+from mpikit.webhooks.configuration import Configuration
+from mpikit.webhooks.serving import STORED, is_incomplete
+from mpikit.webhooks.submission import Submission, changes_to, resolution_of
+
+NOT_CONVERTED = "not-converted"
+NOT_RESOLVED = "not-resolved"
+
+
+def judge(new: Submission, old: Submission | None) -> list[Finding]:
+    """Return the errors that refuse a write, and the warnings to pass on."""
+    if old and old.is_converted and is_incomplete(old.written):
+        message = "this version cannot show all of the stored job, so a write would lose the rest"
+        hint = f"change it as mpijobs.{STORED.version}.kubeflow.org"
+        return [Finding(NOT_CONVERTED, Severity.ERROR, message, hint)]
+    if old and new.asks_nothing_beyond(old):
+        return _breaches_by_metadata(new, old)
+
+    findings = _lint(new.written, new.configuration)
+    if old and old.is_converted and _errors(findings):
+        # kubectl prefers v1, and a job is not at fault for how it looks in another version.
+        known = _errors(_lint(old.written, old.configuration))
+        findings = [finding for finding in findings if finding not in known]
+    if new.is_converted and not _errors(findings):
+        findings += _once_stored(new, findings, is_new=old is None)
+    if new.configuration.policy and not _errors(findings):
+        findings += _evasions(new.stored, new.configuration)
+    return findings
+
+
+def _lint(manifest: Object, configuration: Configuration) -> list[Finding]:
+    """The request has arrived, so its version is served."""
+    options = LintOptions(
+        configuration.settings, configuration.policy, served=VERSIONS, placeholders=False
+    )
+    findings = lint_manifest(without(manifest, ("status",)), options)
+    return [finding for finding in findings if finding.severity is not Severity.HINT]
+
+
+def _errors(findings: list[Finding]) -> list[Finding]:
+    return [finding for finding in findings if finding.severity is Severity.ERROR]
+
+
+def _breaches_by_metadata(new: Submission, old: Submission) -> list[Finding]:
+    """Both are held to today's policy, so what counts is the edit, never a change of policy."""
+    if new.configuration.policy is None or new.written["metadata"] == old.written["metadata"]:
+        return []
+    breaches = [each for each in _errors(_lint(new.stored, new.configuration)) if each.binding]
+    known = _lint(old.stored, old.configuration) if breaches else []
+    return [breach for breach in breaches if breach not in known]
+
+
+def _once_stored(job: Submission, said: list[Finding], is_new: bool) -> Iterator[Finding]:
+    notes = job.conversion.notes
+    if failure := next((note for note in notes if note.topic == NOT_CONVERTED), None):
+        message = f"the job cannot be stored as {STORED}, where {failure.message}"
+        yield Finding(NOT_CONVERTED, Severity.ERROR, message, failure.hint)
+        return
+    for error in _errors(_lint(job.stored, job.configuration)):
+        severity = Severity.ERROR if error.binding else Severity.WARNING  # As lint would have it.
+        yield error._replace(severity=severity, message=f"stored as {STORED}, {error.message}")
+    for note in notes if is_new else ():
+        if note.grade is not Grade.EXACT and not any(each.path == note.path for each in said):
+            message = f"stored as {STORED}: {note.message}"
+            yield Finding(note.topic, Severity.WARNING, message, note.hint, note.path)
+
+
+def _evasions(stored: Object, configuration: Configuration) -> Iterator[Finding]:
+    """Lint judges the sound part of a job, once resolved. An operator runs the spec as it is."""
+    stored = without(stored, ("status",))
+    operator = configuration.settings.v1_operator
+    unjudged = _errors(check(stored, require_shape(stored), False, False, operator).findings)
+    try:
+        resolution = resolution_of(stored, configuration)
+    except InvalidJobError as error:
+        unjudged = unjudged or list(error.findings)
+    else:
+        unjudged += resolution.findings if resolution.allocation is None else ()
+        yield from resolution.unwritable
+        for path, value in changes_to(stored, resolution):
+            message = f"the policy makes this {value}, and it is {value_at(stored, path, 'absent')}"
+            hint = "write that value, or try again if the policy has just changed"
+            yield Finding(NOT_RESOLVED, Severity.ERROR, message, hint, path)
+    for finding in unjudged:
+        message = f"{finding.message}, so the policy cannot judge the job"
+        yield finding._replace(severity=Severity.ERROR, message=message)
