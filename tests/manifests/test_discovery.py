@@ -82,6 +82,7 @@ def test_items_of_an_mpijob_list_take_its_header():
         (with_replicas("{{ .Values.workers }}"), 9, "a Helm template"),
         (with_replicas('"{{ .Values.workers }}"'), 9, "a Helm template"),
         (f"{{{{- if .Values.on }}}}\n---\n{JOB}{{{{- end }}}}\n", 1, "a Helm template"),
+        (f"{JOB}      command: ['{{{{ .Values.run }}}}']\n", 10, "a Helm template"),
         (with_replicas("{{.Workers}}"), 9, "a template"),
         (JOB.replace("train", "train-{{ run }}"), 4, "a template"),
         (f"{{% if on %}}\n{JOB}{{% endif %}}\n", 1, "a template"),
@@ -112,6 +113,11 @@ def test_braces_in_a_script_make_no_template_and_excuse_no_error():
 def test_a_comment_makes_no_template_and_excuses_no_error(text):
     assert len(read(text).manifests) == 1
     assert rules_and_lines(read(f"{text}a: b: c\n").findings) == [("invalid-yaml", 11)]
+
+
+def test_a_template_that_another_object_carries_does_not_hide_a_job():
+    file = read(f"kind: ConfigMap\ndata:\n  a: |\n    image: {{{{ .Values.image }}}}\n---\n{JOB}")
+    assert (len(file.manifests), file.skipped) == (1, [])
 
 
 def test_a_variable_may_stand_between_brackets():

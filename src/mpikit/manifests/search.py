@@ -46,14 +46,14 @@ class _Folder(NamedTuple):
     """Both paths end where an entry's name can follow."""
     excludes: list[_Scope]
     ignores: list[_Scope]
-    index: GitIndex | None
+    git: GitIndex | None
     is_ignored: bool = False
     """If so, it is listed only for the files in it that Git tracks."""
 
     def below(self, name: str, is_ignored: bool) -> "_Folder":
         paths = self.shown + name + os.sep, self.absolute + name + os.sep
         scopes = _entered(self.excludes, name), _entered(self.ignores, name)
-        return _Folder(*paths, *scopes, self.index, is_ignored)
+        return _Folder(*paths, *scopes, self.git, is_ignored)
 
 
 def find_files(paths: Sequence[str], exclude: Sequence[str] = (), root: str = ".") -> Found:
@@ -108,7 +108,7 @@ class _Search:
                 if _ignored(folder.excludes, name, is_folder):
                     continue
                 ignored = folder.is_ignored or _ignored(folder.ignores, name, is_folder)
-                if ignored and not (folder.index and folder.index.tracks(folder.absolute + name)):
+                if ignored and not (folder.git and folder.git.tracks(folder.absolute + name)):
                     continue
                 if is_folder:
                     pending.append(folder.below(name, ignored))
@@ -120,7 +120,7 @@ class _Search:
             folder = folder._replace(excludes=[folder.excludes[0]._replace(prefix="")])
         if ".git" in names:  # Another repository starts here.
             ignores = _scopes(exclude_file(folder.absolute), "")
-            folder = folder._replace(ignores=ignores, index=GitIndex(folder.absolute, _ENDINGS))
+            folder = folder._replace(ignores=ignores, git=GitIndex(folder.absolute, _ENDINGS))
         if ".gitignore" in names:
             ignores = _scopes(f"{folder.absolute}.gitignore", "")
             folder = folder._replace(ignores=ignores + folder.ignores)

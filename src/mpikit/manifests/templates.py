@@ -70,8 +70,9 @@ def _first_action(text: str, errors: Sequence[Finding], jobs: Sequence[Manifest]
                 return error.location.span.line
     if not jobs:
         return None
-    if ("{{" in text or "{%" in text) and (
-        re.search(_HELM, text) or any(_holds_action(job.data) for job in jobs)
+    # Only the jobs count: another object may carry a template as data, as a ConfigMap does.
+    if ("{{" in text or "{%" in text) and any(
+        _holds_action(job.data) or re.search(_HELM, str(job.data)) for job in jobs
     ):
         return _line_of(_ACTION, text)
     line = _line_of(_FORMAT_FIELD, text)
