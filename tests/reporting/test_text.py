@@ -105,3 +105,10 @@ def test_colour_adds_nothing_else():
 def test_no_line_reads_as_a_workflow_command():
     lines = render("text", report_full_of("::error::a\n::error::b")).split("\n")
     assert [line for line in lines if line.lstrip().startswith("::")] == []
+
+
+@pytest.mark.parametrize("mark", ["##[", "##vso["])
+def test_no_name_reads_as_a_log_command(mark):
+    text = render("text", report_full_of(f"a {mark}error]b"))
+    assert "error]b" in text
+    assert mark not in text
