@@ -85,3 +85,9 @@ def test_an_embedded_job_is_not_converted_and_that_is_said():
     assert (done.status, done.stdout) == (0, host)
     assert "manual[embedded-job]" in done.stderr
     assert post_render(host, "--to", "v2beta1", "--fail-on-skipped").status == 1
+
+
+def test_a_closed_stdin_is_a_plain_error(project):
+    done = project.run("mpikit post-render <&-")
+    assert done.returncode == 2
+    assert done.stderr.startswith("mpikit: expected rendered manifests on stdin")

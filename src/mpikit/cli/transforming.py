@@ -39,7 +39,7 @@ def add_transform_options(parser: argparse.ArgumentParser) -> None:
 
 
 def read_stdin(name: str, expected: str) -> Source:
-    if sys.stdin.isatty():
+    if sys.stdin is None or sys.stdin.isatty():
         raise MpikitError(f"expected {expected} on stdin; --help has an example")
     source = decode_source(name, sys.stdin.buffer.read())
     try:
