@@ -32,8 +32,9 @@ runs:
       env:
         PYTHON: ${{ steps.python.outputs.python-path }}
       run: |
-        "$PYTHON" -m venv "$RUNNER_TEMP/mpikit"
-        "$RUNNER_TEMP/mpikit/bin/pip" install --quiet --disable-pip-version-check "${GITHUB_ACTION_PATH}[cel]"
+        "$PYTHON" -m venv --without-pip "$RUNNER_TEMP/mpikit"
+        "$PYTHON" -m pip --python "$RUNNER_TEMP/mpikit/bin/python" install \
+          --quiet --disable-pip-version-check --no-compile "${GITHUB_ACTION_PATH}[cel]"
 
     # Inputs travel in the environment: pasted into the script, they would run as code.
     - name: Lint

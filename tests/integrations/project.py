@@ -33,6 +33,7 @@ class Project:
             "KUBECONFIG": str(folder / "no-cluster"),
             "KUBECACHEDIR": str(folder / "kubectl"),
             "PRE_COMMIT_HOME": str(folder / "pre-commit"),
+            "PIP_COMPILE": "0",  # Compiling what is never imported is much of an install.
             "PATH": os.pathsep.join(path),
         }
 

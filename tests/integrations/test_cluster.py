@@ -6,19 +6,30 @@ import pytest
 import yaml
 
 from tests.support.shared import ROOT, SHARED, needs_shared
+from tests.support.waiting import wait_until
 
 pytestmark = needs_shared
 
+CRD = "mpijobs.kubeflow.org"
+
+
+@pytest.fixture(scope="module")
+def operator_crd(cluster):
+    # The recipes list every job in the cluster, so those of other tests must go.
+    cluster.remove_crd(CRD)
+    cluster.install_crd(SHARED / "crds" / "v2beta1.yaml")
+    yield
+    cluster.remove_crd(CRD)
+
 
 @pytest.fixture
-def live(project, cluster):
+def live(project, cluster, operator_crd):
     project.needs("kubectl")
     project.environment["KUBECONFIG"] = str(cluster.kubeconfig)
-    # The recipes list every job in the cluster, so those of other tests must go.
-    cluster.remove_crd("mpijobs.kubeflow.org")
-    cluster.install_crd(SHARED / "crds" / "v2beta1.yaml")
+    # kubectl learns of a kind from discovery, which lags behind the API itself.
+    wait_until(lambda: project.run("kubectl get mpijobs").returncode == 0, "kubectl to see MPIJobs")
     yield project
-    cluster.remove_crd("mpijobs.kubeflow.org")
+    cluster.call("DELETE", "/apis/kubeflow.org/v2beta1/namespaces/default/mpijobs")
 
 
 @pytest.fixture
