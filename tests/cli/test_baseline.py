@@ -7,7 +7,8 @@ BASELINE = ["--baseline", "baseline.json"]
 RELEASED = """\
 {"version": 1, "findings": [
   {"file": "jobs/a.yaml", "job": "research/pi", "rule": "ranks-exceed-slots", \
-"field": "spec.mpiReplicaSpecs.Launcher.template.spec.containers.command", "count": 1}
+"field": "spec.mpiReplicaSpecs.Launcher.template.spec.containers.command", \
+"severity": "error", "count": 1}
 ]}
 """
 
@@ -47,6 +48,16 @@ def test_new_findings_fail(repository):
         ("jobs/a.yaml", "unknown-field"),
         ("jobs/b.yaml", "ranks-exceed-slots"),
     ]
+
+
+def test_hidden_hints_are_recorded_and_hide_no_later_error(tmp_path):
+    unpermitted = changed(("--allow-run-as-root, ", ""))
+    write(tmp_path, {"a.yaml": unpermitted})
+    mpikit("lint", *BASELINE, "--write-baseline", cwd=tmp_path)
+    assert new_findings(tmp_path, *BASELINE, "--hints") == []
+    as_root = ("containers:", "securityContext: {runAsUser: 0}\n          containers:")
+    write(tmp_path, {"a.yaml": changed(as_root, text=unpermitted)})
+    assert new_findings(tmp_path) == [("a.yaml", "root-without-permission")]
 
 
 def test_one_more_of_a_known_finding_fails(repository):

@@ -1,7 +1,7 @@
 """A record of the findings that a repository already has, so that only new ones fail.
 
-A finding is known by its file, job, rule and field, without lines or list positions, so it
-survives lines that move. Its message is left out too, as later releases may reword it.
+A finding is known by its file, job, rule, field and severity, without lines or list positions, so
+it survives lines that move. Its message is left out too, as later releases may reword it.
 """
 
 import json
@@ -21,6 +21,8 @@ class Entry(NamedTuple):
     job: str
     rule: str
     field: str
+    severity: str
+    """So that a known hint cannot hide the error that it later becomes."""
 
 
 Baseline: TypeAlias = Counter[Entry]
@@ -78,4 +80,4 @@ def _is_entry(item: Json) -> bool:
 def _entry(finding: Finding, naming: Naming) -> Entry:
     file = naming(finding.location.file) if finding.location else ""
     field = format_path(tuple(step for step in finding.path if isinstance(step, str)))
-    return Entry(file, finding.job, finding.rule, field)
+    return Entry(file, finding.job, finding.rule, field, finding.severity.value)

@@ -10,6 +10,7 @@ from mpikit.cli.lint.request import Outcome, Request, outcome_of
 from mpikit.cli.output import Status, emit, tell, tell_findings, wants_color, write_file
 from mpikit.cli.parallel import map_in_order
 from mpikit.linting.rule import REGISTRY
+from mpikit.linting.selection import Selection
 from mpikit.model.errors import MpikitError
 from mpikit.model.finding import Finding
 from mpikit.model.report import Report
@@ -46,6 +47,7 @@ def run(arguments: argparse.Namespace) -> int:
         if arguments.write_baseline:
             write_baseline(report, request.baseline)
         report = with_baseline(report, request.baseline)
+    report = _as_shown(report, request.selection)
     for format, file in arguments.output:
         write_file(file, render(format, report))
     emit(render(arguments.format, report, wants_color(sys.stdout)))
@@ -85,18 +87,25 @@ def _show_diffs(outcomes: list[Outcome]) -> Status:
 def _report(outcomes: list[Outcome], request: Request) -> Report:
     # Two overlays of one base say the same of it.
     distinct = {_identity(each): each for outcome in outcomes for each in outcome.findings}
-    findings = sorted(distinct.values(), key=_position)
-    broken = {finding.rule for finding in findings}
     return Report(
-        findings,
+        sorted(distinct.values(), key=_position),
         [each for outcome in outcomes for each in outcome.skipped],
         [each for outcome in outcomes for each in outcome.jobs],
         files=len(outcomes),
-        rules={name: rule.info for name, rule in REGISTRY.items() if name in broken},
-        hidden_hints=sum(outcome.hidden_hints for outcome in outcomes),
         fixed=sum(outcome.fixed for outcome in outcomes),
         fail_on=request.fail_on,
         fail_on_skipped=request.context.fail_on_skipped,
+    )
+
+
+def _as_shown(report: Report, selection: Selection) -> Report:
+    """Hide hints last, so that a baseline knows them when they are asked for."""
+    shown = list(filter(selection.shows, report.findings))
+    broken = {finding.rule for finding in shown}
+    return report._replace(
+        findings=shown,
+        rules={name: rule.info for name, rule in REGISTRY.items() if name in broken},
+        hidden_hints=len(report.findings) - len(shown),
     )
 
 

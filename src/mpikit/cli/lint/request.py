@@ -34,9 +34,9 @@ class Outcome(NamedTuple):
     """All that is kept of a file, so that memory does not grow with the files' size."""
 
     findings: Sequence[Finding] = ()
+    """Those that are selected, with the hints that will not be shown."""
     skipped: Sequence[Skipped] = ()
     jobs: Sequence[CheckedJob] = ()
-    hidden_hints: int = 0
     fixed: int = 0
     diff: str = ""
     remarks: Sequence[Finding] = ()
@@ -56,7 +56,5 @@ def summarize(checked: CheckedFile, request: Request) -> Outcome:
     selection = request.selection_for(checked.file.source.name)
     if not checked.verdicts:  # No rule could run, so --select must not turn this into a pass.
         selection = selection._replace(select=frozenset())
-    selected = selection.apply(checked.findings)
-    shown = list(filter(selection.shows, selected))
     jobs = [verdict.job for verdict in checked.verdicts]
-    return Outcome(shown, checked.file.skipped, jobs, len(selected) - len(shown))
+    return Outcome(selection.apply(checked.findings), checked.file.skipped, jobs)
