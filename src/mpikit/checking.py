@@ -1,13 +1,16 @@
 """Linting a file that has been read: each finding gets its place, and comments have their say."""
 
+import os
 from collections.abc import Sequence
 from typing import NamedTuple, TypeAlias
 
 from mpikit.linting.engine import LintOptions, lint_manifest
+from mpikit.linting.omissions import explain_omissions, find_omissions
 from mpikit.linting.rule import REGISTRY
 from mpikit.linting.suppression import MARKER, Directive, read_comment
 from mpikit.linting.unknowns import why_partly
 from mpikit.manifests import Document, Manifest, ManifestFile, check_header
+from mpikit.manifests.kustomizations import kustomization_in, resources_of
 from mpikit.model.finding import Finding
 from mpikit.model.report import CheckedJob
 from mpikit.model.shape import display_name
@@ -44,6 +47,7 @@ def check_file(file: ManifestFile, options: LintOptions) -> CheckedFile:
         located = [_located(finding, manifest) for finding in findings]
         if directives:
             located = [each for each in located if not _silenced(each, directives, manifest)]
+        located = _in_its_surroundings(located, manifest, file.source.name)
         verdicts.append(Verdict(manifest, located, _checked_job(manifest, findings)))
     about_text = [each for each in file.findings if not _silenced(each, directives)]
     return CheckedFile(file, verdicts, about_text + mistakes)
@@ -52,6 +56,20 @@ def check_file(file: ManifestFile, options: LintOptions) -> CheckedFile:
 def _located(finding: Finding, manifest: Manifest) -> Finding:
     located = with_written_text(manifest.located(finding))
     return located._replace(fix=None) if manifest.embedded_in else located
+
+
+def _in_its_surroundings(findings: list[Finding], manifest: Manifest, file: str) -> list[Finding]:
+    """Reconsider what a job leaves out, where its host or a kustomization may supply it."""
+    if manifest.embedded_in:
+        return [finding for finding in findings if finding.rule != "missing-job-name"]
+    omissions = find_omissions(manifest.data, findings)
+    if not omissions or not isinstance(manifest.origin, Document) or not os.path.isfile(file):
+        return findings
+    kustomization = kustomization_in(os.path.dirname(file))
+    is_resource = bool(kustomization and os.path.normpath(file) in resources_of(kustomization))
+    name = os.path.basename(file)
+    explained = explain_omissions(omissions, name, is_resource=is_resource)
+    return [finding for finding in findings if finding not in omissions] + explained
 
 
 def _checked_job(manifest: Manifest, findings: Sequence[Finding]) -> CheckedJob:

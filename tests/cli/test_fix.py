@@ -57,6 +57,13 @@ def test_an_old_job_is_repaired_and_then_moved_to_the_served_version(tmp_path, s
     assert fix(tmp_path, text, "--unsafe-fixes")[1] == text
 
 
+def test_the_report_says_that_an_unserved_version_can_be_fixed(tmp_path):
+    outcome = mpikit(
+        "lint", "--select", "unserved-version", cwd=write(tmp_path, {"a.yaml": OLD_VERSION})
+    )
+    assert "--unsafe-fixes repairs 1." in outcome.stdout
+
+
 def test_a_job_that_cannot_be_moved_says_why(tmp_path):
     job = changed(("  gpusPerNode: 8\n", ""), text=OLD_VERSION)
     outcome, text = fix(tmp_path, job, "--unsafe-fixes")

@@ -80,3 +80,18 @@ def test_nothing_in_a_job_silences_the_policy(tmp_path):
         ("cpu: 2", "cpu: 2\n              request: {}"), text=annotated("unknown-field")
     )
     assert rules(beside, *flags, cwd=tmp_path) == [rule]
+
+
+@pytest.mark.parametrize(
+    ("rule", "mistake"),
+    [
+        ("invalid-quantity", ("cpu: 2", 'cpu: "200 "')),
+        ("wrong-type", ("replicas: 2", 'replicas: "100"')),
+        ("unknown-role", ("Worker:\n", "worker:\n")),
+    ],
+)
+def test_under_a_policy_a_value_that_it_cannot_judge_stays_an_error(tmp_path, rule, mistake):
+    write(tmp_path, {"policy.yaml": "version: 1\nmax: {cpu: 64}\n"})
+    text = changed(mistake, text=annotated(rule))
+    assert rule not in rules(text)
+    assert rule in rules(text, "--policy", "policy.yaml", cwd=tmp_path)

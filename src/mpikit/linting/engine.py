@@ -23,6 +23,8 @@ if TYPE_CHECKING:
     from mpikit.policies import Policy
     from mpikit.schemas.authority import JsonSchema
 
+_GRANT_NOTHING = ("unknown-field", "invalid-job-name")
+
 
 class LintOptions(NamedTuple):
     settings: Settings = Settings()
@@ -43,9 +45,9 @@ def lint_manifest(manifest: Object, options: LintOptions) -> list[Finding]:
     """Return all that is wrong with a manifest, less what its own annotation silences."""
     settings = options.settings_for(manifest)
     checked = validate(manifest, settings, options.partial, options.placeholders)
-    findings = list(checked.findings)
+    findings = _bound(checked.findings, options)
     if shape := shape_of(manifest):
-        findings += check_served(shape, options.served)
+        findings += check_served(shape, options.served, can_move=not options.partial)
         unknowns = find_unknowns(manifest) if options.placeholders else []
         findings += report_unknowns(manifest, unknowns)
         if not options.partial:
@@ -74,6 +76,16 @@ def _judge(sound: Object, settings: Settings, options: LintOptions) -> Iterator[
         elif finding.rule != UNKNOWN_VALUE:  # Placeholders are reported once, for the whole job.
             yield finding._replace(severity=Severity.HINT)
     yield from _run_rules(resolution.job)
+
+
+def _bound(findings: Iterable[Finding], options: LintOptions) -> list[Finding]:
+    """The policy cannot judge an invalid value, so to silence that error would be to escape it."""
+    if options.policy is None:
+        return list(findings)
+    return [
+        each._replace(binding=each.severity is Severity.ERROR and each.rule not in _GRANT_NOTHING)
+        for each in findings
+    ]
 
 
 def _run_rules(job: Job) -> Iterator[Finding]:

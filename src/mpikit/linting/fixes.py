@@ -4,7 +4,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from typing import NamedTuple
 
 from mpikit.linting.engine import LintOptions
-from mpikit.linting.rules.versions import UNSERVED_VERSION, newest_served
+from mpikit.linting.rules.versions import MOVE_TO_SERVED, UNSERVED_VERSION, newest_served
 from mpikit.model.edit import Change, Edit, Fix, Move, Set, apply_edits
 from mpikit.model.errors import InvalidJobError
 from mpikit.model.fields import FieldPath, Object, overlap, same
@@ -29,7 +29,7 @@ def next_repair(
     change = apply_edits(manifest, (edit for fix in fixes for edit in fix.edits))
     if not same(change.data, manifest):
         return Repair(change, len(fixes))
-    if unsafe and not options.partial and any(f.rule == UNSERVED_VERSION for f in findings):
+    if unsafe and any(finding.fix == MOVE_TO_SERVED for finding in findings):
         return _move_to_served(manifest, options)
     return Repair()
 
@@ -38,7 +38,7 @@ def _independent(findings: Iterable[Finding], unsafe: bool) -> Iterator[Fix]:
     """Leave for the next round each fix that an earlier one could invalidate."""
     changed: list[FieldPath] = []
     for finding in findings:
-        if finding.fix is None or not (unsafe or finding.fix.safe):
+        if not finding.fix or finding.fix == MOVE_TO_SERVED or not (unsafe or finding.fix.safe):
             continue
         touched = [path for edit in finding.fix.edits for path in _touched(edit)]
         needed = (*touched, *finding.because)

@@ -59,8 +59,7 @@ def _next_round(checked: CheckedFile, request: Request) -> _Round:
         if manifest.embedded_in:
             continue
         wanted = list(filter(selection.shows, selection.apply(findings)))
-        options = request.options._replace(partial=manifest.partial)
-        repair = next_repair(manifest.data, wanted, options, unsafe=request.unsafe_fixes)
+        repair = next_repair(manifest.data, wanted, request.options, unsafe=request.unsafe_fixes)
         remarks += map(manifest.located, repair.remarks)
         if repair.change:
             index = manifest.document

@@ -3,12 +3,15 @@
 from collections.abc import Sequence
 
 from mpikit.linting.rule import declare
+from mpikit.model.edit import Fix
 from mpikit.model.finding import Finding, Severity
 from mpikit.model.shape import VERSIONS, Shape
 
 UNSERVED_VERSION = "unserved-version"
 DEFAULT_SERVED = ("v1", "v2beta1")
 """What today's operators serve: the Training Operator v1, and the MPI Operator v2beta1."""
+MOVE_TO_SERVED = Fix((), safe=False)
+"""It has no edits, as the job is converted only when the fix is made."""
 
 declare(
     UNSERVED_VERSION,
@@ -22,12 +25,13 @@ declare(
 )
 
 
-def check_served(shape: Shape, served: Sequence[str]) -> list[Finding]:
+def check_served(shape: Shape, served: Sequence[str], *, can_move: bool) -> list[Finding]:
     if shape.version in served:
         return []
     message = f"{shape.api_version} is not among the served versions ({', '.join(served)})"
     hint = f"run `mpikit migrate --to {newest_served(served)}`, or name your versions with --served"
-    return [Finding(UNSERVED_VERSION, Severity.WARNING, message, hint, ("apiVersion",))]
+    fix = MOVE_TO_SERVED if can_move else None
+    return [Finding(UNSERVED_VERSION, Severity.WARNING, message, hint, ("apiVersion",), fix=fix)]
 
 
 def newest_served(served: Sequence[str]) -> Shape:
