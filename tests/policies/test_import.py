@@ -1,4 +1,5 @@
 import pytest
+import yaml
 
 from tests.support.command import mpikit
 from tests.support.shared import FIXTURES
@@ -21,6 +22,15 @@ def test_of_two_limit_ranges_the_tightest_bound_stands():
     assert "carried as 4" in outcome.stderr
 
 
+def test_a_default_request_is_raised_to_meet_the_ratio():
+    keys = ("default: {cpu: 2}", "defaultRequest: {cpu: 100m}", "maxLimitRequestRatio: {cpu: 1.5}")
+    outcome = mpikit("policy", "import", "-", stdin=LIMIT_RANGE + "\n    ".join(keys))
+    imported = yaml.safe_load(outcome.stdout)
+    assert imported["containerDefaults"]["requests"] == {"cpu": "1334m"}
+    assert imported["maxRatio"] == {"cpu": 1.5}
+    assert "carried as 1334m" in outcome.stderr
+
+
 @pytest.mark.parametrize(
     ("text", "message"),
     [
@@ -29,6 +39,7 @@ def test_of_two_limit_ranges_the_tightest_bound_stands():
         ("kind: LimitRange\nspec: [\n", "<stdin>:"),
         ("kind: LimitRange\nspec: {limits: 3}\n", "<stdin>:2:16: spec.limits: expected a list"),
         (LIMIT_RANGE + "max: {memory: 8GB}\n", "did you mean 8Gi?"),
+        ("kind: LimitRange\nspec: {limits: [{max: {cpu: 1}}]}\n", "no type"),
         (LIMIT_RANGE + "maximum: {cpu: 1}\n", "unknown field"),
         (LIMIT_RANGE + "max: {cpu: 1}\n    min: {cpu: 2}\n", "contradict each other"),
     ],

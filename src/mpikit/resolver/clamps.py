@@ -41,7 +41,9 @@ def clamp_ratios(sheet: Sheet, terms: Terms) -> None:
             allowed = request.nanos * ratio.value.nanos // 10**9 // grain * grain
             highest = max(request, Quantity(allowed, limit.notation))
             if limit > highest:
-                target = f"{ratio.value} times the request, {ratio.cite('maxRatio')}"
+                target = (
+                    f"{ratio.value.nanos / 10**9:g} times the request, {ratio.cite('maxRatio')}"
+                )
                 _clamp(sheet, "limits", name, highest, target)
 
 

@@ -77,7 +77,8 @@ def annotated(job: Job, placeholders: bool) -> tuple[list[Override], list[Findin
         if "".join(entry.split()) != _VERSION:  # The rest may mean something else, so is not read.
             message = f"this mpikit cannot read overrides of {entry!r}"
             return [], [_invalid(entry, message, f"it knows {_VERSION}; upgrade it")]
-    overrides, findings = [], []
+    overrides: list[Override] = []
+    findings: list[Finding] = []
     for entry in entries:
         if placeholders and has_placeholder(entry):
             findings += unknown_value(entry, ANNOTATION_AT, "what the job gets").findings

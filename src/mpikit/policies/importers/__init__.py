@@ -36,7 +36,9 @@ def import_policy(sources: Iterable[Source]) -> Imported:
             "found no LimitRange, ResourceQuota or Flyte task_resources to import; "
             "try: kubectl get limitrange,resourcequota -A -o yaml | mpikit policy import -"
         )
-    return Imported(draft.document(), draft.notes)
+    policy = draft.document()
+    notes = sorted(draft.notes, key=lambda note: (note.location.file, note.location.span))
+    return Imported(policy, notes)
 
 
 def _objects(entry: Entry, implied: str = "") -> Iterator[tuple[str, Entry]]:

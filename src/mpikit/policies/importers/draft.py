@@ -123,9 +123,7 @@ class Draft:
         in_force = self._amounts.get(EVERYWHERE, {}) | amounts
         layer: Object = {}
         for key, value in amounts.items():
-            amount = self._fitted(key, value, in_force)
-            whole = amount.whole if str(amount).isdigit() else None
-            layer = with_value(layer, key, str(amount) if whole is None else whole)
+            layer = with_value(layer, key, _as_written(key, self._fitted(key, value, in_force)))
         for key, names in self._required.get(namespace, {}).items():
             layer = with_value(layer, key, names)
         ordered = {key: value_at(layer, (key,)) for key in _ORDER if key in layer}
@@ -140,7 +138,20 @@ class Draft:
             amount = min(amount, in_force.get(ceiling, value).amount)
         if floor := in_force.get(("min", name)):
             amount = max(amount, floor.amount)
+        ratio, limit = in_force.get(("maxRatio", name)), in_force.get((key[0], "limits", name))
+        if key[1] == "requests" and ratio and ratio.amount and limit:
+            highest = min(limit.amount, in_force.get(("max", name), limit).amount)
+            grain = 10**6 if name == "cpu" else 10**9  # Millicores, or whole bytes.
+            grains = -(-highest.nanos * 10**9 // (ratio.amount.nanos * grain))
+            amount = max(amount, min(highest, Quantity(grains * grain, highest.notation)))
         if amount != value.amount:
             message = f"the {name} default of {value.amount} breaks a bound; carried as {amount}"
             self.note(value.source, message)
         return amount
+
+
+def _as_written(key: Key, amount: Quantity) -> Json:
+    """Canonical form would have a ratio of `1500m`, and `2k` pods."""
+    if amount.whole is not None and (str(amount).isdigit() or key[-1] == "pods"):
+        return amount.whole
+    return amount.nanos / 10**9 if "maxRatio" in key and amount.units < 10**6 else str(amount)

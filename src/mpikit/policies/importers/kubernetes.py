@@ -12,6 +12,8 @@ def import_limit_range(entry: Entry, draft: Draft) -> None:
     namespace = entry["metadata"]["namespace"].text
     for item in entry["spec"]["limits"].elements():
         kind = item["type"].text
+        if not kind:
+            raise item.error("no type; write `type: Container` or `type: Pod`")
         if kind not in ("Container", "Pod"):
             draft.note(item, f"limits of type {kind!r} are not carried: a policy bounds only pods")
             continue
