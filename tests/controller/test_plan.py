@@ -254,6 +254,15 @@ def test_a_launcher_without_a_pod_is_rehearsed():
     assert (type(rehearsal), rehearsal.target["kind"]) == (Rehearse, "Pod")
 
 
+@pytest.mark.parametrize("phase", ["Succeeded", "Failed"])
+def test_a_launcher_that_has_just_ended_is_not_rehearsed(phase):
+    world = World().run()
+    world.launcher["status"] = {"startTime": timestamp(world.now)}
+    world.launcher_pods[0]["status"]["phase"] = phase
+
+    assert not world.settle(60).plan().actions
+
+
 def test_an_invalid_replacement_pod_does_not_fail_a_running_job():
     world = World().run()
     del world.objects["demo-worker-0"]

@@ -11,6 +11,7 @@ from mpikit.controller.layout import Layout
 from mpikit.controller.observed import Observed
 from mpikit.controller.record import digest
 from mpikit.controller.render import launcher_job
+from mpikit.controller.status import holds
 from mpikit.model.fields import Object, value_at, with_value, without
 from mpikit.model.job import RunPolicy
 
@@ -51,9 +52,12 @@ def stop_launcher(observed: Observed) -> Iterator[Action]:
 
 def pod_overdue_at(observed: Observed) -> datetime | None:
     """When to ask why the Job has no pod. Its status never says that the pod was refused."""
-    if not observed.launcher_is_released or observed.launcher_pod:
+    status = observed.launcher_status
+    # A pod that is not counted as failed is under way, or its Job has yet to react to its end.
+    has_attempt = observed.launcher_pod or len(observed.launcher_pods) > status.get("failed", 0)
+    if has_attempt or not observed.launcher_is_released or holds(status, "Suspended"):
         return None
-    return later_by(observed.launcher_status.get("startTime"), _POD_GRACE_SECONDS)
+    return later_by(status.get("startTime"), _POD_GRACE_SECONDS)
 
 
 def _wanted(layout: Layout) -> Object:
