@@ -16,6 +16,10 @@ def run_policy(**fields):
     return {"runPolicy": {"cleanPodPolicy": "Running", **fields}}
 
 
+def on_2222(probed):
+    return {"command": [*SSHD, "-p", "2222"], "readinessProbe": {"tcpSocket": {"port": probed}}}
+
+
 def ssh_to(port):
     return f"{MPIRUN} --mca plm_rsh_args '-p {port}' ./train"
 
@@ -35,7 +39,12 @@ def ssh_to(port):
         ({"command": script("./setup.sh; sleep infinity")}, ""),
         ({"command": script("/usr/sbin/sshd && sleep infinity")}, ""),
         ({"command": script("ssh-keygen -A && exec /usr/sbin/sshd -De")}, ""),
-        ({"command": ["python3", "/server.py"]}, ""),
+        ({"command": ["python3", "/train.py"]}, "warning worker-without-sshd"),
+        ({"command": ["python3", "/start_ssh.py"]}, ""),
+        (
+            {"command": script("cp /etc/mpi/hostfile /tmp; sshd -D")},
+            "warning missing-operator-file",
+        ),
         ({"args": SSHD}, ""),
         ({"command": ["/usr/sbin/sshd"], "args": ["-D"]}, ""),
         ({"command": ["/usr/sbin/sshd", "-e"]}, "warning worker-exits"),
@@ -60,6 +69,9 @@ def test_worker_commands(worker, expected):
         (job(launcher=user(1000), worker=user(1000) | OWN_SSHD, sshAuthMountPath=HOME), ""),
         (job(launcher=user(1000), worker=user(0), sshAuthMountPath=HOME), ""),
         (job(launcher=user(0), sshAuthMountPath=HOME), "warning ssh-keys-out-of-reach"),
+        (job(sshAuthMountPath="~/.ssh"), "warning ssh-keys-out-of-reach"),
+        (job(ssh_to(2222), worker=on_2222(probed=22)), "warning ssh-port-mismatch"),
+        (job(ssh_to(2222), worker=on_2222(probed=2222)), ""),
         (job(sshAuthMountPath="/home/mpi"), "warning ssh-keys-out-of-reach"),
         (job(worker=user(1000), sshAuthMountPath=HOME), "warning sshd-needs-root"),
         (job(launcher=FS_GROUP), "warning ssh-key-too-open"),
@@ -192,6 +204,10 @@ def gang(members, **more):
         (job(**gang(4)), "warning gang-never-complete"),
         (job(version="v1", **gang(4)), "warning gang-never-complete"),
         (job(**run_policy(backoffLimit=0)), "warning launcher-starts-early"),
+        (
+            job(script(f"date; {MPIRUN} ./p"), **run_policy(backoffLimit=0)),
+            "warning launcher-starts-early",
+        ),
         (job(script(f"sleep 30; {MPIRUN} ./p"), **run_policy(backoffLimit=0)), ""),
         (job("mpirun ./p", mpiImplementation="Intel"), "warning launcher-starts-early"),
         (job("", launcher={"args": ["mpirun", "./p"]}, mpiImplementation="Intel"), ""),

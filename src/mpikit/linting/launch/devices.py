@@ -31,6 +31,6 @@ def accelerators_in(container: Object, at: FieldPath) -> Accelerators | None:
     for resource in stated(container, "limits"):
         if "/" in resource and is_accelerator(resource):
             limit = amount(container, "limits", resource)
-            if limit and limit.units > 0:
+            if limit and limit.units > 0 and limit.millis % 1000 == 0:
                 return Accelerators(resource, limit.units, (*at, "resources", "limits", resource))
     return None

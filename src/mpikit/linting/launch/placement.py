@@ -40,7 +40,7 @@ def place(launch: Launch, job: Job) -> Placement | None:
     mapping = _mapping(launch)
     limit, per_host = _limit(launch, mapping)
     count, ranks = _count(launch)
-    if count is None and (limit is None or per_host):
+    if count is None and len(launch.programs) == 1 and (limit is None or per_host):
         ranks = hosts * per_host if per_host else slots
 
     policy = mapping.partition(":")[0]

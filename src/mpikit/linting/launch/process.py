@@ -22,6 +22,10 @@ _KEYWORDS = _OPENERS | _CLOSERS | {"then", "else", "elif", "do", "!"}
 _WRAPPERS = frozenset(
     {"exec", "env", "time", "timeout", "nohup", "nice", "stdbuf", "setsid", "tini", "dumb-init"}
 )
+_RUNNERS = frozenset(
+    {"conda", "mamba", "micromamba", "uv", "poetry", "pixi", "nsys", "numactl", "taskset"}
+)
+"""These take options of their own before the program, and may change its variables."""
 _DECLARATIONS = frozenset({"export", "declare", "readonly", "local", "typeset"})
 _REBINDERS = frozenset({"for", "select", "read", "unset", "let", "getopts"})
 _EVALUATORS = frozenset({"source", ".", "eval", "module", "conda", "spack"})
@@ -144,6 +148,9 @@ class _Reader:
                 wrapped = True
             elif text.endswith(".sh") and _starts_launcher(words[index + 1 : index + 2]):
                 self._unseen = True
+            elif word.basename in _RUNNERS and (launch := _from_launcher(words[index:])):
+                self._unseen = True
+                return launch, assigned
             elif not (wrapped and _is_wrappers_own(word) and index < len(words) - 1):
                 return words[index:], assigned
         return [], assigned
@@ -160,6 +167,12 @@ def _is_wrappers_own(word: Word) -> bool:
 
 def _starts_launcher(words: list[Word]) -> bool:
     return bool(words) and words[0].basename in LAUNCHERS
+
+
+def _from_launcher(words: list[Word]) -> list[Word]:
+    if {"install", "add", "create"}.intersection(word.text for word in words[1:3]):
+        return []  # deepspeed is a package's name too.
+    return next((words[at:] for at, word in enumerate(words) if word.basename in LAUNCHERS), [])
 
 
 def _assignments(words: list[Word]) -> dict[str, str | None]:

@@ -1,18 +1,21 @@
 """Importing this package fills the registry."""
 
-from mpikit.linting.rules import (  # noqa: F401  # noqa: F401
+from mpikit.linting.rules import (  # noqa: F401
     admission,
     commands,
+    containers,
     environment,
     hosts,
     ignores,
     implementations,
+    labels,
     launch_options,
     no_ops,
     operator,
     pods,
     policy,
     ranks,
+    reachability,
     reading,
     scheduling,
     schema,

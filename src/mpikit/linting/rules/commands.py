@@ -18,6 +18,7 @@ _WELL_KNOWN = frozenset({*LAUNCHERS, *SHELLS, "python", "python3", "sshd", "slee
 _OPERATORS = frozenset({"&&", "||", "|", ";", "&", ">", ">>", "2>&1", "\\"})
 _BUILT_INS = frozenset({"cd", "source", ".", "export", "exec", "set", "ulimit"})
 _MAY_USE_ARGUMENTS = r"\$\{?[0-9@*#]|^\$|getopts"
+_OPTION_AND_VALUE = r"--?[A-Za-z][\w-]* +[^\s{]"
 _SHELL_SYNTAX = frozenset("\"'\\$`;&|<>()*?[]{}~#\n")
 
 
@@ -28,7 +29,8 @@ def joined_arguments(job: Job) -> Iterator[Problem]:
     No shell splits these items, so `-np 2` reaches mpirun as one unknown option, and
     `mpirun -np 2` is looked up as a file. `--mca` takes the name and the value as two.
 
-    This is a warning under the image's entry point, which may split its arguments again.
+    This is a warning under the image's entry point, which may split its arguments again, and
+    for an option of the program itself, such as `--epochs 3`.
     """
     for role, process in _processes(job):
         if not process.argv or not _is_command_line(first := process.argv[0]):
@@ -44,6 +46,19 @@ def joined_arguments(job: Job) -> Iterator[Problem]:
             for word in _joined_in(launch):
                 problem = _joined(job.launcher, word, f"reaches {launch.command.name} as one word")
                 yield problem._replace(severity=severity)
+            yield from _joined_for_program(job, launch)
+
+
+def _joined_for_program(job: Job, launch: Launch) -> Iterator[Problem]:
+    for program, *arguments in () if launch.is_misread else launch.programs:
+        if program.basename in SHELLS:  # Its script may split them again.
+            continue
+        for before, word in zip((program, *arguments), arguments, strict=False):
+            may_be_value = before.text.startswith("-") and before.text.endswith(("args", "opts"))
+            if " " in word.text and not may_be_value and re.match(_OPTION_AND_VALUE, word.text):
+                problem = _joined(job.launcher, word, "reaches the program as one word")
+                fix = problem.fix and problem.fix._replace(safe=False)
+                yield problem._replace(severity=Severity.WARNING, fix=fix)
 
 
 def _is_command_line(word: Word) -> bool:
@@ -181,6 +196,8 @@ def _misused_shell(role: Role, process: Process) -> Iterator[Problem]:
         if file and (_is_command_line(file) or file.text in LAUNCHERS):
             message = f"{shell} takes {shown(file.text)} for the name of a script file"
             yield at_word(file, message, "put -c before it, and the whole command in one item")
+        elif not file and argv[-1].text == "-c":
+            yield at_word(argv[-1], f"{shell} -c has no script", "add it as the next item")
     elif len(argv[index].text) >= MAX_ARGUMENT:
         message = "this script is longer than the 128 KiB that Linux usually allows an argument"
         problem = at_word(argv[index], message, "mount it as a file, from a ConfigMap")

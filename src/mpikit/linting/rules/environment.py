@@ -61,6 +61,39 @@ def _injected(job: Job) -> dict[str, str]:
     return {"HYDRA_HOST_FILE": HOSTFILE, "HYDRA_LAUNCH_EXTRA_ARGS": _RETRY}
 
 
+@rule("unexpanded-variable", Severity.WARNING)
+def unexpanded_variable(job: Job) -> Iterator[Problem]:
+    """A variable is meant to extend the image's own, and replaces it.
+
+    Kubernetes does not know the image's variables, so in `/opt/bin:$PATH` the second half
+    stays as it is. Without the system's folders, mpirun finds neither ssh nor its program.
+
+    This is a hint where the launcher may do without them, or envsubst seems to fill the job in.
+    """
+    for role in job.roles:
+        for index, variable in enumerate(role.main.get("env") or ()):
+            name, value = variable.get("name", ""), variable.get("value", "")
+            if "$" not in value or "envFrom" in role.main:
+                continue
+            folders = value.split(":")
+            if len(folders) > 1 and {f"${name}", f"${{{name}}}", f"$({name})"} & set(folders):
+                loses_system = name == "PATH" and {"/bin", "/usr/bin"}.isdisjoint(folders)
+                yield Problem(
+                    (*role.main_at, "env", index, "value"),
+                    f"nothing expands {name} here, so the image's own is lost",
+                    f"list all of the folders, or export {name} in a script",
+                    severity=None if loses_system and _searches_path(job, role) else Severity.HINT,
+                )
+
+
+def _searches_path(job: Job, role: Role) -> bool:
+    if role is not job.launcher or not is_literal(job.name + role.main.get("image", "")):
+        return False
+    return relies_on_ssh(job) or any(
+        "/" not in word.text for word in startup_of(job).launcher.argv[:1]
+    )
+
+
 @rule("variable-not-forwarded", Severity.WARNING)
 def variable_not_forwarded(job: Job) -> Iterator[Problem]:
     """A variable is set on a container, and the ranks do not get it.

@@ -163,11 +163,18 @@ def _fault(job: Job, match: re.Match[str]) -> str | None:
 
 @rule("missing-operator-file", Severity.WARNING)
 def missing_operator_file(job: Job) -> Iterator[Problem]:
-    """A command uses a file that only another version's operator provides.
+    """A command uses a file that the operator does not put there.
 
     Before v2beta1 the launcher reached workers through `/opt/kube/kubectl` and
     `/etc/mpi/kubexec.sh`; v2beta1 has neither. `/etc/mpi/discover_hosts.sh` came with v1.
+    In every version, only the launcher gets `/etc/mpi/hostfile`.
     """
+    worker = startup_of(job).worker
+    if job.worker and worker.argv and not _is_mounted(job.worker, HOSTFILE):
+        readers = (c for c in worker.commands if c.name not in LAUNCHERS and not c.doubtful)
+        words = (word for command in readers for word in command.words[1:])
+        if word := next((word for word in words if word.text == HOSTFILE), None):
+            yield at_word(word, f"workers do not get {HOSTFILE}", "read it in the launcher")
     if job.uses_ssh:
         gone: tuple[str, ...] = ("/opt/kube/kubectl", "/etc/mpi/kubexec.sh")
         hint = "the launcher reaches workers by ssh; remove it"

@@ -108,10 +108,26 @@ def _missing_part(launch: Launch) -> Problem | None:
         return at_word(program, message, "check the option before it; -x takes NAME=VALUE")
     if not launch.is_complete:
         return None
+    if launch.programs and (problem := _variable_as_program(launch)):
+        return problem
     if not launch.programs and all(word.is_known for word in launch.command.words):
         return at_word(launch.word, f"{name} has no program to run", "name it after the options")
     if launch.dialect is HOROVOD and "np" not in launch.last:
         return at_word(launch.word, f"{name} needs a number of ranks", "add -np before the program")
+    return None
+
+
+def _variable_as_program(launch: Launch) -> Problem | None:
+    program, *arguments = launch.programs[0]
+    name, equals, _ = program.text.partition("=")
+    message = f"{launch.command.name} takes {shown(program.text)} for the program to run"
+    if equals and name.isidentifier():
+        return at_word(program, message, "pass the variable with an option, such as -x NAME=VALUE")
+    last = launch.options[-1]
+    follows_name = last.name == "x" and "=" not in last.value and bool(arguments)
+    if follows_name and last.value.endswith("_DEBUG") and program.text.isupper():
+        problem = at_word(program, message, f"write {last.value}={program.text} as one word")
+        return problem._replace(severity=Severity.WARNING)
     return None
 
 

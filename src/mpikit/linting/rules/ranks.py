@@ -30,7 +30,7 @@ def ranks_exceed_slots(job: Job) -> Iterator[Problem]:
         yield from _beyond_units(job, job.sizing)
     for placement in startup_of(job).placements:
         launch = placement.launch
-        if problem := _beyond_limit(placement) or _beyond_slots(placement):
+        if problem := _beyond_limit(placement) or _beyond_slots(placement) or _uncounted(placement):
             doubtful = (
                 launch.command.doubtful
                 or "host-discovery-script" in launch.last  # It waits for workers to be added.
@@ -108,6 +108,17 @@ def _beyond_slots(placement: Placement) -> Problem | None:
             f"set slotsPerWorker to {per_host}, or put {slots // hosts} on each",
         )
     return None
+
+
+def _uncounted(placement: Placement) -> Problem | None:
+    """In `a : b`, a program without a count takes every slot, and leaves none to the others."""
+    launch = placement.launch
+    if placement.oversubscribes or placement.limit or launch.dialect is not OPEN_MPI:
+        return None
+    if len(launch.programs) < 2 or len(launch.all("np")) >= len(launch.programs):
+        return None
+    message = f"one of these programs has no count, so it asks for all {placement.slots} slots"
+    return at_word(launch.programs[-1][0], message, "give each program its own -np")
 
 
 @rule("ranks-exceed-gpus", Severity.WARNING)

@@ -10,6 +10,7 @@ from mpikit.model.fields import value_at
 from mpikit.model.finding import Severity
 from mpikit.model.job import Job
 
+_INSTANT = frozenset({"set", "cd", "echo", "date", "ulimit", "mkdir", "cat"})
 _GANG_SCHEDULERS = ("volcano", "scheduler-plugins", "coscheduling", "kube-batch")
 _VOLCANO_QUEUE = ("annotations", "scheduling.volcano.sh/queue-name")
 _KUEUE_QUEUE = ("labels", "kueue.x-k8s.io/queue-name")
@@ -67,8 +68,8 @@ def launcher_starts_early(job: Job) -> Iterator[Problem]:
 
     In v2beta1 the launcher is created with the workers, and fails while their names do not
     resolve. Most jobs get by on retries, but `backoffLimit: 0` allows none, and Intel MPI
-    can hang instead of failing. A launcher that does anything before mpirun may be waiting,
-    and is not reported.
+    can hang instead of failing. A launcher that does anything slow before mpirun may be
+    waiting, and is not reported.
 
     `WaitForWorkersReady` has no effect on a job that starts suspended, as Kueue's do; that is
     a hint.
@@ -102,7 +103,7 @@ def launcher_starts_early(job: Job) -> Iterator[Problem]:
 
 def _launches_at_once(job: Job) -> bool:
     commands = startup_of(job).launcher.commands
-    first = next((command for command in commands if command.name not in ("set", "cd")), None)
+    first = next((command for command in commands if command.name not in _INSTANT), None)
     is_direct = first is not None and first.name in LAUNCHERS and not first.doubtful
     return is_direct and not job.launcher.pod.get("initContainers")
 

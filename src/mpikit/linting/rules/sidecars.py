@@ -85,12 +85,16 @@ def _does_main_work(job: Job, role: Role, container: Object) -> str | None:
 
 @rule("launcher-never-ends", Severity.WARNING)
 def launcher_never_ends(job: Job) -> Iterator[Problem]:
-    """A second container keeps the launcher's pod running after mpirun has ended.
+    """The launcher's pod keeps running after mpirun has ended.
 
     The job succeeds only when all of the launcher's containers have, and its workers stay
-    until then. This is a hint where the manifest does not show what the container runs.
+    until then. A second container can prevent that, and so does `restartPolicy: Always` in v1.
+    This is a hint where the manifest does not show what the container runs.
     """
     launcher = job.launcher
+    if launcher.restart_policy == "Always":
+        message = "the launcher is started again even when it succeeds, so the job never ends"
+        yield Problem(job.path_of("launcher_restart_policy"), message, "use OnFailure or Never")
     for index, container in enumerate(launcher.pod.get("containers") or ()):
         if index in (0, launcher.main_index) or _does_main_work(job, launcher, container):
             continue

@@ -19,6 +19,7 @@ from mpikit.model.finding import Severity
 from mpikit.model.job import Job, Role
 
 _ROOTS_FOLDER = "/root/.ssh"
+_PROBES = ("readinessProbe", "livenessProbe", "startupProbe")
 _GROUP_AND_OTHERS = 0o077
 _SECRETS_DEFAULT_MODE = 0o644
 
@@ -38,6 +39,10 @@ def ssh_keys_out_of_reach(job: Job) -> Iterator[Problem]:
     if is_default or not relies_on_ssh(job):
         return
     folder_at = job.path_of("ssh_auth_mount_path")
+    if folder.startswith("~"):
+        message = "nothing expands ~ here, so the keys are mounted in a folder of that name"
+        yield Problem(folder_at, message, "spell the home out, as in /home/mpiuser/.ssh")
+        return
     has_own_key = folder != _ROOTS_FOLDER and names_its_own_key(startup_of(job).launcher)
     for role, user in users:
         name = role.name.lower()
@@ -154,6 +159,8 @@ def host_network_port_22(job: Job) -> Iterator[Problem]:
 def ssh_port_mismatch(job: Job) -> Iterator[Problem]:
     """The launcher's ssh goes to another port than the workers' sshd listens on.
 
+    A probe of port 22 fails in the same way, so that the worker is never ready.
+
     This is a hint where only the workers name a port, as the image's ssh_config may match it.
     """
     ports = list(server_ports(startup_of(job).worker))
@@ -161,6 +168,11 @@ def ssh_port_mismatch(job: Job) -> Iterator[Problem]:
         return
     numbers = {port.number for port in ports}
     listening = ports[0].number
+    for probe in _PROBES if 22 not in numbers else ():
+        path = (probe, "tcpSocket", "port")
+        if job.worker and value_at(job.worker.main, path) == 22:
+            message = f"this probes port 22, but sshd listens on {listening}"
+            yield Problem((*job.worker.main_at, *path), message, f"probe port {listening}")
     clients = list(client_ports(job))
     if client := next((port for port in clients if port.number not in numbers), None):
         message = f"ssh goes to port {client.number}, but the workers listen on {listening}"

@@ -29,10 +29,10 @@ def worker_without_sshd(job: Job) -> Iterator[Problem]:
 
     In v2beta1 the operator starts sshd only in a worker that has neither `command` nor
     `args`. The `sleep` that older versions wanted leaves workers healthy and unreachable.
-    A script that may start sshd is not reported.
+    A shell script that may start sshd is not reported.
 
-    This is a warning where an entry point or another container may start sshd, or where the
-    launcher's command does not show that it needs one.
+    This is a warning where an entry point, a Python program or another container may start
+    sshd, or where the launcher's command does not show that it needs one.
     """
     worker, startup = job.worker, startup_of(job)
     process = startup.worker
@@ -43,7 +43,7 @@ def worker_without_sshd(job: Job) -> Iterator[Problem]:
     names = {command.name for command in process.commands}
     only_idles = names <= _WAITERS | _CHORES | {""} or _is_bare_shell(process)
     has_only_options = process.has_entrypoint and process.argv[0].text.startswith("-")
-    if not (only_idles or has_only_options or _runs_the_launchers_program(job)):
+    if not (only_idles or has_only_options or _runs_a_program(job)):
         return
     is_alone = len(worker.pod["containers"]) == 1 and not process.has_entrypoint
     keys = [key for key in ("command", "args") if key in worker.main]
@@ -72,11 +72,15 @@ def _is_bare_shell(process: Process) -> bool:
     return len(process.argv) == 1 and process.argv[0].basename in SHELLS
 
 
-def _runs_the_launchers_program(job: Job) -> bool:
+def _runs_a_program(job: Job) -> bool:
+    """Tell whether a worker runs the job's work itself, as it would in a PyTorchJob."""
     startup = startup_of(job)
-    if len(startup.worker.commands) != 1:
+    work = [command for command in startup.worker.commands if command.name not in _CHORES]
+    if len(work) != 1:
         return False
-    own = [word.text for word in startup.worker.commands[0].words[:2]]
+    if startup.launches and work[0].name.startswith(("python", "torchrun", "jupyter")):
+        return not startup.worker.mentions("ssh")
+    own = [word.text for word in work[0].words[:2]]
     programs = (program for launch in startup.launches for program in launch.programs)
     return any(own == [word.text for word in program[:2]] for program in programs)
 
@@ -115,7 +119,10 @@ def worker_exits(job: Job) -> Iterator[Problem]:
         names = {command.name for command in process.commands}
         may_loop = any(command.doubtful for command in process.commands)
         if (names <= _CHORES | {""} and not may_loop) or _is_bare_shell(process):
-            message = f"the worker runs {shown(last.words[0].text)} and ends"
+            program = last.words[0].text
+            message = (
+                f"the worker runs {shown(program) if program else 'an empty command'} and ends"
+            )
             yield at_word(last.words[0], message, "remove the command, so that it sleeps")
 
 
