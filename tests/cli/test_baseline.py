@@ -80,6 +80,12 @@ def test_a_damaged_baseline_stops_the_run(repository, content, complaint):
     assert complaint in outcome.stderr
 
 
+def test_a_manifest_is_never_replaced_by_a_baseline(repository):
+    outcome = mpikit("lint", "--write-baseline", "--baseline", "jobs/a.yaml", cwd=repository)
+    assert outcome.status == 2
+    assert (repository / "jobs" / "a.yaml").read_text() == TOO_MANY_RANKS
+
+
 def test_a_missing_baseline_says_how_to_make_one(repository):
     outcome = mpikit("lint", "--baseline", "other.json", cwd=repository)
     assert outcome.status == 2

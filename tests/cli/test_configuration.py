@@ -53,3 +53,8 @@ def test_each_mistake_is_reported_with_its_line(tmp_path, snapshot):
     outcome = lint(tmp_path, configuration, CLEAN)
     assert (outcome.status, outcome.stdout) == (2, "")
     assert outcome.stderr == snapshot
+
+
+def test_a_severity_of_off_is_pointed_to_ignore(tmp_path):
+    write(tmp_path, {".mpikit.yaml": "severities: {shm-not-mounted: off}"})
+    assert "list it under `ignore`" in mpikit("lint", cwd=tmp_path).stderr

@@ -42,6 +42,12 @@ def test_diff_previews_and_writes_nothing(tmp_path, snapshot):
     assert fix(tmp_path, CLEAN, "--diff")[0][:2] == (0, "")
 
 
+def test_diff_does_not_pass_a_file_whose_errors_it_cannot_fix(tmp_path):
+    outcome, _ = fix(tmp_path, MISPLACED_FIELD, "--diff")
+    assert (outcome.status, outcome.stdout) == (1, "")
+    assert "1 finding would remain" in outcome.stderr
+
+
 def test_every_job_of_a_list_is_fixed(tmp_path):
     def listing(job):
         return json.dumps({"apiVersion": "v1", "kind": "List", "items": [yaml.safe_load(job)] * 2})

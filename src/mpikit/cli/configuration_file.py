@@ -3,7 +3,7 @@
 import os
 from typing import Annotated, Literal
 
-from pydantic import AfterValidator, Field
+from pydantic import AfterValidator, BeforeValidator, Field
 
 import mpikit.linting.rules  # noqa: F401 (fills the registry)
 from mpikit.cli.configuration import Configuration, PathIgnore
@@ -18,6 +18,12 @@ def _known_rule(name: str) -> str:
     if name not in REGISTRY:
         raise ValueError("; ".join(no_such_rule(name, REGISTRY)))
     return name
+
+
+def _not_off(severity: object) -> object:
+    if severity in (False, "off", "ignore"):
+        raise ValueError("to turn a rule off, list it under `ignore`")
+    return severity
 
 
 RuleName = Annotated[str, AfterValidator(_known_rule)]
@@ -49,7 +55,9 @@ class ConfigurationFile(Section):
     select: list[RuleName] = Field([], description="Report only these rules.")
     ignore: list[RuleName] = Field([], description="Rules that are off.")
     ignore_by_path: list[IgnoreByPath] = Field([], description="Rules that are off in some files.")
-    severities: dict[RuleName, SeverityName] = Field({}, description="Another severity, by rule.")
+    severities: dict[RuleName, Annotated[SeverityName, BeforeValidator(_not_off)]] = Field(
+        {}, description="Another severity, by rule."
+    )
     schemas: list[str] = Field([], description="JSON Schemas that every job must also satisfy.")
     baseline: str | None = Field(None, description="The file of known findings.")
     fail_on: SeverityName = Field("error", description="The lowest severity that fails lint.")

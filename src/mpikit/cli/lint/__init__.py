@@ -15,6 +15,7 @@ from mpikit.model.errors import MpikitError
 from mpikit.model.finding import Finding
 from mpikit.model.report import Report
 from mpikit.reporting import render
+from mpikit.reporting.summary import counted
 
 __all__ = ["EXAMPLE", "add_arguments", "run"]
 
@@ -30,7 +31,7 @@ def run(arguments: argparse.Namespace) -> int:
     inputs = find_inputs(request.paths, request.context.configuration)
     if request.fix and not request.diff and any(each.name == STDIN for each in inputs):
         raise MpikitError("--fix rewrites files, and stdin is none; name a file, or add --diff")
-    outcomes = []
+    outcomes: list[Outcome] = []
     if arguments.render:
         outcomes, inputs = _rendered(inputs, arguments, request)
     outcomes += map_in_order(partial(_lint_input, request), inputs)
@@ -38,8 +39,6 @@ def run(arguments: argparse.Namespace) -> int:
     for outcome in outcomes:
         if outcome.remarks:
             tell_findings(outcome.remarks)
-    if request.diff:
-        return _show_diffs(outcomes)
     report = _report(outcomes, request)
     if request.baseline:
         from mpikit.cli.lint.baselines import with_baseline, write_baseline
@@ -48,6 +47,8 @@ def run(arguments: argparse.Namespace) -> int:
             write_baseline(report, request.baseline)
         report = with_baseline(report, request.baseline)
     report = _as_shown(report, request.selection)
+    if request.diff:
+        return _show_diffs(outcomes, report)
     for format, file in arguments.output:
         write_file(file, render(format, report))
     emit(render(arguments.format, report, wants_color(sys.stdout)))
@@ -77,11 +78,12 @@ def _rendered(
     return outcomes, [each for each in inputs if each.name not in covered]
 
 
-def _show_diffs(outcomes: list[Outcome]) -> Status:
+def _show_diffs(outcomes: list[Outcome], report: Report) -> Status:
     diffs = [outcome.diff for outcome in outcomes if outcome.diff]
     emit("".join(diffs))
-    tell(f"Fixes: {sum(outcome.fixed for outcome in outcomes)}. Nothing was written.")
-    return Status.FINDINGS if diffs else Status.FINE
+    left = f" {counted(len(report.findings), 'finding')} would remain." if report.findings else ""
+    tell(f"Fixes: {report.fixed}. Nothing was written.{left}")
+    return Status.FINDINGS if diffs or report.failed else Status.FINE
 
 
 def _report(outcomes: list[Outcome], request: Request) -> Report:

@@ -17,8 +17,19 @@ from mpikit.reporting.summary import counted
 
 
 def write_baseline(report: Report, file: str) -> None:
+    if _is_something_else(file):
+        raise MpikitError(f"{file}: this is no baseline, so it was not replaced; name another file")
     write_file(file, format_baseline(baseline_of(report.findings, _naming(file))))
     tell(f"Recorded {counted(len(report.findings), 'finding')} in {file}.")
+
+
+def _is_something_else(file: str) -> bool:
+    """`--baseline *.yaml` names a manifest. A baseline with a merge conflict may be replaced."""
+    if not os.path.isfile(file):
+        return False
+    with open(file, "rb") as stream:
+        start = stream.read(4096)
+    return bool(start.strip()) and b'"findings"' not in start
 
 
 def with_baseline(report: Report, file: str) -> Report:

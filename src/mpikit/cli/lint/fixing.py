@@ -36,7 +36,8 @@ def fix_file(file: ManifestFile, request: Request) -> Outcome:
 
 def _settle(original: CheckedFile, request: Request) -> tuple[CheckedFile, int, list[Finding]]:
     """Fix until nothing is left to fix: one fix may uncover, or make way for, the next."""
-    checked, fixed, remarks = original, 0, {}
+    checked, fixed = original, 0
+    remarks: dict[tuple[object, ...], Finding] = {}
     for _ in range(_MOST_ROUNDS):
         changes, count, said = _next_round(checked, request)
         remarks |= {(each.job, each.path, each.message): each for each in said}
@@ -54,7 +55,8 @@ def _settle(original: CheckedFile, request: Request) -> tuple[CheckedFile, int, 
 def _next_round(checked: CheckedFile, request: Request) -> _Round:
     selection = request.selection_for(checked.file.source.name)
     changes: dict[int, Change] = {}
-    fixed, remarks = 0, []
+    remarks: list[Finding] = []
+    fixed = 0
     for manifest, findings, _ in checked.verdicts:
         if manifest.embedded_in:
             continue
