@@ -1,0 +1,50 @@
+"""An edit is refused, or the whole file then says what was asked and has all of its comments."""
+
+from collections import Counter
+from random import Random
+
+from fuzz import yaml_builder
+from mpikit.manifests import UnreadableError, decode_source, read_documents
+from mpikit.manifests.editing import EditError, rewrite
+from mpikit.model.edit import Change
+from mpikit.model.fields import same
+from tests.manifests.editing import layouts
+
+WORDS = yaml_builder.WORDS
+
+
+def seeds():
+    randoms = map(Random, range(20))
+    texts = (layouts.Writer(random).text(layouts.document(random)) for random in randoms)
+    return yaml_builder.seeds() + [text.encode() for text in texts]
+
+
+def check(data):
+    try:
+        source = decode_source("a.yaml", data)
+    except UnreadableError:
+        return
+    before, findings = read_documents(source)
+    editable = [each for each in before if each.data and isinstance(each.data, dict)]
+    if not editable or any(finding.severity == "error" for finding in findings):
+        return
+    random = Random(data)
+    document = random.choice(editable)
+    change = layouts.change(random, document.data)
+    try:
+        assert rewrite(source, {document.index: Change(document.data)}) == source.text
+        text = rewrite(source, {document.index: change}, reformat=random.random() < 0.3)
+    except EditError:
+        return
+    after, findings = read_documents(decode_source("a.yaml", source.encode(text)))
+    wanted = [change.data if each is document else each.data for each in before]
+    assert same([each.data for each in after], wanted)
+    assert not any(finding.severity == "error" for finding in findings)
+    assert text.startswith(source.text[: document.start])
+    assert text.endswith(source.text[document.end :])
+    assert comments_in(before) <= comments_in(after)
+
+
+def comments_in(documents):
+    """The reader finds these, by other means than the editor's own check does."""
+    return Counter(found.text.rstrip() for each in documents for found in each.comments.values())
