@@ -108,6 +108,7 @@ def test_open_mpi(arguments, expected):
         (f"conda run -n mpi {MPIRUN} -np 8 ./p", MAYBE_TOO_MANY),
         (f"nsys profile -o out {MPIRUN} -np 8 ./p", MAYBE_TOO_MANY),
         (f"uv pip install deepspeed torch; {MPIRUN} ./p", ""),
+        (f"echo $SET > ~/.openmpi/mca-params.conf; {MPIRUN} -np 8 ./p", MAYBE_TOO_MANY),
         (f"N=8; {MPIRUN} -np $N ./p", MAYBE_TOO_MANY),
         (f"export OMPI_MCA_rmaps_base_oversubscribe=1; {MPIRUN} -np 8 ./p", ""),
         (f"# {MPIRUN} -np 8 ./p\n{MPIRUN} -np $((2 * 2)) ./p", ""),

@@ -29,6 +29,8 @@ _RUNNERS = frozenset(
 _DECLARATIONS = frozenset({"export", "declare", "readonly", "local", "typeset"})
 _REBINDERS = frozenset({"for", "select", "read", "unset", "let", "getopts"})
 _EVALUATORS = frozenset({"source", ".", "eval", "module", "conda", "spack"})
+_RECONFIGURATIONS = ("mca-params.conf", "mpirun()", "function mpirun", "alias mpirun")
+"""A script with one of these may give mpirun settings that its calls do not show."""
 
 Variables: TypeAlias = Mapping[str, str | None]
 """By name. A value is None where it cannot be known."""
@@ -124,6 +126,7 @@ class _Reader:
 
     def _read_script(self, script: Word, depth: int, *, conditional: bool) -> None:
         blocks, previous = 0, ""
+        self._unseen = self._unseen or any(mark in script.text for mark in _RECONFIGURATIONS)
         for words, ending in split_script(script.text, script.at):
             first = 0
             while first < len(words) and (keyword := words[first].text) in _KEYWORDS:

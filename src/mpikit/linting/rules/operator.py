@@ -82,8 +82,8 @@ declare(
     """A role has a number of replicas that its operator cannot run.
 
     There is always exactly one launcher. A Worker must state its replicas: v2beta1 reads a missing
-    number as 0 and then refuses it, and the older operators crash. To run a launcher alone, leave
-    Worker out.
+    number as 0 and then refuses it, and mpi-operator crashes in v1alpha2 and v1. To run a launcher
+    alone in v1 or v2beta1, leave Worker out.
     """,
 )
 
