@@ -70,3 +70,8 @@ def test_a_folder_that_cannot_be_written_is_named(tmp_path):
     outcome = mpikit("schema", "--export", "taken", cwd=tmp_path)
     assert outcome.status == 2
     assert "cannot write taken" in outcome.stderr
+
+
+def test_an_unset_variable_does_not_export_into_the_working_folder(tmp_path):
+    assert mpikit("schema", "--export", "", cwd=tmp_path).status == 2
+    assert list(tmp_path.iterdir()) == []

@@ -50,7 +50,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 def run(arguments: argparse.Namespace) -> int:
     context, as_json = context_from(arguments), arguments.format == "json"
-    if not arguments.paths and sys.stdin.isatty():
+    if not arguments.paths and (sys.stdin is None or sys.stdin.isatty()):
         raise MpikitError("name a file to convert, or pipe manifests in")
     inputs = find_inputs(arguments.paths or ["-"], context.configuration)
     work = partial(_convert_file, Shape(arguments.to), context, as_json)
@@ -85,7 +85,9 @@ def _convert_file(to: Shape, context: Context, as_json: bool, given: Input) -> _
         try:
             conversion = convert_job(job, to, context, leftovers=True)
         except InvalidJobError as error:
-            findings += map(job.located, error.findings)
+            # Roles that share their text, through an alias, share its faults too.
+            located = map(job.located, error.findings)
+            findings += {(each.location, each.message): each for each in located}.values()
             converted.append((job, None))
         else:
             notes += notes_of(job, conversion)

@@ -22,7 +22,9 @@ from mpikit.cli.options import add_job_options, add_target_option, context_from
 from mpikit.cli.output import Status, emit, wants_color
 from mpikit.cli.parallel import map_in_order
 from mpikit.manifests.editing import Boundary
+from mpikit.manifests.kustomizations import documents_of
 from mpikit.model.errors import MpikitError
+from mpikit.model.fields import value_at
 from mpikit.model.shape import Shape
 
 EXAMPLE = """\
@@ -95,13 +97,18 @@ def _fewer_collections() -> Iterator[None]:
 
 def _check_report_path(path: str) -> None:
     """Fail before any file has changed: a second run could not repeat the notes."""
-    if path.lower().endswith((".yaml", ".yml")):
-        raise MpikitError(f"--report would overwrite {path}; name a .md or a .json file")
+    if path.lower().endswith((".yaml", ".yml")) or _holds_objects(path):
+        raise MpikitError(f"--report would overwrite {path}; name a new .md or .json file")
     folder = os.path.dirname(path) or "."
     if not path or os.path.isdir(path) or not os.path.isdir(folder):
         raise MpikitError(f"--report needs a file in an existing folder, not {path!r}")
     if not os.access(path if os.path.exists(path) else folder, os.W_OK):
         raise MpikitError(f"{path}: the report cannot be written there; name another place")
+
+
+def _holds_objects(path: str) -> bool:
+    """Tell a manifest from an earlier report, which may be replaced."""
+    return any(value_at(document.data, ("kind",)) for document in documents_of(path))
 
 
 def _write_report(path: str, migration: Migration) -> None:

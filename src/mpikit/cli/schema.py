@@ -34,6 +34,8 @@ def run(arguments: argparse.Namespace) -> int:
     if arguments.export is None:
         emit(schema_text(_schema(arguments.shape)))
         return Status.FINE
+    if not arguments.export:
+        raise MpikitError("--export needs the name of a folder")
     files = exported_files() | {f"{name}.json": schema_text(_schema(name)) for name in _OWN_FILES}
     for name, text in files.items():
         _write(os.path.join(arguments.export, *name.split("/")), text)

@@ -105,3 +105,9 @@ def test_files_make_one_stream(tmp_path):
 
 def test_input_without_a_job_is_pointed_out():
     assert convert(OTHER) == (0, OTHER, "No MPIJob found.\n")
+
+
+def test_a_fault_in_text_that_both_roles_share_is_told_once():
+    launcher = V1.partition("    Worker:")[0].replace("template:", "template: &pod")
+    text = launcher.replace("tune:1", "no") + "    Worker: {replicas: 2, template: *pod}\n"
+    assert convert(text).stderr.count("error[unquoted-value]") == 1

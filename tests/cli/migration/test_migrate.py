@@ -228,3 +228,12 @@ def test_any_job_in_any_layout_becomes_its_conversion(tmp_path_factory, source, 
     assert same(read_documents(Source("", written)).documents[0].data, expected)
     assert [comment for comment in writer.comments if comment not in written] == []
     yaml.safe_load(written.replace("\t", " "))  # Unlike kubectl, this refuses a repeated anchor.
+
+
+def test_a_report_replaces_an_earlier_one_but_never_a_manifest(tmp_path):
+    job = json.dumps(yaml.safe_load(V1))
+    (tmp_path / "job.json").write_text(job)
+    refusal = mpikit("migrate", "--to=v2beta1", "--report=job.json", ".", cwd=tmp_path)
+    assert (refusal.status, (tmp_path / "job.json").read_text()) == (2, job)
+    for name in ("report.json", "report.md") * 2:
+        assert mpikit("migrate", "--to=v2beta1", f"--report={name}", ".", cwd=tmp_path).status == 0
