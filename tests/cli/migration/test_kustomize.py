@@ -63,12 +63,47 @@ def test_all_that_names_the_old_version_or_its_paths_is_listed_once(tmp_path):
     ]
 
 
+def test_a_target_with_only_a_name_is_judged_if_a_job_has_that_name(tmp_path):
+    patch = "- target: {name: NAME}\n  patch: '[{op: remove, path: /spec/template}]'\n"
+    patches = "".join(patch.replace("NAME", name) for name in ("web", "tu.*"))
+    _, notes = check(tmp_path, f"resources: [job.yaml]\npatches:\n{patches}")
+    assert notes == [("kustomization.yaml", 6, "v2beta1 has no spec.template")]
+
+
+def test_variables_and_the_files_of_replacements_and_field_specs_are_read(tmp_path):
+    replacement = "{targets: [{select: {kind: MPIJob}, fieldPaths: [spec.gpus]}]}"
+    (tmp_path / "one.yaml").write_text(replacement)
+    (tmp_path / "many.yaml").write_text(f"- {{}}\n- {replacement}\n")
+    (tmp_path / "fields.yaml").write_text(
+        "images:\n"
+        "- {kind: MPIJob, path: spec/template/spec/containers/image}\n"
+        "- {kind: MPIJob, path: spec/mpiReplicaSpecs/Worker/template/spec/containers/image}\n"
+        "- {kind: Job, path: spec/template/spec/containers/image}\n"
+    )
+    _, notes = check(
+        tmp_path,
+        "replacements: [{path: one.yaml}, {path: many.yaml}]\n"
+        "configurations: [fields.yaml]\n"
+        "vars:\n"
+        "- objref: {apiVersion: kubeflow.org/v1alpha1, kind: MPIJob, name: tune}\n"
+        "  fieldref: {fieldpath: spec.replicas}\n",
+    )
+    assert notes == [
+        ("fields.yaml", 2, "v2beta1 has no spec.template"),
+        ("kustomization.yaml", 4, "this variable reads a kubeflow.org/v1alpha1 job"),
+        ("kustomization.yaml", 5, "v2beta1 has no spec.replicas"),
+        ("many.yaml", 2, "v2beta1 has no spec.gpus"),
+        ("one.yaml", 1, "v2beta1 has no spec.gpus"),
+    ]
+
+
 @pytest.mark.parametrize(
     "kustomization",
     [
         FINE,
         "",
         "[",
+        'configurations: [3, "\\0", .]\nvars: [1, {objref: 2}]\nreplacements: [{path: 1}]',
         "patches: [{path: missing.yaml}, 3, {target: {kind: '('}, patch: '[1]'}]",
         "replacements: [1, {targets: [{select: {kind: MPIJob}, fieldPaths: [2, spec]}]}]",
     ],

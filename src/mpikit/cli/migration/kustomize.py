@@ -3,12 +3,14 @@
 kustomize ignores a patch whose target matches nothing, so these would otherwise go unnoticed.
 """
 
+import os
 import re
 from collections.abc import Iterator
 
 from mpikit.cli.migration.outcome import Kind, Remark
-from mpikit.manifests import Document, UnreadableError, read_documents, read_patches, read_source
-from mpikit.model.fields import FieldPath, Json, format_path, value_at, with_value
+from mpikit.manifests import Document, read_patches
+from mpikit.manifests.kustomizations import documents_of, kustomizations_under, resources_of
+from mpikit.model.fields import FieldPath, Json, format_path, leaves, value_at, with_value
 from mpikit.model.finding import Location
 from mpikit.model.shape import GROUP, KIND, Shape
 from mpikit.schemas import check
@@ -17,26 +19,43 @@ _ANY_VALUE = "${VALUE}"  # A placeholder fits a field of any type.
 
 
 def stale_references(kustomization: str, to: Shape) -> list[Remark]:
-    remarks: list[Remark] = []
-    for patch in read_patches(kustomization):
-        is_for_jobs = _selects_jobs(patch.target)
-        if is_for_jobs:
-            remarks += _stale_version(patch.target, patch.target_location, to)
-        for document in patch.documents:
-            if isinstance(document.data, list) and is_for_jobs:
-                remarks += _stale_operations(document, to)
-            elif isinstance(document.data, dict) and (is_for_jobs or _is_a_job(document.data)):
-                remarks += _stale_merge(document, to)
-    for document in _documents(kustomization):
-        remarks += _stale_replacements(document, to)
+    remarks = list(_stale_patches(kustomization, to))
+    for document in documents_of(kustomization):
+        for at in _items(document, "replacements"):
+            remarks += _stale_replacement(document, at, to)
+            for named in _documents_named(document, (*at, "path"), kustomization):
+                for inner in _items(named) or [()]:
+                    remarks += _stale_replacement(named, inner, to)
+        for at in _items(document, "configurations"):
+            for named in _documents_named(document, at, kustomization):
+                remarks += _stale_field_specs(named, to)
+        for at in _items(document, "vars"):
+            remarks += _stale_variable(document, at, to)
     return remarks
 
 
-def _documents(path: str) -> list[Document]:
-    try:
-        return read_documents(read_source(path)).documents
-    except UnreadableError:
+def _stale_patches(kustomization: str, to: Shape) -> Iterator[Remark]:
+    for patch in read_patches(kustomization):
+        is_for_jobs = _selects_jobs(patch.target) or _names_a_job(patch.target, kustomization)
+        if is_for_jobs:
+            yield from _stale_version(patch.target, patch.target_location, to)
+        for document in patch.documents:
+            if isinstance(document.data, list) and is_for_jobs:
+                yield from _stale_operations(document, to)
+            elif isinstance(document.data, dict) and (is_for_jobs or _is_a_job(document.data)):
+                yield from _stale_merge(document, to)
+
+
+def _items(document: Document, *path: str | int) -> list[FieldPath]:
+    items = value_at(document.data, path)
+    return [(*path, index) for index in range(len(items))] if isinstance(items, list) else []
+
+
+def _documents_named(document: Document, at: FieldPath, kustomization: str) -> list[Document]:
+    name = value_at(document.data, at)
+    if not isinstance(name, str):
         return []
+    return documents_of(os.path.normpath(os.path.join(os.path.dirname(kustomization), name)))
 
 
 def _is_a_job(data: Json) -> bool:
@@ -46,6 +65,19 @@ def _is_a_job(data: Json) -> bool:
 def _selects_jobs(selector: Json) -> bool:
     group, kind = (value_at(selector, (key,)) for key in ("group", "kind"))
     return bool(group or kind) and _matches(group, GROUP) and _matches(kind, KIND)
+
+
+def _names_a_job(selector: Json, kustomization: str) -> bool:
+    """A target that has only a name selects whatever is called so, of any kind."""
+    if selector.get("group") or selector.get("kind") or not selector.get("name"):
+        return False
+    return any(
+        _matches(selector["name"], str(value_at(document.data, ("metadata", "name"))))
+        for included in kustomizations_under(kustomization)
+        for file in resources_of(included)
+        for document in documents_of(file)
+        if isinstance(document.data, dict) and _is_a_job(document.data)
+    )
 
 
 def _matches(pattern: Json, text: str) -> bool:
@@ -65,8 +97,7 @@ def _stale_version(selector: Json, location: Location, to: Shape) -> Iterator[Re
 def _stale_merge(patch: Document, to: Shape) -> Iterator[Remark]:
     if _is_a_job(patch.data) and patch.data["apiVersion"] != to.api_version:
         message = f"this patch names {patch.data['apiVersion']}"
-        hint = f"write apiVersion: {to.api_version}"
-        yield _remark("kustomize-patch", message, hint, patch.locate(("apiVersion",)))
+        yield _remark("kustomize-patch", message, _header_hint(to), patch.locate(("apiVersion",)))
     for path, hint in _unknown_fields(patch.data.get("spec"), to):
         yield _stale_path(path, hint, patch.locate(path, on_key=True), to)
 
@@ -79,23 +110,41 @@ def _stale_operations(patch: Document, to: Shape) -> Iterator[Remark]:
                 yield from _stale_steps(pointer.split("/")[1:], patch, (index, key), to)
 
 
-def _stale_replacements(document: Document, to: Shape) -> Iterator[Remark]:
-    def below(*path: str | int) -> list[FieldPath]:
-        items = value_at(document.data, path)
-        return [(*path, index) for index in range(len(items))] if isinstance(items, list) else []
+def _stale_replacement(document: Document, replacement: FieldPath, to: Shape) -> Iterator[Remark]:
+    source = (*replacement, "source")
+    ends = [(source, [(*source, "fieldPath")])]
+    for target in _items(document, *replacement, "targets"):
+        ends.append(((*target, "select"), _items(document, *target, "fieldPaths")))
+    for selector, fields in ends:
+        yield from _stale_selection(document, selector, fields, ".", to)
 
-    for replacement in below("replacements"):
-        source = (*replacement, "source")
-        ends = [(source, [(*source, "fieldPath")])]
-        ends += [
-            ((*at, "select"), below(*at, "fieldPaths")) for at in below(*replacement, "targets")
-        ]
-        for at, fields in ends:
-            if _selects_jobs(selector := value_at(document.data, at)):
-                yield from _stale_version(selector, document.locate((*at, "version")), to)
-                for field in fields:
-                    steps = str(value_at(document.data, field)).split(".")
-                    yield from _stale_steps(steps, document, field, to)
+
+def _stale_field_specs(configuration: Document, to: Shape) -> Iterator[Remark]:
+    """These tell kustomize where a job has its images, labels and names of other objects."""
+    for path, _ in leaves(configuration.data):
+        if path[-1:] == ("path",):
+            yield from _stale_selection(configuration, path[:-1], [path], "/", to)
+
+
+def _stale_variable(document: Document, variable: FieldPath, to: Shape) -> Iterator[Remark]:
+    reference = (*variable, "objref")
+    header = value_at(document.data, reference)
+    if isinstance(header, dict) and _is_a_job(header) and header["apiVersion"] != to.api_version:
+        message, hint = f"this variable reads a {header['apiVersion']} job", _header_hint(to)
+        yield _remark("kustomize-target", message, hint, document.locate(reference))
+    fields = [(*variable, "fieldref", key) for key in ("fieldpath", "fieldPath")]
+    yield from _stale_selection(document, reference, fields, ".", to)
+
+
+def _stale_selection(
+    document: Document, at: FieldPath, fields: list[FieldPath], separator: str, to: Shape
+) -> Iterator[Remark]:
+    """Judge the selector at `at`, and the paths into its objects that stand at `fields`."""
+    if _selects_jobs(selector := value_at(document.data, at)):
+        yield from _stale_version(selector, document.locate((*at, "version")), to)
+        for field in fields:
+            steps = str(value_at(document.data, field)).strip(separator).split(separator)
+            yield from _stale_steps(steps, document, field, to)
 
 
 def _stale_steps(
@@ -116,6 +165,10 @@ def _unknown_fields(spec: Json, to: Shape) -> Iterator[tuple[FieldPath, str]]:
 
 def _stale_path(path: FieldPath, hint: str, location: Location, to: Shape) -> Remark:
     return _remark("kustomize-path", f"{to} has no {format_path(path)}", hint, location)
+
+
+def _header_hint(to: Shape) -> str:
+    return f"write apiVersion: {to.api_version}"
 
 
 def _remark(topic: str, message: str, hint: str, location: Location) -> Remark:
