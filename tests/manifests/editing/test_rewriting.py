@@ -305,6 +305,46 @@ class TestAnchors:
         assert edited(f"{base}  <<: *base\n  c: 3\n", drop("job.b")) == f"{base}  a: 1\n  c: 3\n"
 
 
+class TestMerging:
+    MOVES = (move("b", "c"), move("a", "c"))
+
+    def test_what_both_entries_say_is_said_once_and_the_rest_joins_its_field(self):
+        before = """\
+            # about a
+            a:
+              items:
+              # the main one
+              - name: x  # short
+                size: 1  # small
+            b:
+              items:
+              # the main one
+              - name: x  # short
+                size: 1
+        """
+        after = """\
+            # about a
+            c:
+              items:
+              # the main one
+              - name: x  # short
+                # small
+                size: 1
+        """
+        change = Change({"c": {"items": [{"name": "x", "size": 1}]}}, self.MOVES)
+        assert edited(dedent(before), change) == dedent(after)
+
+    def test_the_same_words_at_another_field_are_another_comment(self):
+        text = "a:\n  x: 1  # why\n  z: 2\nb:\n  x: 1\n  z: 2  # why\n"
+        change = Change({"c": {"x": 1, "z": 2}}, self.MOVES)
+        assert edited(text, change).count("# why") == 2
+
+    def test_an_alias_does_not_repeat_its_anchors_comments(self):
+        text = "a: &a\n  x: 1  # why\nb: *a\n"
+        change = Change({"c": {"x": 1}}, self.MOVES)
+        assert edited(text, change).count("# why") == 1
+
+
 class TestBrackets:
     def test_a_scalar_is_replaced_in_place(self):
         assert edited("a: { b: 1,c: [x,  z] }\n", put("a.c.0", "w")) == "a: { b: 1,c: [w,  z] }\n"

@@ -100,5 +100,10 @@ def test_git_applies_the_diff(tmp_path, monkeypatch, name, old, new):
     assert (tmp_path / name).read_bytes() == new.encode()
 
 
+def test_a_diff_names_a_file_as_seen_from_the_working_folder(file, monkeypatch):
+    monkeypatch.chdir(file.parent)
+    assert unified_diff(read_source(str(file)), "a: 2\n").startswith("--- a/job.yaml\n")
+
+
 def test_no_change_makes_no_diff():
     assert unified_diff(Source("job.yaml", "a: 1\n"), "a: 1\n") == ""

@@ -5,9 +5,13 @@ from mpikit.manifests.editing.draft import Draft
 from mpikit.manifests.editing.tree import Comment, Entry, Tree
 
 
-def adopt(tree: Tree, orphans: list[Comment], hosts: list[Draft], root: Draft) -> None:
+def adopt(
+    tree: Tree, orphans: list[Comment], twins: dict[Entry, Entry], hosts: list[Draft], root: Draft
+) -> None:
     """Put each comment above what became of its entry, or of a part of it, else of its parent."""
     successors = {host.entry: host for host in reversed(hosts) if host.entry}
+    merged = {entry: successors[twin] for entry, twin in twins.items() if twin in successors}
+    successors = merged | successors
     heirs = _heirs(hosts, successors)
     for offset, comment in orphans:
         entry = extents.owner(tree, offset)

@@ -39,11 +39,16 @@ def unified_diff(source: Source, text: str) -> str:
 
 
 def _label(side: str, name: str) -> str:
-    label = f"{side}/{os.path.normpath(name).replace(os.sep, '/').lstrip('/')}"
+    label = f"{side}/{_from_here(name).replace(os.sep, '/').lstrip('/')}"
     if not label.isprintable() or '"' in label or "\\" in label:
         spelt = (chr(b) if 32 <= b < 127 else f"\0{b:03o}" for b in os.fsencode(label))
         return json.dumps("".join(spelt)).replace("\\u0000", "\\")
     return f"{label}\t" if " " in label else label
+
+
+def _from_here(name: str) -> str:
+    """A patch is applied in the working folder, however its files were named."""
+    return os.path.normpath(name).removeprefix(os.path.join(os.getcwd(), ""))
 
 
 def _differences(old: list[str], new: list[str]) -> Iterator[_Difference]:

@@ -1,6 +1,6 @@
 """From the old tree and a change to a draft of the new document."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from functools import partial
 
 from mpikit.manifests.editing.anchors import Anchors
@@ -13,9 +13,12 @@ from mpikit.model.edit import Change
 from mpikit.model.fields import FieldPath, Json, Object, same
 
 
-def plan(tree: Tree, change: Change, *, afresh: bool = False) -> Draft:
-    """Draft the new document. Laid out `afresh`, it copies no text and keeps no anchor."""
-    planner = _Planner(Origins(tree, change), afresh)
+def plan(tree: Tree, change: Change, hosts: Iterable[Entry], *, afresh: bool) -> Draft:
+    """Draft the new document. Laid out `afresh`, it copies no text and keeps no anchor.
+
+    `hosts` may be given comments, so the collections that hold them are not copied whole.
+    """
+    planner = _Planner(Origins(tree, change), {entry.parent for entry in hosts}, afresh)
     root = Draft(None, change.data)
     planner.fill(root, tree.root, (), in_flow=tree.is_json)
     planner.anchors.keep_unused()
@@ -28,8 +31,9 @@ def _equal(left: Json, right: Json) -> bool:
 
 
 class _Planner:
-    def __init__(self, origins: Origins, afresh: bool) -> None:
+    def __init__(self, origins: Origins, opened: set[Node], afresh: bool) -> None:
         self.origins = origins
+        self.opened = opened
         self.afresh = afresh
         self.anchors = Anchors()
 
@@ -59,6 +63,7 @@ class _Planner:
         draft.node = old
         if old.is_block_collection:
             can_copy = draft.is_at_home and draft.owns_comments and not draft.flow
+            can_copy &= old not in self.opened
         else:
             can_copy = True
             draft.flow |= bool(old.entries) and isinstance(draft.value, type(old.value))

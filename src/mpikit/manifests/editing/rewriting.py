@@ -9,7 +9,8 @@ from mpikit.manifests.editing.lines import with_line_ends_of, with_plain_line_en
 from mpikit.manifests.editing.modeline import with_modeline_for
 from mpikit.manifests.editing.parsing import comments_in, parse
 from mpikit.manifests.editing.splicing import splice
-from mpikit.manifests.editing.tree import Tree
+from mpikit.manifests.editing.tree import Comment
+from mpikit.manifests.editing.twins import repeated_comments, twins_of
 from mpikit.manifests.source import Source
 from mpikit.manifests.stream import read_documents
 from mpikit.model.edit import Change
@@ -48,9 +49,12 @@ def rewrite(
 def _rewritten(source: Source, document: Document, change: Change, reformat: bool) -> str:
     original = source.text[document.start : document.end]
     tree = parse(with_plain_line_ends(original))
+    twins = twins_of(tree, change)
+    repeated = repeated_comments(tree, twins)
+    comments = [comment for comment in tree.comments if comment not in repeated]
     for afresh in (False, True) if reformat else (False,):
-        text = with_line_ends_of(original, splice(tree, change, afresh=afresh))
-        if _says(text, change.data) and _keeps_comments(text, change.data, tree):
+        text = with_line_ends_of(original, splice(tree, change, twins, afresh=afresh))
+        if _says(text, change.data) and _keeps_comments(text, change.data, comments):
             return text
     reason = "the document's layout cannot be edited without changing its meaning or comments"
     hint = "edit it by hand" if reformat else "`mpikit migrate --reformat` lays it out afresh"
@@ -63,11 +67,11 @@ def _says(text: str, data: Json) -> bool:
     return len(documents) == 1 and same(documents[0].data, data)
 
 
-def _keeps_comments(text: str, data: Json, old: Tree) -> bool:
-    if not old.comments:
+def _keeps_comments(text: str, data: Json, old: list[Comment]) -> bool:
+    if not old:
         return True
     text = with_plain_line_ends(text)
     # Where no string holds a `#`, each one starts a comment, and that saves a parse.
     comments = parse(text).comments if "#" in repr(data) else comments_in(text, [(0, len(text))])
-    before, after = (Counter(each.text for each in found) for found in (old.comments, comments))
+    before, after = (Counter(each.text for each in found) for found in (old, comments))
     return before <= after

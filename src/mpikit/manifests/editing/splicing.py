@@ -9,17 +9,20 @@ from mpikit.manifests.editing.lines import line_start
 from mpikit.manifests.editing.page import Page
 from mpikit.manifests.editing.planning import plan
 from mpikit.manifests.editing.style import Style, style_of
-from mpikit.manifests.editing.tree import Tree
+from mpikit.manifests.editing.tree import Entry, Tree
+from mpikit.manifests.editing.twins import repeated_comments
 from mpikit.model.edit import Change
 
 
-def splice(tree: Tree, change: Change, *, afresh: bool = False) -> str:
+def splice(tree: Tree, change: Change, twins: dict[Entry, Entry], *, afresh: bool) -> str:
     """Return the text for `change`. Laid out `afresh`, it keeps only order, quotes and comments."""
-    root, style = plan(tree, change, afresh=afresh), Style() if afresh else style_of(tree)
+    root = plan(tree, change, twins.values(), afresh=afresh)
+    style = Style() if afresh else style_of(tree)
     page = Page(tree, style)
     text = _document(page, tree, root, afresh)
     if orphans := page.left_behind(tree.comments):
-        adopt(tree, orphans, page.hosts, root)
+        repeated = repeated_comments(tree, twins)
+        adopt(tree, [each for each in orphans if each not in repeated], twins, page.hosts, root)
         return _document(Page(tree, style), tree, root, afresh)
     return text
 
