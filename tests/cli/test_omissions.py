@@ -42,6 +42,11 @@ def test_a_base_may_leave_fields_to_an_overlay(tmp_path):
     assert all("--render" in each["hint"] for each in findings)
 
 
+def test_a_base_with_variables_is_not_reproached_for_being_unfinished(tmp_path):
+    text = without_images().replace("name: train", "name: $(NAME)")
+    assert lint(tmp_path, {"job.yaml": text}) == []
+
+
 @pytest.mark.parametrize(
     ("metadata", "expected"),
     [

@@ -43,11 +43,12 @@ def explain_omissions(
         more = f" (the first of {len(omissions)} omissions)" if others else ""
         hint = f"if this is a patch, {_MARK_AS_PARTIAL}; otherwise {first.hint}"
         return [first._replace(message=first.message + more, hint=hint)]
-    if is_resource:
+    has_variables = "$(" in first.job  # kustomize's `vars`, so the job is plainly unfinished.
+    if is_resource or has_variables:
+        severity = Severity.HINT if has_variables else Severity.WARNING
         advice = f"if an overlay supplies it, lint with --render, or {_MARK_AS_PARTIAL}"
         return [
-            each._replace(severity=Severity.WARNING, hint=f"{each.hint}; {advice}")
-            for each in omissions
+            each._replace(severity=severity, hint=f"{each.hint}; {advice}") for each in omissions
         ]
     if others:
         first = first._replace(hint=f"{first.hint}; if this is a patch, {_MARK_AS_PARTIAL}")

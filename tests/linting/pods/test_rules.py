@@ -145,12 +145,6 @@ def test_a_fault_in_a_shared_template_is_reported_once_where_it_stands():
     assert error.path == ("spec", "template", *MAIN, "name")
 
 
-def test_a_kustomize_base_may_leave_its_image_to_an_overlay():
-    job = with_value(job_with(template((*MAIN, "image"), None)), ("metadata", "name"), "$(NAME)")
-    findings = lint_manifest(job, LintOptions())
-    assert [f.severity for f in findings if f.rule == "invalid-container"] == [Severity.WARNING]
-
-
 def test_the_jobs_own_metadata_is_checked():
     job = with_value(job_with(template_with()), ("metadata", "namespace"), "Research")
     assert rules_of(job) == ["invalid-metadata"]

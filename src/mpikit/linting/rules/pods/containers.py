@@ -53,20 +53,6 @@ def _own_restart_policy(_: Json, at: FieldPath) -> Iterator[Problem]:
 
 
 _CONTAINER = record(
-    lifecycle=_NOT_ON_INIT,
-    livenessProbe=_NOT_ON_INIT,
-    readinessProbe=_NOT_ON_INIT,
-    startupProbe=_NOT_ON_INIT,
-)
-
-
-def _unless_sidecar(container: Object, at: FieldPath) -> Iterator[Problem]:
-    if "restartPolicy" not in container:
-        for problem in _ON_PLAIN_INIT_CONTAINER(container, at):
-            yield problem._replace(because=((*at, "restartPolicy"),))
-
-
-_CONTAINER = record(
     needs("name"),
     name=text(formats.DNS_LABEL),
     image=text(_IMAGE),
@@ -100,18 +86,9 @@ def invalid_container(job: Job) -> Iterator[Problem]:
             yield from repeats(((*at, "name"), item.get("name")) for at, item in containers)
         for at, container in containers:
             if not container.get("image"):
-                yield _no_image(job, at)
+                yield Problem((*at, "image"), f"{field_name(at)} has no image", "set image", True)
             if "resizePolicy" in container:
                 yield from _restarts_on_resize(job, role, container, at)
-
-
-def _no_image(job: Job, at: FieldPath) -> Problem:
-    problem = Problem((*at, "image"), f"{field_name(at)} has no image", "set image", on_key=True)
-    if "$(" not in job.name:
-        return problem
-    # The name holds a variable of kustomize, so this is a base that an overlay may complete.
-    hint = "set image; if an overlay does, lint what kustomize builds"
-    return problem._replace(hint=hint, severity=Severity.WARNING)
 
 
 def _restarts_on_resize(
