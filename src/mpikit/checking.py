@@ -62,6 +62,8 @@ def _in_its_surroundings(findings: list[Finding], manifest: Manifest, file: str)
     """Reconsider what a job leaves out, where its host or a kustomization may supply it."""
     if manifest.embedded_in:
         return [finding for finding in findings if finding.rule != "missing-job-name"]
+    if manifest.partial:  # kustomize ignores the name of a patch that has a target.
+        return [finding for finding in findings if finding.rule != "invalid-job-name"]
     omissions = find_omissions(manifest.data, findings)
     if not omissions or not isinstance(manifest.origin, Document) or not os.path.isfile(file):
         return findings

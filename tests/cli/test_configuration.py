@@ -1,3 +1,5 @@
+import shutil
+
 import pytest
 
 from tests.support.command import mpikit
@@ -58,3 +60,21 @@ def test_each_mistake_is_reported_with_its_line(tmp_path, snapshot):
 def test_a_severity_of_off_is_pointed_to_ignore(tmp_path):
     write(tmp_path, {".mpikit.yaml": "severities: {shm-not-mounted: off}"})
     assert "list it under `ignore`" in mpikit("lint", cwd=tmp_path).stderr
+
+
+@pytest.mark.skipif(not shutil.which("helm"), reason="helm is not on PATH")
+@pytest.mark.parametrize(
+    ("configuration", "status"),
+    [
+        ("", 1),
+        ("exclude: [chart/templates/]", 0),
+        ("ignoreByPath: [{paths: [job.yaml], rules: [ranks-exceed-slots]}]", 0),
+    ],
+)
+def test_patterns_apply_to_the_template_behind_a_rendered_job(tmp_path, configuration, status):
+    files = {
+        ".mpikit.yaml": configuration,
+        "chart/Chart.yaml": "{apiVersion: v2, name: pi, version: 1.0.0}",
+        "chart/templates/job.yaml": TOO_MANY_RANKS,
+    }
+    assert mpikit("lint", "--render", cwd=write(tmp_path, files)).status == status

@@ -1,6 +1,7 @@
 import json
 
 import pytest
+import yaml
 
 from tests.support.command import mpikit
 from tests.support.shared import ROOT
@@ -115,3 +116,17 @@ def test_several_reports_in_one_run(tmp_path):
 def test_an_organisations_own_schema_joins_the_checks(tmp_path):
     write(tmp_path, {"own.yaml": "properties:\n  metadata: {required: [labels]}\n"})
     assert rules("--schema", "own.yaml", "-", stdin=CLEAN, cwd=tmp_path) == ["schema-violation"]
+
+
+@pytest.mark.parametrize("outputs", [["sarif=job.yaml"], ["json=job.json"], ["json=a", "sarif=a"]])
+def test_a_report_replaces_neither_a_manifest_nor_another_report(outputs, tmp_path):
+    files = {"job.yaml": CLEAN, "job.json": json.dumps(yaml.safe_load(CLEAN))}
+    outcome = mpikit("lint", *(f"--output={each}" for each in outputs), cwd=write(tmp_path, files))
+    assert outcome.status == 2
+    assert {file.name: file.read_text() for file in tmp_path.iterdir()} == files
+
+
+def test_the_name_of_a_patch_is_not_judged(tmp_path):
+    patch = changed(("name: pi", "name: NOT_IMPORTANT"))
+    assert rules(cwd=write(tmp_path, {"job.yaml": patch})) == ["invalid-job-name"]
+    assert rules(cwd=write(tmp_path, {".mpikit.yaml": "partial: [job.yaml]"})) == []

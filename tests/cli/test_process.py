@@ -84,6 +84,14 @@ def test_a_closed_pipe_ends_the_run_quietly():
     assert (result.returncode, result.stderr) == (141, b"")
 
 
+@pytest.mark.parametrize("redirection", ["<&-", "</dev/null >&-"])
+def test_a_closed_stream_is_a_clear_error(redirection):
+    words = ["sh", "-c", f'"$@" {redirection}', "sh", *MPIKIT, "lint", "-"]
+    result = subprocess.run(words, capture_output=True, text=True)
+    assert result.returncode == 2
+    assert "is closed" in result.stderr
+
+
 def test_ctrl_c_ends_the_run_quietly():
     prelude = "import signal; signal.signal(signal.SIGINT, signal.default_int_handler)"
     script = f"{prelude}\nfrom mpikit.cli.main import main\nraise SystemExit(main())"

@@ -1,5 +1,6 @@
 """From a command's paths to the files that it reads."""
 
+import os
 import sys
 from collections.abc import Sequence
 from typing import NamedTuple
@@ -15,6 +16,7 @@ from mpikit.manifests import (
     read_manifests,
 )
 from mpikit.manifests.limits import MAX_FILE_BYTES
+from mpikit.model.errors import MpikitError
 from mpikit.model.finding import Skipped
 
 STDIN = "<stdin>"
@@ -56,5 +58,19 @@ def find_inputs(paths: Sequence[str], configuration: Configuration) -> list[Inpu
     ]
     inputs += (Input(skipped.file, skipped=skipped) for skipped in found.skipped)
     if "-" in named:
-        inputs.insert(0, Input(STDIN, piped=sys.stdin.buffer.read(MAX_FILE_BYTES + 1)))
+        inputs.insert(0, Input(STDIN, piped=piped_bytes()))
     return inputs
+
+
+def piped_bytes() -> bytes:
+    """Return stdin, cut off one byte past the size limit."""
+    if sys.stdin is None:
+        raise MpikitError("stdin is closed; pipe manifests in, or name a file")
+    return sys.stdin.buffer.read(MAX_FILE_BYTES + 1)
+
+
+def would_replace_input(path: str) -> bool:
+    """Tell a manifest or a policy from an earlier report, which a new one may replace."""
+    if not os.path.isfile(path):
+        return False
+    return path.lower().endswith((".yaml", ".yml")) or bool(read_file(path).manifests)

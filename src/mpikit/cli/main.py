@@ -25,6 +25,9 @@ def main(argv: Sequence[str] | None = None) -> int:
     except MpikitError as error:
         tell(f"mpikit: {error}")
         return Status.COULD_NOT_RUN
+    except MemoryError:
+        tell("mpikit: out of memory; split the largest files, or allow the process more")
+        return Status.COULD_NOT_RUN
     except OSError as error:
         place = f"{error.filename}: " if error.filename else ""
         tell(f"mpikit: {place}{error.strerror or error}")
@@ -34,6 +37,8 @@ def main(argv: Sequence[str] | None = None) -> int:
 
 
 def _run(words: list[str]) -> int:
+    if sys.stdout is None:
+        raise MpikitError("stdout is closed; redirect it to /dev/null instead")
     try:
         arguments = build_parser(words[:1]).parse_args(words)
     except SystemExit as stop:  # --help, --version or a usage error.

@@ -2,9 +2,8 @@
 
 import argparse
 import json
-import sys
 
-from mpikit.cli.inputs import STDIN
+from mpikit.cli.inputs import STDIN, piped_bytes
 from mpikit.cli.output import Status, emit, tell
 from mpikit.manifests import Source, UnreadableError, decode_source, read_source
 from mpikit.model.errors import MpikitError
@@ -54,7 +53,7 @@ def _import(arguments: argparse.Namespace) -> Status:
 
 
 def _source(file: str) -> Source:
-    return decode_source(STDIN, sys.stdin.buffer.read()) if file == "-" else read_source(file)
+    return decode_source(STDIN, piped_bytes()) if file == "-" else read_source(file)
 
 
 def _check(arguments: argparse.Namespace) -> Status:

@@ -6,6 +6,7 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 from mpikit.checking import check_file
+from mpikit.cli.inputs import piped_bytes
 from mpikit.cli.lint import arguments as lint_arguments
 from mpikit.cli.migration.jobs import changes_to, convert_job, errors_in, notes_of
 from mpikit.cli.migration.outcome import Kind, Remark
@@ -41,7 +42,7 @@ def add_transform_options(parser: argparse.ArgumentParser) -> None:
 def read_stdin(name: str, expected: str) -> Source:
     if sys.stdin is None or sys.stdin.isatty():
         raise MpikitError(f"expected {expected} on stdin; --help has an example")
-    source = decode_source(name, sys.stdin.buffer.read())
+    source = decode_source(name, piped_bytes())
     try:
         source.text.encode()
     except UnicodeEncodeError as error:  # Such bytes could not be passed on as they came.

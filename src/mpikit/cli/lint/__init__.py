@@ -4,7 +4,7 @@ import argparse
 import sys
 from functools import partial
 
-from mpikit.cli.inputs import STDIN, Input, find_inputs
+from mpikit.cli.inputs import STDIN, Input, find_inputs, would_replace_input
 from mpikit.cli.lint.arguments import add_arguments, request_from
 from mpikit.cli.lint.request import Outcome, Request, outcome_of
 from mpikit.cli.output import Status, emit, tell, tell_findings, wants_color, write_file
@@ -31,6 +31,7 @@ def run(arguments: argparse.Namespace) -> int:
     inputs = find_inputs(request.paths, request.context.configuration)
     if request.fix and not request.diff and any(each.name == STDIN for each in inputs):
         raise MpikitError("--fix rewrites files, and stdin is none; name a file, or add --diff")
+    _check_outputs([file for _, file in arguments.output])
     outcomes: list[Outcome] = []
     if arguments.render:
         outcomes, inputs = _rendered(inputs, arguments, request)
@@ -53,6 +54,14 @@ def run(arguments: argparse.Namespace) -> int:
         write_file(file, render(format, report))
     emit(render(arguments.format, report, wants_color(sys.stdout)))
     return Status.FINDINGS if report.failed else Status.FINE
+
+
+def _check_outputs(files: list[str]) -> None:
+    for index, file in enumerate(files):
+        if file in files[:index]:
+            raise MpikitError(f"--output names {file} twice; give each report its own file")
+        if would_replace_input(file):
+            raise MpikitError(f"--output would overwrite {file}; name a new file")
 
 
 def _lint_input(request: Request, given: Input) -> Outcome:

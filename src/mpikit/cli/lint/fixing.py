@@ -53,14 +53,14 @@ def _settle(original: CheckedFile, request: Request) -> tuple[CheckedFile, int, 
 
 
 def _next_round(checked: CheckedFile, request: Request) -> _Round:
-    selection = request.selection_for(checked.file.source.name)
+    selection = request.selection
     changes: dict[int, Change] = {}
     remarks: list[Finding] = []
     fixed = 0
     for manifest, findings, _ in checked.verdicts:
         if manifest.embedded_in:
             continue
-        wanted = list(filter(selection.shows, selection.apply(findings)))
+        wanted = [f for f in selection.apply(findings) if selection.shows(f) and request.applies(f)]
         repair = next_repair(manifest.data, wanted, request.options, unsafe=request.unsafe_fixes)
         remarks += map(manifest.located, repair.remarks)
         if repair.change:

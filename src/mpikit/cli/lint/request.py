@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 from mpikit.checking import CheckedFile, check_file
+from mpikit.cli.inputs import STDIN
 from mpikit.cli.options import Context
 from mpikit.linting.engine import LintOptions
 from mpikit.linting.selection import Selection
@@ -23,11 +24,14 @@ class Request(NamedTuple):
     unsafe_fixes: bool
     diff: bool
 
-    def selection_for(self, file: str) -> Selection:
-        ignored = self.context.configuration.rules_ignored_in(file)
-        if not ignored:
-            return self.selection
-        return self.selection._replace(ignore=self.selection.ignore | ignored)
+    def applies(self, finding: Finding) -> bool:
+        """Paths are matched by the finding's own file: a rendered job comes from several."""
+        configuration = self.context.configuration
+        file = finding.location.file if finding.location else STDIN
+        if file == STDIN or not (configuration.exclude or configuration.ignore_by_path):
+            return True
+        is_excluded = configuration.matches(file, configuration.exclude)
+        return not is_excluded and finding.rule not in configuration.rules_ignored_in(file)
 
 
 class Outcome(NamedTuple):
@@ -53,8 +57,8 @@ def outcome_of(file: ManifestFile, request: Request) -> Outcome:
 
 
 def summarize(checked: CheckedFile, request: Request) -> Outcome:
-    selection = request.selection_for(checked.file.source.name)
+    selection = request.selection
     if not checked.verdicts:  # No rule could run, so --select must not turn this into a pass.
         selection = selection._replace(select=frozenset())
-    jobs = [verdict.job for verdict in checked.verdicts]
-    return Outcome(selection.apply(checked.findings), checked.file.skipped, jobs)
+    findings = list(filter(request.applies, selection.apply(checked.findings)))
+    return Outcome(findings, checked.file.skipped, [verdict.job for verdict in checked.verdicts])
