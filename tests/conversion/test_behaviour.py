@@ -151,6 +151,8 @@ def test_the_assumed_operator_is_named_only_where_the_two_differ():
     disputed = with_roles(V1, runPolicy={"activeDeadlineSeconds": 60})
     proven = with_value(disputed, ("spec", "runPolicy", "suspend"), False)
     assert "training-operator is assumed" in Converted(disputed, V2).note("v1-operator").message
+    intel = with_roles(V1, template(env=env(I_MPI_DEBUG="5")))
+    assert "Open MPI only" in Converted(intel, V2).note("v1-operator").message
     assert Converted(with_roles(RELEASED), V1).grades("v1-operator") == ["review"]
     assert Converted(disputed, V2, TRAINING_OPERATOR).grades("v1-operator") == []
     assert Converted(proven, V2).grades("v1-operator") == []
@@ -256,7 +258,7 @@ def test_what_only_a_loose_crd_took_is_respelled(target):
     converted = Converted(with_roles(RELEASED, worker=worker), target)
     assert converted.worker(*MAIN, "resources") == limits(cpu="0.5")
     assert converted.worker(*MAIN, "env") == env(B="2", A="3")
-    assert converted.worker("template", "metadata") == {}
+    assert converted.worker("template", "metadata") is None
     assert converted.grades("strict-crd") == ["exact"] * 3
 
 

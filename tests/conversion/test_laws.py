@@ -25,11 +25,18 @@ def test_the_four_laws(source, target, data, settings, random):
 
 
 @each_pair
-def test_the_published_schema_accepts_the_result_and_moves_join_real_places(source, target):
+@given(data=st.data())
+def test_jsonschema_accepts_the_result_with_its_annotation_and_without(source, target, data):
+    manifest = data.draw(manifests(source))
+    converted = convert(manifest, target, SETTINGS, leftovers=data.draw(st.booleans()))
+    assert jsonschema_errors(converted.manifest, target) == []
+
+
+@each_pair
+def test_moves_join_real_places_and_doubts_come_with_advice(source, target):
     for seed in range(5):
         manifest = random_manifest(Random(seed), source)
         conversion = convert(manifest, target, SETTINGS)
-        assert jsonschema_errors(conversion.manifest, target) == []
         assert all(exists(manifest, move.source) for move in conversion.moves)
         assert all(exists(conversion.manifest, move.target) for move in conversion.moves)
         assert all(note.hint for note in conversion.notes if note.grade != "exact")

@@ -41,12 +41,13 @@ def forged(manifest, shape, *differences):
 
 def test_there_is_no_annotation_when_nothing_is_left_over():
     assert to(V2, v1alpha1(replicas=2))["metadata"] == {"name": "solver"}
+    assert to(PROPOSAL, SIXTEEN_GPUS, Settings())["metadata"] == {"name": "solver"}
+    assert to(PROPOSAL, v1alpha1(gpus=16, gpusPerNode=4))["metadata"] == {"name": "solver"}
 
 
 def test_the_annotation_is_versioned_canonical_json():
     assert value_at(to(PROPOSAL, SIXTEEN_GPUS), ANNOTATION) == (
-        '{"shapes":{"v1alpha1":{"differences":[{"path":["spec","gpus"],"value":16},'
-        '{"path":["spec","processingUnits"]},{"path":["spec","processingUnitsPerNode"]}],'
+        '{"shapes":{"v1alpha1":{"differences":[{"path":["spec","gpusPerNode"]}],'
         '"unitsPerNode":8}},"version":1}'
     )
 

@@ -73,7 +73,7 @@ def test_a_limit_beats_units_per_node_in_the_proposal_and_loses_in_v1alpha1():
     assert allocate(load_job(old, Settings()))[:3] == (2, 8, 8)
     assert allocate(load_job(new, Settings()))[:3] == (4, 4, 4)
     assert GPU not in str(Converted(old, PROPOSAL).spec)
-    assert sizing(Converted(new, A1)) == {"processingUnits": 16, "processingUnitsPerNode": 4}
+    assert sizing(Converted(new, A1)) == {"gpus": 16, "gpusPerNode": 4}
 
 
 def test_a_resource_that_v1alpha1_cannot_count_is_spelled_out():
@@ -98,3 +98,13 @@ def test_the_operator_that_crashes_without_a_worker_gets_an_idle_one():
     converted = Converted(without(with_roles(V2), WORKER), RELEASED)
     assert converted.worker("replicas") == 0
     assert converted.grades("target-limit") == ["review"]
+
+
+def test_v1alpha1_counts_in_processing_units_only_where_a_resource_is_named():
+    fields = {"processingUnits": 16, "processingUnitsPerNode": 8, "processingResourceType": "cpu"}
+    assert sizing(Converted(proposal(**fields), A1)) == fields
+
+
+def test_a_new_launcher_states_its_one_replica_and_an_old_one_stays_as_it_was():
+    assert Converted(v1alpha1(gpus=8), V2).launcher("replicas") == 1
+    assert Converted(with_roles(V1), V2).launcher("replicas") is None

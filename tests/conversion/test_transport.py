@@ -33,6 +33,14 @@ def test_an_ordinary_job_has_one_thing_to_review():
         {"command": ["sleep", "${SECONDS}"]},
         {"command": ["bash", "-c"], "args": ["sleep 1000\n"]},
         {"command": ["/bin/sh", "-ec", "--", "while true; do sleep 30; done;"]},
+        {"command": ["sh", "-c", "trap : TERM INT; sleep infinity & wait"]},
+        {
+            "command": [
+                "sh",
+                "-c",
+                "set -e\ntrap 'exit 0' TERM\nwhile :; do sleep 9 & wait $!; done",
+            ]
+        },
         {"command": ["tail", "-f", "/dev/null"]},
         {"command": [""]},
         {"args": ["never", "used"]},
@@ -48,6 +56,7 @@ def test_an_idle_worker_makes_way_for_sshd(container):
     ("script", "grades"),
     [
         ("fetch-data && sleep infinity", ["review"]),
+        ("trap 'save-logs' TERM; sleep infinity & wait", ["review"]),
         ("sleep 5; serve", ["review"]),
         ("fetch-data && /usr/sbin/sshd -De", []),
     ],

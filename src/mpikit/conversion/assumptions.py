@@ -17,9 +17,14 @@ def note_assumed_reading(job: Job, sound: Object, passage: Passage) -> None:
     inert_for_both = {ignored.path for ignored in job.ignored}
     if disputed := [at for at, _ in other.ignored if at not in inert_for_both]:
         fields = ", ".join(format_path(at[-1:]) for at in disputed)
-        passage.review(
-            "v1-operator",
-            disputed[0] if job is passage.source else ("apiVersion",),
-            f"training-operator is assumed to run the v1 job; mpi-operator ignores its {fields}",
-            "pass --v1-operator training-operator or --v1-operator mpi-operator",
-        )
+        place, contrast = disputed[0], f"ignores its {fields}"
+    elif other.implementation is not job.implementation:
+        place, contrast = job.launcher.main_at, "sets up Open MPI only"
+    else:
+        return
+    passage.review(
+        "v1-operator",
+        place if job is passage.source else ("apiVersion",),
+        f"training-operator is assumed to run the v1 job; mpi-operator {contrast}",
+        "pass --v1-operator training-operator or --v1-operator mpi-operator",
+    )

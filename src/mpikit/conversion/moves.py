@@ -10,7 +10,12 @@ from mpikit.model.fields import FieldPath, Object, exists, is_within
 from mpikit.model.job import Job
 from mpikit.model.shape import Shape
 
-_STAND_INS = {"total": "workers", "workers": "total", "per_node": "slots_per_worker"}
+_STAND_INS = {
+    "total": "workers",
+    "workers": "total",
+    "per_node": "slots_per_worker",
+    "slots_per_worker": "per_node",
+}
 
 
 def moves_between(before: Job, source: Object, after: Job, result: Object) -> tuple[Move, ...]:
@@ -41,6 +46,7 @@ def _field_moves(before: Job, after: Job) -> Iterator[Move]:
 def _template_moves(before: Job, after: Job) -> Iterator[Move]:
     if after.shape is Shape.V1ALPHA1 and before.worker:
         yield Move(before.worker.at, after.launcher.at)
+        yield Move(before.launcher.at, after.launcher.at)
         for key in ("command", "args"):
             within = (*FIRST_CONTAINER, key)
             yield Move(before.launcher.at + within, after.launcher.at + within)

@@ -28,9 +28,10 @@ def test_notes_go_to_stderr_with_their_lines():
 
 
 @pytest.mark.parametrize("to", ["v1alpha2", "v1alpha2-released", "v1", "v2beta1"])
-def test_there_and_back_gives_the_same_job(to):
+def test_there_and_back_gives_the_same_job_in_the_same_lines(to):
     back = convert(convert(V1ALPHA1, to=to).stdout, to="v1alpha1")
     assert yaml.safe_load(back.stdout) == yaml.safe_load(V1ALPHA1)
+    assert sorted(back.stdout.splitlines()) == sorted(V1ALPHA1.splitlines())
     assert "# Two whole nodes.\n    gpus: 16\n" in back.stdout
 
 

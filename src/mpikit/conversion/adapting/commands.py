@@ -6,7 +6,11 @@ from mpikit.model.fields import Object, leaves
 
 _SHELL = r"(?:(?:\S*/)?(?:ba|da|a|z)?sh (?:-\w+ )*-\w*c (?:-- )?)?"
 _WAIT = r"(?:exec )?(?:\S*/)?(?:sleep [^\s;&|]+|tail -[fF] /dev/null)"
-_IDLE = re.compile(rf"{_SHELL}(?:{_WAIT}|while (?:true|:) ?;? do {_WAIT} ?;? done) ?;?")
+_PAUSE = rf"{_WAIT}(?: ?& ?wait(?: \$!)?)?"
+_TRAP = r"""trap (?::|true|exit|['"](?::|exit(?: 0)?)['"])(?: [A-Z\d]+)+"""
+_PRELUDE = rf"(?:(?:set -\w+|{_TRAP}) ?;? )*"
+_LOOP = rf"while (?:true|:) ?;? do {_PAUSE} ?;? done"
+_IDLE = re.compile(rf"{_SHELL}{_PRELUDE}(?:{_PAUSE}|{_LOOP}) ?;?")
 _MPI_LAUNCH = re.compile(r"(?<![\w-])(?:mpirun|mpiexec|horovodrun)\b")
 
 

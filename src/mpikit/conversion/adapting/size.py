@@ -92,9 +92,7 @@ def _without_implied_slots(job: Job, passage: Passage) -> Job:
 def _note_units_per_node(job: Job, sizing: Units, passage: Passage) -> None:
     at = job.path_of("total")
     if job.origins["per_node"].provenance is Provenance.SETTING:
-        message = (
-            f"processingUnitsPerNode is {sizing.per_node}, so that no operator flag decides it"
-        )
+        message = f"the job now states {sizing.per_node} units per node, so no flag decides that"
         passage.exact("units-per-node", at, message)
     elif sizing.per_node is None and at[-1] == "gpus" and sizing.total not in (0, 1):
         passage.review(

@@ -76,4 +76,4 @@ def _drop_object_metadata(role: Role, passage: Passage) -> Object:
             message = f"a pod template's {key} had no effect, and the CRD refuses it"
             passage.exact("strict-crd", (*role.at, "metadata", key), message)
             template = without(template, ("metadata", key))
-    return template
+    return without(template, ("metadata",)) if metadata and not template["metadata"] else template

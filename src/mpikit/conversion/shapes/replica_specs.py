@@ -85,7 +85,8 @@ def write_slots(job: Job) -> Object:
 def write_roles(job: Job, launcher_default: str, worker_default: str) -> Object:
     """Write `mpiReplicaSpecs`, given the restart policies that the shape assumes."""
     assert isinstance(job.sizing, Replicas), "only a lowered job fits these shapes"
-    launchers = 1 if is_written(job, "launchers") else None
+    was_left_out = "launchers" in job.origins and not is_written(job, "launchers")
+    launchers = None if was_left_out else 1  # A new Launcher is written as people write it.
     roles = {"Launcher": _write_role(job, job.launcher, launchers, launcher_default)}
     if job.worker:
         roles["Worker"] = _write_role(job, job.worker, job.sizing.workers, worker_default)

@@ -123,8 +123,16 @@ def _read_status(manifest: Object) -> Object | None:
 
 def write(job: Job, settings: Settings) -> Object:
     template = units.with_restart_policy(job, job.launcher, "OnFailure", _merged_template(job))
-    spec = units.write_fields(job, settings) | {"template": template}
+    spec = _in_gpus(units.write_fields(job, settings)) | {"template": template}
     return present(spec=spec, status=_write_status(job.status))
+
+
+def _in_gpus(fields: Object) -> Object:
+    """Unless a resource is named, prefer `gpus`: it is what every release and most jobs have."""
+    if units.RESOURCE[-1] in fields:
+        return fields
+    names = {"processingUnits": "gpus", "processingUnitsPerNode": "gpusPerNode"}
+    return {names.get(key, key): value for key, value in fields.items()}
 
 
 def _merged_template(job: Job) -> Object:
