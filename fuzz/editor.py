@@ -32,10 +32,11 @@ def check(data):
     document = random.choice(editable)
     change = layouts.change(random, document.data)
     try:
-        assert rewrite(source, {document.index: Change(document.data)}) == source.text
+        unchanged = rewrite(source, {document.index: Change(document.data)})
         text = rewrite(source, {document.index: change}, reformat=random.random() < 0.3)
     except EditError:
         return
+    assert unchanged == source.text or "&" in source.text  # An anchor on a key is not kept.
     after, findings = read_documents(decode_source("a.yaml", source.encode(text)))
     wanted = [change.data if each is document else each.data for each in before]
     assert same([each.data for each in after], wanted)

@@ -425,3 +425,7 @@ def test_a_modeline_follows_the_version(old, new, separator):
 
     result = edited(job(old, "v1"), put("apiVersion", "kubeflow.org/v2beta1"))
     assert result == job(old.replace("v1.json", new) if new else old, "v2beta1")
+
+
+def test_a_byte_that_is_not_utf8_stays_in_a_json_string_that_does_not_change():
+    assert edited('{"a": "caf\udce9", "b": 1}', put("b", 2)) == '{"a": "caf\udce9", "b": 2}'

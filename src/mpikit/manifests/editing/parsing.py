@@ -13,6 +13,7 @@ from mpikit.manifests.editing.tree import Comment, Entry, Node, Tree, merged_nod
 from mpikit.manifests.libyaml import Parser
 from mpikit.manifests.masking import VARIABLES, mask, unmask
 from mpikit.manifests.scalars import key_name, read_plain
+from mpikit.manifests.source import without_surrogates
 from mpikit.manifests.tags import read_tagged
 from mpikit.model.fields import Json
 
@@ -32,7 +33,7 @@ def parse(text: str) -> Tree:
     if _is_json(text):  # libyaml refuses some of JSON's strings, so it is shown none of them.
         blanked = _JSON_STRING.sub(lambda string: f'"{"x" * (len(string[0]) - 2)}"', text)
         return _JsonBuilder(text, blanked).tree()._replace(is_json=True)
-    readable = text if text.isascii() else re.sub("[\ud800-\udfff]", "\ufffd", text)
+    readable = text if text.isascii() else without_surrogates(text)
     try:
         return _Builder(text, readable).tree()
     except yaml.YAMLError:
@@ -184,4 +185,5 @@ class _MaskedBuilder(_Builder):
 
 class _JsonBuilder(_Builder):
     def value_of(self, event: Any) -> Json:
-        return json.loads(self.text[event.start_mark.index : event.end_mark.index])
+        value = json.loads(self.text[event.start_mark.index : event.end_mark.index])
+        return without_surrogates(value) if type(value) is str and not value.isascii() else value
