@@ -5,11 +5,13 @@ from typing import TypeAlias
 
 from mpikit.manifests.document import Document
 from mpikit.manifests.headers import has_unknown_header, is_job, list_items, names_job
+from mpikit.manifests.limits import MAX_JOB_VALUES
 from mpikit.manifests.manifest import Manifest
+from mpikit.manifests.size import has_more_values
 from mpikit.manifests.stream import Stream, parse_stream
 from mpikit.manifests.templates import PIPE_IT_IN, holds_template_logic
 from mpikit.model.fields import FieldPath, Json, Object, value_at
-from mpikit.model.finding import Finding, Skipped
+from mpikit.model.finding import Finding, Severity, Skipped
 from mpikit.model.shape import display_name
 
 Discovery: TypeAlias = Manifest | Finding | Skipped
@@ -44,13 +46,22 @@ _MAX_STRINGS_DEEP = 3
 def discover(stream: Stream, depth: int = _MAX_STRINGS_DEEP) -> Iterator[Discovery]:
     """Yield a stream's jobs, the parser's warnings about them, and the jobs that are skipped."""
     for document in stream.documents:
-        found = list(_in_document(document, depth))
+        found = [_within_limits(each, document) for each in _in_document(document, depth)]
         yield from found
         jobs = {each.prefix: each.data for each in found if isinstance(each, Manifest)}
         for warning in stream.warnings.get(document.index, ()):
             for length in range(len(warning.path)):
                 if job := jobs.get(warning.path[:length]):
                     yield warning._replace(path=warning.path[length:], job=display_name(job))
+
+
+def _within_limits(found: Discovery, document: Document) -> Discovery:
+    is_short = len(document.text) < MAX_JOB_VALUES and "*" not in document.text
+    if isinstance(found, Manifest) and not is_short and has_more_values(found.data, MAX_JOB_VALUES):
+        message = f"the job has more than {MAX_JOB_VALUES:,} values"
+        hint = "move long lists and data into a ConfigMap or the image"
+        return found.located(Finding("input-too-large", Severity.ERROR, message, hint))
+    return found
 
 
 def _in_document(document: Document, depth: int) -> Iterator[Discovery]:

@@ -2,7 +2,7 @@
 
 from typing import NamedTuple
 
-from mpikit.manifests.limits import MAX_DEPTH, MAX_ENTRIES, MAX_NUMBER_LENGTH, MAX_VALUES
+from mpikit.manifests.limits import MAX_DEPTH, MAX_ENTRIES, MAX_NUMBER_LENGTH
 from mpikit.model.fields import FieldPath
 from mpikit.model.finding import Finding, Location, Severity
 
@@ -43,8 +43,8 @@ def too_deep(start: int) -> ParseError:
     return past_limit(message, "look for brackets that are never closed", start)
 
 
-def too_many_values(start: int) -> ParseError:
-    message = f"the document has more than {MAX_VALUES:,} values"
+def too_many_values(most: int, start: int) -> ParseError:
+    message = f"the document has more than {most:,} values"
     return past_limit(message, "split it into several documents", start)
 
 

@@ -12,6 +12,7 @@ from mpikit.manifests.document import Parsed
 from mpikit.manifests.faults import Fault, invalid
 from mpikit.manifests.masking import unmask
 from mpikit.manifests.positions import Extent
+from mpikit.manifests.size import most_yaml_values
 from mpikit.manifests.syntax_errors import explain, question_mark_in_flow, refuse_escaped_slash
 from mpikit.manifests.tags import read_tagged
 from mpikit.model.fields import FieldPath, Json
@@ -69,6 +70,7 @@ class _Builder:
         self._in_flow = False
         self._deepest = 0
         self._values = 0
+        self._most_values = most_yaml_values(text)
         self._characters = 0
         self._aliased_values = 0
         self._aliased_characters = 0
@@ -99,8 +101,8 @@ class _Builder:
 
     def _node(self, event: Any) -> _Node:
         self._values += 1
-        if self._values > limits.MAX_VALUES:
-            raise faults.too_many_values(event.start_mark.index)
+        if self._values > self._most_values:
+            raise faults.too_many_values(self._most_values, event.start_mark.index)
         if type(event) is AliasEvent:
             return self._alias(event)
         return self._anchored(event) if event.anchor else self._content(event)

@@ -10,6 +10,10 @@ MAX_DEPTH = 100
 """Levels of nesting in a document. Later layers recurse, and rely on this."""
 MAX_VALUES = 2_000_000
 """Values in one document: room for a List of 10,000 jobs."""
+MAX_UNLISTED_VALUES = 300_000
+"""Values in a YAML document without `items`. JSON is read quickly enough to need no such limit."""
+MAX_JOB_VALUES = 20_000
+"""Values in one job, each of which every rule and the editor may have to look at."""
 MAX_ENTRIES = 100_000
 """Entries in one list or mapping, repeated keys included."""
 MAX_ALIASED_VALUES = 100_000

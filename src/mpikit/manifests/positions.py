@@ -36,6 +36,8 @@ class Lines:
         self._text = text
         self._last = len(text) - text.endswith("\n")
         self._starts = [0]
+        self._lines: dict[int, str] = {}
+        """One copy of each, since minified JSON has all its findings on one long line."""
 
     def _count_past(self, offset: int) -> None:
         while (start := self._starts[-1]) <= offset:
@@ -50,7 +52,9 @@ class Lines:
         starts = self._starts
         line, end_line = bisect_right(starts, start), bisect_right(starts, end)
         span = Span(line, start - starts[line - 1] + 1, end_line, end - starts[end_line - 1] + 1)
-        return Location(self._file, span, self._text[starts[line - 1] : starts[line] - 1])
+        if line not in self._lines:
+            self._lines[line] = self._text[starts[line - 1] : starts[line] - 1]
+        return Location(self._file, span, self._lines[line])
 
 
 _VISIBLE = r"\S"

@@ -20,6 +20,7 @@ from mpikit.manifests.quick_values import (
     read_enclosed,
 )
 from mpikit.manifests.scalars import needs_quotes
+from mpikit.manifests.size import most_yaml_values
 from mpikit.model.fields import FieldPath, Json, Object
 
 _Row: TypeAlias = tuple[int, int, str | None, Json, int, int]
@@ -36,7 +37,7 @@ def parse_quickly(text: str) -> Parsed | None:
     """Read a document that ends in a newline, or return None."""
     if not text.replace("\n", "").isprintable() or "\n..." in text:
         return None
-    if len(text) > limits.MAX_VALUES and _most_values(text) > limits.MAX_VALUES:
+    if len(text) > (most := most_yaml_values(text)) and _most_values(text) > most:
         return None
     reader = _Reader(text)
     try:

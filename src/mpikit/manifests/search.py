@@ -25,6 +25,7 @@ _ENDINGS = (
     ".json",
     "kustomization",
 )
+_DEAD_LINK = "a link that leads to no file"
 
 
 class Found(NamedTuple):
@@ -85,7 +86,8 @@ class _Search:
 
     def add(self, path: str) -> None:
         if not os.path.exists(path):
-            raise MpikitError(f"{path}: no such file or folder")
+            cause = _DEAD_LINK if os.path.islink(path) else "no such file or folder"
+            raise MpikitError(f"{path}: {cause}")
         inside = _relative(path, self._root) if self._excluded else ""
         if not os.path.isdir(path):
             if not (self._excluded and self._excluded.covers(inside)):
@@ -141,7 +143,7 @@ class _Search:
         elif os.path.isfile(path):
             self._links.append(path)
         elif not os.path.isdir(path):
-            what = "a link that leads to no file" if entry.is_symlink() else "not an ordinary file"
+            what = _DEAD_LINK if entry.is_symlink() else "not an ordinary file"
             self.skipped.append(Skipped(path, f"{what}; remove or exclude it"))
 
 

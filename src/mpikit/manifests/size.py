@@ -4,6 +4,22 @@ from mpikit.manifests import faults, limits
 from mpikit.model.fields import Json
 
 
+def most_yaml_values(text: str) -> int:
+    """Return how many values a YAML document may have: only a list of objects needs many."""
+    has_items = text.startswith("items:") or "\nitems:" in text
+    return limits.MAX_VALUES if has_items else min(limits.MAX_VALUES, limits.MAX_UNLISTED_VALUES)
+
+
+def has_more_values(data: Json, most: int) -> bool:
+    pending = [data]
+    while pending and most >= 0:
+        parent = pending.pop()
+        most -= len(parent)
+        children = parent.values() if type(parent) is dict else parent
+        pending += [child for child in children if type(child) in (dict, list)]
+    return most < 0
+
+
 def check_size(data: Json, start: int) -> None:
     """Raise a ParseError at `start` if the list or mapping `data` is past a limit."""
     level, values = [data], 0
@@ -12,7 +28,7 @@ def check_size(data: Json, start: int) -> None:
             raise faults.too_many_entries(start)
         values += sum(map(len, level))
         if values > limits.MAX_VALUES:
-            raise faults.too_many_values(start)
+            raise faults.too_many_values(limits.MAX_VALUES, start)
         level = [
             child
             for parent in level

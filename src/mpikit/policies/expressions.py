@@ -38,6 +38,8 @@ def evaluator(view: Object) -> Callable[[str], bool | str]:
             result = _program(expression).eval(activation)
         except RuntimeError as error:
             return _plain(str(error))
+        except MemoryError:  # The library bounds loops, but not the strings that they build.
+            return "it ran out of memory"
         kind = result.type().name()
         if kind == "BOOL":
             return bool(result.value())

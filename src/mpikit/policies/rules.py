@@ -107,6 +107,8 @@ def _absent(rule: Rule, view: Object) -> str | None:
 def _advice(fault: str) -> str:
     if "budget" in fault:
         return "a rule may loop 10,000 times in all; simplify the rule or the job"
+    if "out of memory" in fault:
+        return "simplify the rule, so that it builds no huge strings or lists"
     if "overload" in fault:
         return "quantities are doubles and counts are ints: write 2.0, or double(job.workers)"
     return "state the value in the job, or guard the rule with has() or `in`"
