@@ -11,7 +11,6 @@ Nothing is sent to a cluster. Without conversion, the cluster's own MPIJob CRD s
 import argparse
 import re
 from collections.abc import Iterator
-from urllib.parse import urlsplit
 
 from mpikit import __version__
 from mpikit.cli.output import Status, emit, tell
@@ -141,8 +140,6 @@ def _namespace(text: str) -> str:
 
 
 def _webhook_url(text: str) -> str:
-    if not (re.fullmatch(r"https://[\w.:\[\]-]+/?", text, re.ASCII) and urlsplit(text).hostname):
-        raise argparse.ArgumentTypeError(
-            f"expected https://HOST or https://HOST:PORT, not {text!r}"
-        )
+    if not re.fullmatch(r"https://([\w.-]+|\[[\da-fA-F:]+\])(:\d{1,5})?/?", text, re.ASCII):
+        raise argparse.ArgumentTypeError(f"expected https://HOST[:PORT], found {text!r}")
     return text.removesuffix("/")

@@ -6,7 +6,7 @@ from contextlib import contextmanager
 
 from mpikit.model.errors import MpikitError
 
-_EXTRA = ("cryptography", "kubernetes", "prometheus_client", "urllib3")
+_EXTRA = ("aiohttp", "cryptography", "kubernetes", "prometheus_client", "urllib3")
 
 
 def add_serving_options(parser: argparse.ArgumentParser) -> None:

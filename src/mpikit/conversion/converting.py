@@ -27,6 +27,8 @@ class Conversion(NamedTuple):
     """From entries of the source to what became of them."""
     job: Job | None = None
     """What `manifest` holds, so that nobody need read it again. Only under `strict`."""
+    lost_leftovers: bool = False
+    """Whether the annotation could not hold what the way back needs."""
 
 
 def convert(
@@ -55,10 +57,11 @@ def convert(
         arrived = converter.sound_job(result)
         moves = moves_between(job, manifest, arrived, result)
         notes += _objections(converter.checked(result), manifest, to, moves)
+    obstacles: list[Note] = []
     if leftovers:
-        result, more = keeper.annotate(visible, result)
-        notes += more
-    return Conversion(unshared(result), tuple(dict.fromkeys(notes)), moves, arrived)
+        result, obstacles = keeper.annotate(visible, result)
+    distinct = tuple(dict.fromkeys(notes + obstacles))
+    return Conversion(unshared(result), distinct, moves, arrived, bool(obstacles))
 
 
 def _objections(checked: Checked, source: Object, to: Shape, moves: tuple[Move, ...]) -> list[Note]:

@@ -8,6 +8,7 @@ from typing import NamedTuple
 from cryptography import x509
 from cryptography.hazmat.primitives import hashes, serialization
 from cryptography.hazmat.primitives.asymmetric import ec
+from cryptography.x509.oid import ExtendedKeyUsageOID
 
 _LIFETIME = timedelta(days=3650)  # Nothing renews it, and its end would stop every write.
 _CLOCK_SKEW = timedelta(days=1)
@@ -50,7 +51,7 @@ def generate_credentials(names: Sequence[str], addresses: Sequence[str]) -> Cred
             x509.Name.from_rfc4514_string("CN=mpikit-webhook"),
             key,
             x509.SubjectAlternativeName(hosts),
-            x509.ExtendedKeyUsage([x509.ExtendedKeyUsageOID.SERVER_AUTH]),
+            x509.ExtendedKeyUsage([ExtendedKeyUsageOID.SERVER_AUTH]),
         ),
         key.private_bytes(_PEM, serialization.PrivateFormat.PKCS8, serialization.NoEncryption()),
     )

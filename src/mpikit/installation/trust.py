@@ -3,8 +3,8 @@
 import base64
 import hashlib
 import ipaddress
+import re
 from typing import NamedTuple
-from urllib.parse import urlsplit
 
 from mpikit.installation.plan import TLS_SECRET, WEBHOOK, Plan
 from mpikit.model.fields import Object
@@ -35,7 +35,8 @@ class Trust(NamedTuple):
 
 def trust_for(plan: Plan) -> Trust:
     names, addresses = [f"{WEBHOOK}.{plan.namespace}.svc"], list[str]()
-    if host := urlsplit(plan.webhook_url or "").hostname:
+    if plan.webhook_url:
+        host = re.sub(r"^https://|:\d+$", "", plan.webhook_url).strip("[]")
         (addresses if _is_address(host) else names).append(host)
     return (_by_cert_manager if plan.cert_manager else _generated)(plan, names, addresses)
 

@@ -8,20 +8,20 @@ from http import HTTPStatus
 from typing import NamedTuple
 
 from mpikit.model.errors import MpikitError
-from mpikit.model.fields import FieldPath, Json, Object, format_path, same, value_at, with_value
+from mpikit.model.fields import Json, Object, format_path, value_at, with_value
 from mpikit.model.finding import Finding, Severity
 from mpikit.model.shape import GROUP, KIND, VERSIONS, display_name, shape_of
 from mpikit.reporting.escaping import printable
 from mpikit.webhooks.configuration import Configuration
 from mpikit.webhooks.metrics import REFUSALS
 from mpikit.webhooks.mutation import mutate
+from mpikit.webhooks.patching import json_patch
 from mpikit.webhooks.serving import served, without_server_metadata
 from mpikit.webhooks.submission import Submission
 from mpikit.webhooks.validation import judge
 
 _log = logging.getLogger(__name__)
 _MOST_FINDINGS = 40
-_MUTABLE: tuple[FieldPath, ...] = (("spec",), ("metadata", "annotations"))
 _API_VERSIONS = [f"{GROUP}/{version}" for version in VERSIONS]
 
 
@@ -73,11 +73,7 @@ def _mutate(request: Object, configuration: Configuration) -> Answer:
         return Answer("unchanged", {"allowed": True})
     new, old = _submissions(request, configuration)
     mutation = mutate(new, old)
-    patch = [
-        {"op": "add", "path": "/" + "/".join(map(str, at)), "value": value}
-        for at in _MUTABLE
-        if not same(value := value_at(mutation.manifest, at, {}), value_at(new.written, at, {}))
-    ]
+    patch = json_patch(request, mutation.manifest)
     response: Object = {"allowed": True, "warnings": _warnings(mutation.clamps)}
     if not patch:
         return Answer("unchanged", response)

@@ -3,7 +3,7 @@
 import logging
 
 from mpikit.conversion import Conversion, convert, served_shape
-from mpikit.conversion.leftovers.annotation import ANNOTATION
+from mpikit.conversion.leftovers.annotation import ANNOTATION, annotations_fit
 from mpikit.conversion.plain import with_empty_spec
 from mpikit.model.fields import Object, value_at, with_value, without
 from mpikit.model.shape import Shape, display_name
@@ -22,7 +22,7 @@ def served(obj: Object, version: str, configuration: Configuration) -> Object:
     """Return `obj` in `version`. Of its metadata, only the leftovers change."""
     try:
         conversion = converted(without_server_metadata(obj), version, configuration)
-        result, is_whole = conversion.manifest, _keeps_all(conversion)
+        result, is_whole = conversion.manifest, not conversion.lost_leftovers
     except Exception:
         if version == STORED.version:  # A stand-in would be stored in place of the job.
             raise
@@ -54,10 +54,4 @@ def without_server_metadata(obj: Object) -> Object:
 
 
 def _has_room_for_mark(obj: Object) -> bool:
-    annotations = with_value(obj, ANNOTATION, _INCOMPLETE)["metadata"]["annotations"]
-    size = sum(len(f"{key}{text}".encode(errors="replace")) for key, text in annotations.items())
-    return size <= 256 * 1024
-
-
-def _keeps_all(conversion: Conversion) -> bool:
-    return not any(note.message.startswith("the leftovers are not") for note in conversion.notes)
+    return annotations_fit(with_value(obj, ANNOTATION, _INCOMPLETE))

@@ -5,7 +5,8 @@ from functools import cached_property
 from mpikit.conversion import Conversion, read_job, validate
 from mpikit.enforcement import Resolution, enforce
 from mpikit.model.edit import Set
-from mpikit.model.fields import FieldPath, Object, same, value_at, with_value
+from mpikit.model.errors import InvalidJobError
+from mpikit.model.fields import FieldPath, Object, overlap, same, value_at, with_value
 from mpikit.model.shape import shape_of
 from mpikit.resolver.overrides import ANNOTATION_AT as OVERRIDES_AT
 from mpikit.webhooks.configuration import Configuration
@@ -16,10 +17,14 @@ _ASKED: tuple[FieldPath, ...] = (("spec",), OVERRIDES_AT)
 
 
 def resolution_of(manifest: Object, configuration: Configuration) -> Resolution:
-    """Resolve all that is sound in a job, or raise `InvalidJobError` if that is no job."""
+    """Resolve what is sound in a job. Raise `InvalidJobError` if an invalid part matters."""
     settings = configuration.settings_for(manifest)
-    job = read_job(validate(manifest, settings, placeholders=False).sound, settings)
-    return enforce(job, configuration.policy, settings)
+    checked = validate(manifest, settings, placeholders=False)
+    resolution = enforce(read_job(checked.sound, settings), configuration.policy, settings)
+    written = [edit.path for edit in changes_to(manifest, resolution)]
+    if any(overlap(path, doubt) for path in written for doubt in checked.doubtful):
+        raise InvalidJobError(*checked.findings)  # A default must not paper over `memory: 8GB`.
+    return resolution
 
 
 def changes_to(manifest: Object, resolution: Resolution) -> list[Set]:

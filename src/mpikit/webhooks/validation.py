@@ -3,13 +3,11 @@
 from collections.abc import Iterator
 
 from mpikit.conversion import Grade
-from mpikit.conversion.header import require_shape
 from mpikit.linting.engine import LintOptions, lint_manifest
 from mpikit.model.errors import InvalidJobError
 from mpikit.model.fields import Object, value_at, without
 from mpikit.model.finding import Finding, Severity
 from mpikit.model.shape import VERSIONS
-from mpikit.schemas import check
 from mpikit.webhooks.configuration import Configuration
 from mpikit.webhooks.serving import STORED, is_incomplete
 from mpikit.webhooks.submission import Submission, changes_to, resolution_of
@@ -77,21 +75,21 @@ def _once_stored(job: Submission, said: list[Finding], is_new: bool) -> Iterator
 
 
 def _evasions(stored: Object, configuration: Configuration) -> Iterator[Finding]:
-    """Lint judges the sound part of a job, once resolved. An operator runs the spec as it is."""
-    stored = without(stored, ("status",))
-    operator = configuration.settings.v1_operator
-    unjudged = _errors(check(stored, require_shape(stored), False, False, operator).findings)
+    """Lint judges a job as it would be once resolved. An operator runs the spec as it is."""
     try:
-        resolution = resolution_of(stored, configuration)
+        resolution = resolution_of(without(stored, ("status",)), configuration)
     except InvalidJobError as error:
-        unjudged = unjudged or list(error.findings)
-    else:
-        unjudged += resolution.findings if resolution.allocation is None else ()
-        yield from resolution.unwritable
-        for path, value in changes_to(stored, resolution):
-            message = f"the policy makes this {value}, and it is {value_at(stored, path, 'absent')}"
-            hint = "write that value, or try again if the policy has just changed"
-            yield Finding(NOT_RESOLVED, Severity.ERROR, message, hint, path)
-    for finding in unjudged:
-        message = f"{finding.message}, so the policy cannot judge the job"
-        yield finding._replace(severity=Severity.ERROR, message=message)
+        yield from map(_unjudged, error.findings)
+        return
+    if resolution.allocation is None:
+        yield from map(_unjudged, resolution.findings)
+    yield from resolution.unwritable
+    for path, value in changes_to(stored, resolution):
+        message = f"the policy makes this {value}, and it is {value_at(stored, path, 'absent')}"
+        hint = "write that value, or try again if the policy has just changed"
+        yield Finding(NOT_RESOLVED, Severity.ERROR, message, hint, path)
+
+
+def _unjudged(finding: Finding) -> Finding:
+    message = f"{finding.message}, so the policy cannot judge the job"
+    return finding._replace(severity=Severity.ERROR, message=message)

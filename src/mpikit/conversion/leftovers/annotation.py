@@ -12,6 +12,7 @@ from mpikit.model.shape import Shape
 ANNOTATION = ("metadata", "annotations", "mpikit/leftovers")
 VERSION = 1
 
+_ANNOTATIONS_LIMIT = 256 * 1024  # Kubernetes' own, on keys and values together.
 _DEEPEST = 32  # No MPIJob nests half as deep.
 
 
@@ -53,6 +54,12 @@ def with_annotation(manifest: Object, entries: Mapping[Shape, Leftovers]) -> Obj
 def without_annotation(manifest: Object) -> Object:
     """Remove the annotation, along with the mappings that held nothing else."""
     return apply_differences(manifest, [{"path": list(ANNOTATION)}])
+
+
+def annotations_fit(manifest: Object) -> bool:
+    annotations = value_at(manifest, ANNOTATION[:2]).items()
+    size = sum(len(f"{key}{value}".encode(errors="replace")) for key, value in annotations)
+    return size <= _ANNOTATIONS_LIMIT
 
 
 def _refuse(constant: str) -> None:

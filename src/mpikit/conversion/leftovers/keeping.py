@@ -6,6 +6,7 @@ from mpikit.conversion.leftovers.annotation import (
     ANNOTATION,
     Leftovers,
     MalformedError,
+    annotations_fit,
     read_annotation,
     with_annotation,
     without_annotation,
@@ -18,7 +19,6 @@ from mpikit.model.fields import Object, exists, same, value_at
 from mpikit.model.settings import Settings
 from mpikit.model.shape import Shape
 
-_ANNOTATIONS_LIMIT = 256 * 1024  # Kubernetes' own, on keys and values together.
 _V1ALPHA2_LAYOUTS = (Shape.V1ALPHA2, Shape.V1ALPHA2_RELEASED)
 
 
@@ -138,6 +138,4 @@ def _obstacle(plain: Object, annotated: Object) -> str | None:
     parents = (value_at(plain, ANNOTATION[:depth]) for depth in (1, 2))
     if not all(isinstance(parent, dict | None) for parent in parents):
         return "the annotations are not written out"
-    annotations = value_at(annotated, ANNOTATION[:2]).items()
-    size = sum(len(f"{key}{value}".encode(errors="replace")) for key, value in annotations)
-    return "they are too large for an annotation" if size > _ANNOTATIONS_LIMIT else None
+    return None if annotations_fit(annotated) else "they are too large for an annotation"

@@ -1,0 +1,113 @@
+"""How fast `mpikit webhook` answers over TLS, to one client and to 32 at once.
+
+The jobs are the corpus's, of every version, under a policy with scopes and CEL rules. Each
+client keeps its connection, as an API server does, and sends its next request at once.
+
+Run: python -m benchmarks.webhook [--requests 2000]
+"""
+
+import argparse
+import asyncio
+import json
+import os
+import ssl
+import statistics
+import tempfile
+import time
+from collections.abc import Sequence
+from itertools import cycle, islice
+from pathlib import Path
+
+import aiohttp
+
+from benchmarks.timing import print_header, print_row
+from benchmarks.workloads import ROOT, samples
+from mpikit.manifests import decode_source, read_manifests
+from mpikit.model.fields import with_value
+from mpikit.model.shape import VERSIONS, shape_of
+from tests.support.cluster import free_port, write_loopback_certificate
+from tests.support.controller import MpikitProcess
+from tests.webhooks import conversation
+
+POLICY = ROOT / "policies" / "multi-team.yaml"
+
+
+def workloads() -> dict[str, tuple[str, list[bytes]]]:
+    """Return each kind of request's path and bodies. Only jobs that are admitted are stored."""
+    cluster = conversation.configured(POLICY.read_text())
+    files = (read_manifests(decode_source("job.yaml", text.encode())) for text in samples())
+    jobs = [each.data for file in files for each in file.manifests if shape_of(each.data)]
+    metadata = {"name": "job", "namespace": "prod-training", "labels": {"team": "vision"}}
+    jobs = [{**job, "metadata": metadata} for job in jobs]
+    admissions = [conversation.admit(job, cluster) for job in jobs]
+    admitted = [(j, a.manifest) for j, a in zip(jobs, admissions, strict=True) if not a.refusal]
+    stored = [conversation.shown_as(job, "v2beta1", cluster) for _, job in admitted]
+    print(f"{len(jobs)} jobs, of which {len(admitted)} are admitted\n")
+
+    ask, convert = conversation.admission_review, conversation.conversion_review
+    again = [(with_value(job, ("metadata",), old["metadata"]), old) for job, old in admitted]
+    views = [conversation.shown_as(job, v, cluster) for job in stored for v in VERSIONS[:-1]]
+    return {
+        "mutate a new job": ("mutate", [ask("mutate", job) for job in jobs]),
+        "mutate one applied again": ("mutate", [ask("mutate", *pair) for pair in again]),
+        "validate a new job": ("validate", [ask("validate", a.manifest) for a in admissions]),
+        "convert from v2beta1": (
+            "convert",
+            [convert([j], v) for j in stored for v in VERSIONS[:-1]],
+        ),
+        "convert to v2beta1": ("convert", [convert([view], "v2beta1") for view in views]),
+    }
+
+
+async def timed(
+    url: str, tls: ssl.SSLContext, bodies: Sequence[bytes], clients: int
+) -> list[float]:
+    """Return each request's milliseconds. One that gets no proper answer ends the benchmark."""
+    waiting, times = iter(bodies), []
+
+    async def client(session: aiohttp.ClientSession) -> None:
+        for body in waiting:
+            start = time.perf_counter()
+            async with session.post(url, data=body, ssl=tls) as response:
+                answer = await response.read()
+            times.append((time.perf_counter() - start) * 1000)
+            assert "mpikit failed" not in str(json.loads(answer)["response"].get("status"))
+
+    async with aiohttp.ClientSession(raise_for_status=True) as session:
+        await asyncio.gather(*(client(session) for _ in range(clients)))
+    return times
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--requests", type=int, default=2000, help="for each row")
+    count = parser.parse_args().requests
+    with tempfile.TemporaryDirectory() as name:
+        certificate, key, port = Path(name, "tls.crt"), Path(name, "tls.key"), free_port()
+        write_loopback_certificate(certificate, key)
+        tls = ssl.create_default_context(cafile=certificate)
+        flags = [f"--address=127.0.0.1:{port}", f"--tls-cert={certificate}", f"--tls-key={key}"]
+        flags += [f"--policy={POLICY}", "--conversion", "--log-level=warning"]
+        with MpikitProcess(Path(name, "unused"), "webhook", *flags) as webhook:
+            requests = workloads()
+            webhook.wait_ready()
+            print_header(
+                "Request", "Clients", "Median ms", "p99 ms", "Max ms", "A second", "CPU ms"
+            )
+            for title, (path, bodies) in requests.items():
+                for clients in (1, 32):
+                    url = f"https://127.0.0.1:{port}/{path}"
+                    batch = list(islice(cycle(bodies), count))
+                    cpu, start = webhook.metric("process_cpu_seconds_total"), time.perf_counter()
+                    times = asyncio.run(timed(url, tls, batch, clients))
+                    rate = count / (time.perf_counter() - start)
+                    cpu = (webhook.metric("process_cpu_seconds_total") - cpu) * 1000 / count
+                    ranks = statistics.quantiles(times, n=100, method="inclusive")
+                    figures = (ranks[49], ranks[98], max(times), rate, cpu)
+                    print_row(title, clients, *(f"{each:,.1f}" for each in figures))
+            megabytes = webhook.metric("process_resident_memory_bytes") / 2**20
+            print(f"\n{megabytes:.0f} MB resident; load average {os.getloadavg()[0]:.1f}")
+
+
+if __name__ == "__main__":
+    main()

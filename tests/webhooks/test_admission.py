@@ -1,0 +1,257 @@
+import json
+
+import pytest
+import yaml
+
+from mpikit.controller.layout import RenderOptions
+from mpikit.controller.render import render
+from mpikit.conversion import convert
+from mpikit.enforcement import resolve_manifest
+from mpikit.model.fields import with_value, without
+from mpikit.model.settings import Settings
+from mpikit.model.shape import Shape
+from mpikit.webhooks import reviews
+from tests.support.shared import ROOT
+from tests.webhooks.conversation import (
+    admission_review,
+    admit,
+    admitted,
+    ask,
+    configured,
+    review,
+    shown_as,
+)
+from tests.webhooks.samples import POLICY, job, less_defaults, resources_of
+
+CLUSTER = configured()
+ROLES = ("spec", "mpiReplicaSpecs")
+WORKERS = (*ROLES, "Worker", "replicas")
+LAUNCHER = (*ROLES, "Launcher", "template", "spec", "containers", 0)
+WORKER = (*ROLES, "Worker", "template", "spec", "containers", 0)
+STRICTER = configured(POLICY.replace("workers: 4", "workers: 1").replace("500m", "700m"))
+
+
+def annotated(manifest, name, text):
+    return with_value(manifest, ("metadata", "annotations", f"mpikit/{name}"), text)
+
+
+def labelled(manifest, **labels):
+    return with_value(manifest, ("metadata", "labels"), labels)
+
+
+def stored(manifest, configuration=CLUSTER):
+    return shown_as(manifest, "v2beta1", configuration)
+
+
+def with_greedy_launcher(namespace):
+    """v1alpha1 cannot state a launcher's resources, so they ride in the leftovers."""
+    limits = {"limits": {"memory": "1Ti"}}
+    greedy = with_value(job("v2beta1", namespace=namespace), (*LAUNCHER, "resources"), limits)
+    hidden = convert(greedy, Shape.V1ALPHA1, Settings(units_per_node=2)).manifest
+    assert "1Ti" not in str(hidden["spec"])
+    return hidden
+
+
+@pytest.mark.parametrize("shape", Shape)
+def test_an_admitted_job_runs_as_its_file_would_have_been_resolved(shape):
+    manifest = job(shape, memory="4Gi")
+
+    result = stored(admitted(manifest, CLUSTER))
+
+    def pods(source, policy):
+        objects = render(resolve_manifest(source, Settings(), policy).job, RenderOptions())
+        specs = [
+            o["spec"].get("template", o)["spec"] for o in objects if o["kind"] in ("Pod", "Job")
+        ]
+        amounts = [spec["containers"][0]["resources"] for spec in specs]
+        return json.loads(json.dumps(amounts), parse_int=str)
+
+    assert pods(result, None) == pods(result, CLUSTER.policy) == pods(manifest, CLUSTER.policy)
+
+
+@pytest.mark.parametrize("shape", Shape)
+def test_only_the_policys_values_are_added_and_only_once(shape):
+    once = admitted(job(shape), CLUSTER)
+
+    assert less_defaults(once["spec"]) == job(shape)["spec"] != once["spec"]
+    assert admitted(once, CLUSTER) == once
+
+
+@pytest.mark.parametrize("shape", Shape)
+def test_without_a_policy_nothing_is_added(shape):
+    assert admitted(job(shape), configured(None, units_per_node=2)) == job(shape)
+
+
+def test_without_conversion_the_units_that_were_judged_are_spelled_out():
+    assert admitted(job("v1alpha1"), configured(converts=False))["spec"]["gpusPerNode"] == 2
+
+
+def test_an_override_is_written_into_the_spec_even_without_a_policy():
+    manifest = annotated(job("v2beta1"), "overrides", "Worker.limits.memory=3Gi")
+
+    result = admitted(manifest, configured(None, converts=False))
+
+    assert resources_of(result, "Worker")["limits"]["memory"] == "3Gi"
+
+
+def test_the_answer_has_lints_words(snapshot):
+    manifest = yaml.safe_load((ROOT / "examples" / "jobs" / "pi.yaml").read_text())
+    manifest = with_value(manifest, (*WORKER, "env"), [{"name": "A=\n\x1b[2J", "value": ""}])
+    body = admission_review("validate", with_value(manifest, WORKERS, 5))
+
+    assert ask("validate", body, CLUSTER) == snapshot
+
+
+def test_the_author_of_an_old_job_learns_that_it_needs_sshd():
+    assert any("warning[ssh-image]" in each for each in admit(job("v1alpha1"), CLUSTER).warnings)
+
+
+@pytest.mark.parametrize("memory", ["8GB", "${MEMORY}"])
+@pytest.mark.parametrize("shape", Shape)
+def test_no_default_replaces_an_invalid_value(shape, memory):
+    admission = admit(job(shape, memory=memory), CLUSTER)
+
+    assert admission.manifest == job(shape, memory=memory)
+    assert memory in admission.refusal
+
+
+@pytest.mark.parametrize("spec", [None, 3, [], {"mpiReplicaSpecs": {"Worker": {"template": []}}}])
+@pytest.mark.parametrize("shape", Shape)
+def test_wrong_types_pass_the_mutator_untouched_and_are_refused(shape, spec):
+    broken = {**job(shape), "spec": spec}
+    for old in (None, admitted(job(shape), CLUSTER)):
+        admission = admit(broken, CLUSTER, old)
+        assert (admission.manifest["spec"], "error[" in admission.refusal) == (spec, True)
+
+
+class TestBounds:
+    @pytest.mark.parametrize("shape", Shape)
+    def test_an_ignore_does_not_silence_the_policy(self, shape):
+        manifest = annotated(job(shape, workers=8), "ignore", "policy-job-max")
+        assert "error[policy-job-max]" in admit(manifest, CLUSTER).refusal
+
+    def test_an_ignore_silences_lint(self):
+        manifest = with_value(job("v2beta1"), (*LAUNCHER, "command"), ["mpirun", "-np", "9", "a"])
+        assert "error[ranks-exceed-slots]" in admit(manifest, CLUSTER).refusal
+        admitted(annotated(manifest, "ignore", "ranks-exceed-slots"), CLUSTER)
+
+    def test_a_job_cannot_hide_from_the_policy_behind_an_ignored_fault(self):
+        manifest = without(job("v1", workers=99), (*ROLES, "Launcher"))
+        unguarded = configured(None, converts=False)
+        rule = admit(manifest, unguarded).refusal.partition("error[")[2].partition("]")[0]
+        manifest = annotated(manifest, "ignore", rule)
+        admitted(manifest, unguarded)
+        assert f"error[{rule}]" in admit(manifest, configured(converts=False)).refusal
+
+    def test_a_job_of_unknown_size_is_refused_under_a_policy(self):
+        policy = "version: 1\njobMax: {workers: 1}"
+        refusal = admit(job("v1alpha1", workers=8), configured(policy, converts=False)).refusal
+        assert "error[units-per-node-unknown]" in refusal
+
+    def test_an_override_is_bounded_when_made_and_when_added(self):
+        old = admitted(job("v2beta1"), CLUSTER)
+        new = annotated(old, "overrides", "Worker.limits.memory=1Ti")
+        assert "1Ti" in admit(new, CLUSTER).refusal
+        assert "1Ti" in admit(new, CLUSTER, old).refusal
+
+    def test_an_override_cannot_make_a_large_spec_look_small(self):
+        manifest = annotated(job("v2beta1", memory="1Ti"), "overrides", "Worker.limits.memory=1Gi")
+        assert resources_of(admitted(manifest, CLUSTER), "Worker")["limits"]["memory"] == "1Gi"
+        assert "makes this 1Gi, and it is 1Ti" in admit(manifest, CLUSTER, mutating=False).refusal
+
+    def test_what_leftovers_restore_is_bounded(self):
+        hidden = with_greedy_launcher("default")
+        old = admitted(without(hidden, ("metadata", "annotations")), CLUSTER)
+        new = with_value(old, ("metadata", "annotations"), hidden["metadata"]["annotations"])
+
+        assert "stored as v2beta1" in admit(hidden, CLUSTER).refusal
+        assert "1Ti" in admit(new, CLUSTER, old).refusal
+
+    def test_what_leftovers_restore_is_clamped(self):
+        admission = admit(with_greedy_launcher("sandbox"), CLUSTER)
+        assert resources_of(stored(admission.manifest), "Launcher")["limits"]["memory"] == "1Gi"
+        assert any("from 1Ti to 1Gi" in warning for warning in admission.warnings)
+
+    def test_leftovers_cannot_choose_the_units_per_node(self):
+        entry = {"differences": [], "unitsPerNode": 1}
+        text = json.dumps({"version": 1, "shapes": {"v2beta1": entry}})
+        manifest = annotated(job("v1alpha1", workers=4), "leftovers", text)
+        assert "the job has 8 workers" in admit(manifest, CLUSTER).refusal
+
+    def test_a_forged_receipt_changes_nothing(self):
+        receipt = admitted(job("v2beta1"), CLUSTER)["metadata"]["annotations"]["mpikit/resolved"]
+        forged = annotated(job("v2beta1", memory="1Ti"), "resolved", receipt)
+        assert "1Ti" in admit(forged, CLUSTER, admitted(job("v2beta1"), CLUSTER)).refusal
+
+    def test_the_namespace_is_the_requests(self):
+        manifest = job("v2beta1", namespace="large", workers=8)
+        assert admit(manifest, CLUSTER).refusal == ""
+        assert "jobMax" in admit(manifest, CLUSTER, namespace="default").refusal
+
+    def test_a_job_that_cannot_be_stored_is_refused_whatever_it_ignores(self):
+        manifest = job("v1alpha1", gpus=3)
+        refusal = admit(annotated(manifest, "ignore", "units-not-divisible"), CLUSTER).refusal
+        unbounded = admit(
+            annotated(manifest, "ignore", "units-not-divisible"), configured(None, units_per_node=2)
+        )
+        assert "error[units-not-divisible]" in refusal
+        assert "error[not-converted]" in unbounded.refusal
+
+
+class TestUpdates:
+    @pytest.fixture
+    def old(self):
+        return admitted(job("v2beta1"), CLUSTER)
+
+    @pytest.mark.parametrize("version", ["v1alpha1", "v1alpha2", "v1", "v2beta1"])
+    def test_a_label_passes_a_stricter_policy_untouched(self, old, version):
+        view = shown_as(old, version, STRICTER)
+        assert admit(labelled(view, a="b"), STRICTER, view) == (labelled(view, a="b"), "", [])
+
+    def test_a_label_that_itself_breaks_the_policy_is_refused(self, old):
+        assert "scope debug" in admit(labelled(old, purpose="debug"), CLUSTER, old).refusal
+
+    def test_a_job_can_always_be_suspended_but_not_resumed(self, old):
+        stopped = admitted(with_value(old, ("spec", "runPolicy", "suspend"), True), STRICTER, old)
+        assert "jobMax" in admit(old, STRICTER, stopped).refusal
+        assert "jobMax" in admit(with_value(stopped, WORKERS, 3), STRICTER, old).refusal
+
+    def test_an_edit_of_the_resources_is_resolved_afresh_and_can_be_undone(self, old):
+        def reapplied(manifest, current):
+            return admitted({**manifest, "metadata": current["metadata"]}, CLUSTER, current)
+
+        larger = reapplied(job("v2beta1", memory="4Gi"), old)
+        assert resources_of(larger, "Worker")["requests"]["memory"] == "4Gi"
+        assert reapplied(job("v2beta1"), larger) == old
+
+    def test_a_patch_does_not_make_the_next_apply_resolve_again(self, old):
+        newer = configured(POLICY.replace("500m", "700m"))
+        scaled = admitted(with_value(old, WORKERS, 3), newer, old)
+        assert admitted({**job("v2beta1"), "metadata": scaled["metadata"]}, newer, scaled) == old
+
+    def test_a_default_that_no_longer_fits_gives_way(self, old):
+        lower = configured(POLICY.replace("500m", "300m").replace("8Gi}", "8Gi, cpu: 300m}"))
+        scaled = admitted({**job("v2beta1", workers=3), "metadata": old["metadata"]}, lower, old)
+        assert resources_of(scaled, "Worker")["limits"]["cpu"] == "300m"
+
+    def test_a_job_is_not_refused_for_how_it_looks_in_another_version(self):
+        rule = "rules: [{name: new, require: job.shape == 'v2beta1', message: migrate}]"
+        modern = configured(POLICY + rule)
+        view = shown_as(admitted(job("v2beta1"), modern), "v1", modern)
+
+        admitted(with_value(view, WORKERS, 3), modern, view)
+        assert "migrate" in admit(job("v1"), modern).refusal
+
+    @pytest.mark.parametrize("extra", [{"operation": "DELETE"}, {"subResource": "status"}])
+    @pytest.mark.parametrize("webhook", ["mutate", "validate"])
+    def test_deletions_and_status_writes_pass(self, webhook, extra):
+        assert ask(webhook, review(webhook, **extra), STRICTER) == {"uid": "1", "allowed": True}
+
+
+def test_a_fault_of_our_own_refuses_the_job(monkeypatch):
+    monkeypatch.setattr(reviews, "judge", lambda *_: 1 / 0)
+
+    body = admission_review("validate", job("v1"))
+    result, answer = reviews.WEBHOOKS["validate"].review(body, CLUSTER)
+
+    assert (result, answer["response"]["allowed"]) == ("error", False)
