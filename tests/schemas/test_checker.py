@@ -192,3 +192,9 @@ def test_placeholders_for_whole_blocks_can_be_taken_out():
     manifest = changed((*MAIN, "env"), "${ENV}", changed((*POD, "volumes"), ["${VOLUME}"], scalar))
     expected = changed((*POD, "volumes"), [{}], scalar)
     assert without_placeholder_blocks(manifest, Shape.V2BETA1) == expected
+
+
+@pytest.mark.parametrize("path", [("spec",), WORKER, POD], ids=format_path)
+def test_a_key_that_is_written_twice_over_is_one_mistake(path):
+    [finding] = check(changed(path, {path[-1]: value_at(JOB, path)}), Shape.V2BETA1).findings
+    assert finding.hint == f"{path[-1]} stands inside itself; move its fields up a level"

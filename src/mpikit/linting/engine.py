@@ -11,7 +11,7 @@ from mpikit.linting.rules.versions import DEFAULT_SERVED, check_served
 from mpikit.linting.suppression import apply_annotation
 from mpikit.linting.unknowns import UNCHECKED, find_unknowns, report_unknowns
 from mpikit.model.errors import InvalidJobError
-from mpikit.model.fields import FieldPath, Object, overlap
+from mpikit.model.fields import FieldPath, Object, Paths
 from mpikit.model.finding import Finding, Severity
 from mpikit.model.job import Job
 from mpikit.model.settings import Settings
@@ -55,7 +55,7 @@ def lint_manifest(manifest: Object, options: LintOptions) -> list[Finding]:
             if unknowns:
                 sound = without_placeholder_blocks(sound, shape_of(sound) or shape)
             verdicts = _judge(sound, settings, options)
-            findings += _well_founded(verdicts, [*checked.doubtful, *unknowns], findings)
+            findings += _well_founded(verdicts, Paths([*checked.doubtful, *unknowns]), findings)
     for schema in options.schemas:
         findings += schema.check(manifest, options.partial, options.placeholders)
     return apply_annotation(manifest, findings, REGISTRY)
@@ -96,7 +96,7 @@ def _run_rules(job: Job) -> Iterator[Finding]:
 
 
 def _well_founded(
-    verdicts: Iterable[Finding], doubtful: Sequence[FieldPath], earlier: Iterable[Finding]
+    verdicts: Iterable[Finding], doubtful: Paths, earlier: Iterable[Finding]
 ) -> Iterator[Finding]:
     """Drop what follows from an earlier mistake, rests on an unknown value, or was said before.
 
@@ -121,6 +121,5 @@ def _place(finding: Finding) -> tuple[FieldPath, str]:
     return finding.path, finding.excerpt
 
 
-def _rests_on(finding: Finding, doubtful: Sequence[FieldPath]) -> bool:
-    grounds = (finding.path, *finding.because)
-    return any(overlap(ground, path) for path in doubtful for ground in grounds)
+def _rests_on(finding: Finding, doubtful: Paths) -> bool:
+    return any(map(doubtful.any_overlaps, (finding.path, *finding.because)))

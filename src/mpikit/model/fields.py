@@ -1,6 +1,6 @@
 """JSON values, and paths to the fields inside them."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from typing import Any, TypeAlias
 
 Json: TypeAlias = Any
@@ -89,6 +89,23 @@ def is_within(path: FieldPath, ancestor: FieldPath) -> bool:
 def overlap(left: FieldPath, right: FieldPath) -> bool:
     """Tell whether one of two paths lies within the other."""
     return is_within(left, right) or is_within(right, left)
+
+
+class Paths:
+    """Many paths, to be compared with many others in less than quadratic time."""
+
+    def __init__(self, paths: Iterable[FieldPath]) -> None:
+        self._paths = set(paths)
+        self._ancestors = {path[:end] for path in self._paths for end in range(len(path) + 1)}
+
+    def __contains__(self, path: FieldPath) -> bool:
+        return path in self._paths
+
+    def any_within(self, ancestor: FieldPath) -> bool:
+        return ancestor in self._ancestors
+
+    def any_overlaps(self, path: FieldPath) -> bool:
+        return self.any_within(path) or any(path[:end] in self for end in range(len(path)))
 
 
 def format_path(path: FieldPath) -> str:

@@ -7,7 +7,7 @@ rules. `conversion.validate` applies those, and can say what the operator would 
 import re
 from typing import NamedTuple
 
-from mpikit.model.fields import FieldPath, Json, Object, is_within
+from mpikit.model.fields import FieldPath, Json, Object, Paths
 from mpikit.model.finding import Finding, Severity
 from mpikit.model.placeholder import has_placeholder
 from mpikit.model.settings import V1Operator
@@ -19,6 +19,7 @@ _DIRECTIVES = ("$patch", "$retainKeys", "$setElementOrder/", "$deleteFromPrimiti
 _BLOCKS = (Record, MapOf, ListOf, Opaque)
 _ONLY_PLACEHOLDERS = r"\s*(?:(?:\$\{[^{}]+\}|\$\([^()]+\)|\$\w+|\{\{[^{}]+\}\})\s*)+"
 _DROPPED: Json = object()
+_MOST_GUESSES = 200  # What a stray field was meant to be takes a search of the schema.
 
 
 class Checked(NamedTuple):
@@ -84,9 +85,9 @@ class _Walk:
 
     def run(self) -> Checked:
         sound = self._sound(self._manifest, self._root, ())
-        explained = tuple(self._doubtful)
+        explained = Paths(self._doubtful)
         for path, node in self._missing:
-            if not any(is_within(other, path) or other == path[:-1] for other in explained):
+            if not (explained.any_within(path) or path[:-1] in explained):
                 from mpikit.schemas.values import missing_field
 
                 self._findings.append(missing_field(self._manifest, node, path))
@@ -154,7 +155,10 @@ class _Walk:
         elif not isinstance(parent, Record):
             self._findings.append(non_string_key(path))
         else:
-            finding, meant = unknown_field(self._manifest, self._shape, parent, path, value)
+            guesses = len(self._findings) < _MOST_GUESSES
+            finding, meant = unknown_field(
+                self._manifest, self._shape, parent, path, value, guesses
+            )
             self._findings.append(finding)
             self._doubtful += meant
         self._doubtful.append(path)

@@ -76,12 +76,14 @@ def patch_directive(path: FieldPath) -> Finding:
 
 
 def unknown_field(
-    manifest: Object, shape: Shape, parent: Record, path: FieldPath, value: Json
+    manifest: Object, shape: Shape, parent: Record, path: FieldPath, value: Json, guesses: bool
 ) -> tuple[Finding, tuple[FieldPath, ...]]:
     """Return the finding for the field at `path`, and the fields that it may be meant for."""
     key, root = str(path[-1]), tree_of(shape, has_strict_crd(shape))
     owner = _NOUNS.get(parent.name) or field_name(path[:-1])
     rule, message = "unknown-field", f"{owner} has no field {key!r}"
+    if not guesses:
+        return Finding(rule, Severity.ERROR, message, "remove or rename it", path, True), ()
     homes = _shapes_with(path)
     guess = (
         _renamed(manifest, parent, path, _same_field(parent, key))
@@ -144,6 +146,8 @@ def _succeeded(manifest: Object, root: Record, path: FieldPath) -> _Guess | None
 
 def _moved(manifest: Object, root: Record, path: FieldPath, value: Json) -> _Guess | None:
     places = other_places(manifest, root, path, value)
+    if path[:-1] in places:
+        return _Guess(f"{path[-1]} stands inside itself; move its fields up a level", (path[:-1],))
     if len(places) > 1:
         names = [_place_name(path, place) for place in places]
         return _Guess(f"it belongs at {listed(names)}", tuple(places))
@@ -165,7 +169,8 @@ def _already_set(manifest: Object, path: FieldPath, target: FieldPath, name: str
 
 def _place_name(path: FieldPath, target: FieldPath) -> str:
     """Spell `target` from the last key that it shares with `path`, or from the template."""
-    shared = next(at for at, (a, b) in enumerate(zip(path, target, strict=False)) if a != b)
+    steps = enumerate(zip(path, target, strict=False))
+    shared = next((at for at, (a, b) in steps if a != b), min(len(path), len(target)) - 1)
     start = max(shared - 1, 0)
     while start and (isinstance(target[start], int) or target[start] == "spec"):
         start -= 1
