@@ -71,7 +71,8 @@ def _in_its_surroundings(findings: list[Finding], manifest: Manifest, file: str)
     is_resource = bool(kustomization and os.path.normpath(file) in resources_of(kustomization))
     name = os.path.basename(file)
     explained = explain_omissions(omissions, name, is_resource=is_resource)
-    return [finding for finding in findings if finding not in omissions] + explained
+    replaced = set(map(id, omissions))
+    return [finding for finding in findings if id(finding) not in replaced] + explained
 
 
 def _checked_job(manifest: Manifest, findings: Sequence[Finding]) -> CheckedJob:

@@ -7,7 +7,7 @@ from mpikit.linting.engine import LintOptions
 from mpikit.linting.rules.versions import MOVE_TO_SERVED, UNSERVED_VERSION, newest_served
 from mpikit.model.edit import Change, Edit, Fix, Move, Set, apply_edits
 from mpikit.model.errors import InvalidJobError
-from mpikit.model.fields import FieldPath, Object, overlap, same
+from mpikit.model.fields import FieldPath, Object, Paths, same
 from mpikit.model.finding import Finding, Severity
 
 
@@ -36,14 +36,14 @@ def next_repair(
 
 def _independent(findings: Iterable[Finding], unsafe: bool) -> Iterator[Fix]:
     """Leave for the next round each fix that an earlier one could invalidate."""
-    changed: list[FieldPath] = []
+    changed = Paths()
     for finding in findings:
         if not finding.fix or finding.fix == MOVE_TO_SERVED or not (unsafe or finding.fix.safe):
             continue
         touched = [path for edit in finding.fix.edits for path in _touched(edit)]
         needed = (*touched, *finding.because)
-        if not any(overlap(path, other) for path in needed for other in changed):
-            changed += touched
+        if not any(map(changed.any_overlaps, needed)):
+            changed.update(touched)
             yield finding.fix
 
 

@@ -94,9 +94,15 @@ def overlap(left: FieldPath, right: FieldPath) -> bool:
 class Paths:
     """Many paths, to be compared with many others in less than quadratic time."""
 
-    def __init__(self, paths: Iterable[FieldPath]) -> None:
-        self._paths = set(paths)
-        self._ancestors = {path[:end] for path in self._paths for end in range(len(path) + 1)}
+    def __init__(self, paths: Iterable[FieldPath] = ()) -> None:
+        self._paths: set[FieldPath] = set()
+        self._ancestors: set[FieldPath] = set()
+        self.update(paths)
+
+    def update(self, paths: Iterable[FieldPath]) -> None:
+        for path in paths:
+            self._paths.add(path)
+            self._ancestors.update(path[:end] for end in range(len(path) + 1))
 
     def __contains__(self, path: FieldPath) -> bool:
         return path in self._paths
