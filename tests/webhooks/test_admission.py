@@ -7,11 +7,11 @@ from mpikit.controller.layout import RenderOptions
 from mpikit.controller.render import render
 from mpikit.conversion import convert
 from mpikit.enforcement import resolve_manifest
-from mpikit.model.fields import with_value, without
+from mpikit.model.fields import value_at, with_value, without
 from mpikit.model.settings import Settings
-from mpikit.model.shape import Shape
+from mpikit.model.shape import Shape, shape_of
 from mpikit.webhooks import reviews
-from tests.support.shared import ROOT
+from tests.support.shared import ROOT, needs_shared
 from tests.webhooks.conversation import (
     admission_review,
     admit,
@@ -21,7 +21,7 @@ from tests.webhooks.conversation import (
     review,
     shown_as,
 )
-from tests.webhooks.samples import POLICY, job, less_defaults, resources_of
+from tests.webhooks.samples import POLICY, corpus_jobs, job, less_defaults, resources_of
 
 CLUSTER = configured()
 ROLES = ("spec", "mpiReplicaSpecs")
@@ -246,6 +246,24 @@ class TestUpdates:
     @pytest.mark.parametrize("webhook", ["mutate", "validate"])
     def test_deletions_and_status_writes_pass(self, webhook, extra):
         assert ask(webhook, review(webhook, **extra), STRICTER) == {"uid": "1", "allowed": True}
+
+
+@needs_shared
+def test_real_jobs_read_back_as_written_and_take_edits_through_kubectls_version():
+    cluster = configured("version: 1\ndefaults: {requests: {cpu: 1}}", units_per_node=8)
+    admissions = [(each, admit(each, cluster)) for each in corpus_jobs(*Shape)]
+    jobs = [(each, admission.manifest) for each, admission in admissions if not admission.refusal]
+    assert len(jobs) > 40
+
+    for written, manifest in jobs:
+        before = stored(manifest, cluster)
+        assert shown_as(before, shape_of(written).version, cluster)["spec"] == manifest["spec"]
+        view = shown_as(before, "v1", cluster)
+        edits = {("spec", "runPolicy", "suspend"): True}
+        edits |= {WORKERS: value_at(view, WORKERS) + 1} if value_at(view, WORKERS) else {}
+        for path, value in edits.items():
+            after = stored(admitted(with_value(view, path, value), cluster, view), cluster)
+            assert after["spec"] == with_value(before, path, value)["spec"]
 
 
 def test_a_fault_of_our_own_refuses_the_job(monkeypatch):

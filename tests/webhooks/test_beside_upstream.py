@@ -1,6 +1,7 @@
 """Admission under upstream's CRD, and swapping that CRD for ours and back."""
 
 import json
+import re
 from itertools import cycle
 
 import pytest
@@ -10,8 +11,8 @@ from mpikit.model.fields import format_path
 from mpikit.model.shape import VERSIONS, Shape
 from tests.support.cluster import Cluster, object_path, skip_without_control_plane
 from tests.support.command import mpikit
-from tests.support.installed import Installation, named
-from tests.support.shared import SHARED, needs_shared
+from tests.support.installed import Installation, as_list, named
+from tests.support.shared import ROOT, SHARED, needs_shared
 from tests.support.waiting import wait_until
 from tests.webhooks.samples import POLICY, corpus_jobs, job, resources_of
 
@@ -20,6 +21,7 @@ pytestmark = needs_shared
 UPSTREAM = SHARED / "crds" / "v2beta1.yaml"
 CRD = "/apis/apiextensions.k8s.io/v1/customresourcedefinitions/mpijobs.kubeflow.org"
 CONFIGURATIONS = "mutatingwebhookconfiguration,validatingwebhookconfiguration"
+KEPT = ["mpikit-system", "mpijobs.kubeflow.org"]
 LOOPBACK = {"type": "ExternalName", "externalName": "127.0.0.1"}
 FORGET_OWNERS = '{"metadata":{"managedFields":[{}]}}'
 EVERY_VERSION = ("admission", "conversion", "--units-per-node=8")
@@ -56,6 +58,12 @@ def put_upstream_back(plane):
     wait_until(is_back, "upstream's CRD to be served")
 
 
+def documented_deletions():
+    """All but that of the namespace, which no controller is here to carry out."""
+    text = (ROOT / "docs" / "cluster.md").read_text().replace("\\\n", "")
+    return [line.split() for line in re.findall(r"(?m)^ +kubectl (.*\bdelete .*)", text)]
+
+
 def stored_jobs(plane):
     items = plane.call("GET", "/apis/kubeflow.org/v2beta1/namespaces/default/mpijobs")["items"]
     return {item["metadata"]["name"]: item for item in items}
@@ -63,7 +71,7 @@ def stored_jobs(plane):
 
 def test_admission_alone_leaves_the_crd_as_it_is(plane, tmp_path):
     (tmp_path / "policy.yaml").write_text(POLICY)
-    crd = plane.call("GET", CRD)
+    crd = plane.call("GET", CRD)["spec"]
     with Installation(tmp_path, "admission", f"--policy={tmp_path}/policy.yaml") as installation:
         installation.apply(plane)
 
@@ -81,7 +89,7 @@ def test_admission_alone_leaves_the_crd_as_it_is(plane, tmp_path):
         "the job has 5 workers, above 4, the jobMax of the policy, policy.yaml:6; "
         "use at most 4 workers"
     )
-    assert plane.call("GET", CRD) == crd
+    assert plane.call("GET", CRD)["spec"] == crd
 
 
 def test_the_webhook_is_reached_and_trusted_through_its_service(plane, tmp_path):
@@ -110,7 +118,7 @@ def test_jobs_are_whole_under_our_crd_and_under_upstreams_again(plane, tmp_path)
     before = stored_jobs(plane)
     assert len(before) > 20
 
-    with Installation(tmp_path, *EVERY_VERSION) as installation:
+    with Installation(tmp_path, "controller", *EVERY_VERSION) as installation:
         installation.apply(plane)
         assert stored_jobs(plane) == before
         for version in VERSIONS:
@@ -123,8 +131,13 @@ def test_jobs_are_whole_under_our_crd_and_under_upstreams_again(plane, tmp_path)
         for manifest in newcomers:
             succeed(plane, "apply", "--server-side", "-f", "-", stdin=manifest)
         between = stored_jobs(plane)
+        everything = json.loads(as_list(installation.objects))
         put_upstream_back(plane)
-        succeed(plane, "delete", CONFIGURATIONS, "mpikit")
+        for command in documented_deletions():
+            succeed(plane, *command)
+
+    left = succeed(plane, "get", "--ignore-not-found", "-oname", "-f", "-", stdin=everything)
+    assert [name.partition("/")[2] for name in left.split()] == KEPT
 
     after = stored_jobs(plane)
     assert plane.call("GET", CRD)["spec"]["conversion"] == {"strategy": "None"}

@@ -7,6 +7,8 @@ from contextlib import contextmanager
 import pytest
 import yaml
 
+from mpikit.conversion import convert
+from mpikit.model.settings import Settings
 from mpikit.model.shape import VERSIONS, Shape
 from tests.support.cluster import Cluster, object_path, skip_without_control_plane
 from tests.support.installed import Installation
@@ -134,6 +136,24 @@ def test_a_job_reads_back_as_written_and_does_not_drift(plane, shape, side):
     assert (difference.returncode, difference.stdout) == (0, "")
     applied(plane, manifest, side)
     assert read(plane, manifest, "v2beta1") == before
+    plane.call("DELETE", stored.path)
+
+
+@pytest.mark.parametrize("side", APPLY)
+def test_a_field_can_be_dropped_and_the_file_migrated_under_a_live_job(plane, side):
+    manifest = job("v1alpha1", f"moving-{side}")
+    stored = applied(plane, job("v1alpha1", f"moving-{side}", backoffLimit=2), side)
+    settled(stored)
+
+    applied(plane, manifest, side)
+    assert less_defaults(read(plane, manifest)["spec"]) == manifest["spec"]
+    before = read(plane, manifest, "v2beta1")
+    assert "backoffLimit" not in before["spec"]["runPolicy"]
+
+    migrated = convert(manifest, Shape.V2BETA1, Settings(units_per_node=2), leftovers=False)
+    applied(plane, migrated.manifest, side)
+    after = read(plane, manifest, "v2beta1")
+    assert (after["spec"], after["status"]) == (before["spec"], before["status"])
     plane.call("DELETE", stored.path)
 
 
