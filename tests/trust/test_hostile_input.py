@@ -8,7 +8,7 @@ from mpikit.manifests import Source, limits, read_manifests
 from mpikit.model.fields import with_value
 from tests.support.command import mpikit
 from tests.support.jobs import job
-from tests.support.texts import CLEAN
+from tests.support.texts import CLEAN, write
 from tests.trust.capped import COMMANDS, run_capped
 from tests.trust.hostile_inputs import LARGE, MAIN, QUICK, link_loop
 
@@ -62,6 +62,18 @@ def test_a_search_passes_over_what_is_no_file(fill):
     run = run_capped("migrate", fill, path=".")
     assert run.survived
     assert "remove or exclude it" in run.output
+
+
+@pytest.mark.parametrize("name", ["FIFO", "1 GB file", "alias bomb", "deep JSON nesting"])
+@pytest.mark.parametrize("setting", ["policy: %s", "baseline: %s", "schemas: [%s]"])
+def test_a_file_that_the_configuration_names_is_no_way_in(setting, name):
+    def fill(folder):
+        QUICK[name](folder)
+        write(folder, {"fine.yaml": CLEAN, ".mpikit.yaml": setting % "job.yaml"})
+
+    run = run_capped("lint", fill, path="fine.yaml")
+    assert (run.survived, run.status) == (True, 2)
+    assert "job.yaml" in run.output
 
 
 def test_aliases_count_towards_the_size_of_a_job():

@@ -11,6 +11,7 @@ from mpikit.linting.baseline import (
     new_findings,
     parse_baseline,
 )
+from mpikit.manifests.source import read_bytes
 from mpikit.model.errors import MpikitError
 from mpikit.model.report import Report
 from mpikit.reporting.summary import counted
@@ -33,11 +34,9 @@ def _is_something_else(file: str) -> bool:
 
 
 def with_baseline(report: Report, file: str) -> Report:
-    try:
-        with open(file, "rb") as stream:
-            baseline = parse_baseline(stream.read(), file)
-    except FileNotFoundError:
-        raise MpikitError(f"{file}: no such baseline; --write-baseline creates it") from None
+    if not os.path.exists(file):
+        raise MpikitError(f"{file}: no such baseline; --write-baseline creates it")
+    baseline = parse_baseline(read_bytes(file), file)
     findings = new_findings(report.findings, baseline, _naming(file))
     return report._replace(findings=findings, baselined=len(report.findings) - len(findings))
 
