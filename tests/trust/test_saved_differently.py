@@ -93,3 +93,9 @@ def test_each_file_has_a_say_in_the_result(expected):
 def test_the_result_is_the_same(way, expected, tmp_path):
     files = {name: WAYS[way](text) for name, text in FILES.items()}
     assert results(tmp_path / "files", files) == expected
+
+
+def test_a_kind_in_full_width_letters_is_reported_in_a_job_of_any_shape():
+    wide = "".join(chr(ord(letter) + 0xFEE0) for letter in "MPIJob")
+    outcome = mpikit("lint", "-", stdin=changed(("MPIJob", wide), text=OLD_VERSION))
+    assert "misspelt-header" in outcome.stdout

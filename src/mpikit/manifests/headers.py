@@ -38,6 +38,10 @@ def is_job(data: Json) -> bool:
     kind, api_version = data.get(_key(data, "kind")), data.get(_key(data, "apiVersion"))
     spec = data.get("spec")
     has_layout = isinstance(spec, dict) and any(key in spec for key in _LAYOUT_KEYS)
+    if isinstance(kind, str) and not kind.isascii():  # Full-width letters look much the same.
+        from unicodedata import normalize
+
+        kind = normalize("NFKC", kind[:100])
     if not isinstance(kind, str) or not kind or not kind.isascii() or has_placeholder(kind):
         return has_layout and _is_our_group(api_version)
     if not closest(kind[:20], [KIND]):
