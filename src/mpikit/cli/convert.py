@@ -6,9 +6,11 @@ YAML output has the other documents too; JSON output has only the jobs, one a li
 
 import argparse
 import json
+import os
 import sys
 from collections.abc import Iterable
 from functools import partial
+from pathlib import Path
 from typing import NamedTuple
 
 from mpikit.cli.inputs import Input, find_inputs
@@ -52,7 +54,8 @@ def run(arguments: argparse.Namespace) -> int:
     context, as_json = context_from(arguments), arguments.format == "json"
     if not arguments.paths and (sys.stdin is None or sys.stdin.isatty()):
         raise MpikitError("name a file to convert, or pipe manifests in")
-    inputs = find_inputs(arguments.paths or ["-"], context.configuration)
+    paths = arguments.paths or ["-"]
+    inputs = _in_order_of(paths, find_inputs(paths, context.configuration))
     work = partial(_convert_file, Shape(arguments.to), context, as_json)
     printed = failed = found = False
     for result in map_in_order(work, inputs):
@@ -68,6 +71,17 @@ def run(arguments: argparse.Namespace) -> int:
     if not found:
         tell("No MPIJob found.")
     return Status.FINDINGS if failed else Status.FINE
+
+
+def _in_order_of(paths: list[str], inputs: list[Input]) -> list[Input]:
+    """kubectl applies a stream from the top, so a namespace that is named first must come first."""
+    ranks = {Path(os.path.abspath(path)): rank for rank, path in enumerate(paths)}
+
+    def rank_of(given: Input) -> int:
+        file = Path(os.path.abspath(given.name if given.piped is None else "-"))
+        return next((ranks[path] for path in (file, *file.parents) if path in ranks), len(paths))
+
+    return sorted(inputs, key=rank_of)
 
 
 def _convert_file(to: Shape, context: Context, as_json: bool, given: Input) -> _Result:

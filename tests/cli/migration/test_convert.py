@@ -92,7 +92,7 @@ def test_a_template_is_skipped():
     assert convert(TEMPLATE, "--fail-on-skipped").status == 1
 
 
-def test_files_make_one_stream(tmp_path):
+def test_files_make_one_stream_in_the_order_given(tmp_path):
     for name, text in {"a": V1.rstrip(), "b": OTHER, "c": f"---\n{V1}"}.items():
         (tmp_path / f"{name}.yaml").write_text(text)
 
@@ -101,6 +101,8 @@ def test_files_make_one_stream(tmp_path):
         return [document["kind"] for document in yaml.safe_load_all(printed)]
 
     assert kinds("a.yaml", "b.yaml", "c.yaml") == ["MPIJob", "ConfigMap", "MPIJob"]
+    assert kinds("b.yaml", ".") == ["ConfigMap", "MPIJob", "MPIJob"]
+    assert kinds("c.yaml", "a.yaml", "b.yaml") == ["MPIJob", "MPIJob", "ConfigMap"]
     assert kinds(".") == ["MPIJob", "MPIJob"]
 
 
