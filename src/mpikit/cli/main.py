@@ -1,19 +1,30 @@
 """The entry point: picks the command, and turns every way of stopping into an exit status."""
 
+import gc
 import os
 import sys
 from collections.abc import Sequence
 
 from mpikit.cli.output import Status, tell
-from mpikit.cli.parser import build_parser
+from mpikit.cli.parser import parser_for
 from mpikit.model.errors import MpikitError
 
 _INTERRUPTED = 130  # What a shell reports for SIGINT,
 _PIPE_CLOSED = 141  # and for SIGPIPE.
+_OBJECTS_BETWEEN_COLLECTIONS = 100_000  # Manifests are trees, so there are few cycles to find.
 
 
 def main(argv: Sequence[str] | None = None) -> int:
-    words = list(sys.argv[1:] if argv is None else argv)
+    """Run a command. Without `argv`, the process is taken to exist for nothing else."""
+    if argv is not None:
+        return _status_of(list(argv))
+    gc.set_threshold(_OBJECTS_BETWEEN_COLLECTIONS)
+    status = _status_of(sys.argv[1:])
+    gc.freeze()  # Or Python would search every object for cycles, twice, on its way out.
+    return status
+
+
+def _status_of(words: list[str]) -> int:
     try:
         status = _run(words)
         sys.stdout.flush()
@@ -40,7 +51,7 @@ def _run(words: list[str]) -> int:
     if sys.stdout is None:
         raise MpikitError("stdout is closed; redirect it to /dev/null instead")
     try:
-        arguments = build_parser(words[:1]).parse_args(words)
+        arguments = parser_for(words).parse_args(words)
     except SystemExit as stop:  # --help, --version or a usage error.
         return Status.COULD_NOT_RUN if stop.code else Status.FINE
     status: int = arguments.run(arguments)

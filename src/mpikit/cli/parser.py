@@ -6,7 +6,7 @@ prints, an `EXAMPLE`, `add_arguments(parser)` and `run(arguments)`.
 
 import argparse
 import os
-from collections.abc import Collection
+from collections.abc import Collection, Sequence
 from importlib import import_module
 
 from mpikit import __version__
@@ -34,7 +34,15 @@ mpikit migrate --to v2beta1 --diff .
 mpikit resolve --policy policy.yaml --explain job.yaml"""
 
 
-def build_parser(detailed: Collection[str] = COMMANDS) -> argparse.ArgumentParser:
+def parser_for(words: Sequence[str]) -> argparse.ArgumentParser:
+    """Return as much of the parser as these words need: one command, or the list of them all."""
+    named = [word for word in words[:1] if word in COMMANDS]
+    return build_parser(named, listed=named or COMMANDS)
+
+
+def build_parser(
+    detailed: Collection[str] = COMMANDS, listed: Collection[str] = COMMANDS
+) -> argparse.ArgumentParser:
     """Return the parser. Only the `detailed` commands are imported and given their arguments."""
     parser = argparse.ArgumentParser(
         prog="mpikit",
@@ -45,10 +53,10 @@ def build_parser(detailed: Collection[str] = COMMANDS) -> argparse.ArgumentParse
     )
     parser.add_argument("--version", action="version", version=f"mpikit {__version__}")
     commands = parser.add_subparsers(title="commands", metavar="COMMAND", required=True)
-    for name, summary in COMMANDS.items():
+    for name in listed:
         # An abbreviated flag would stop working once a second flag began the same way.
         command = commands.add_parser(
-            name, help=summary, formatter_class=_Formatter, allow_abbrev=False
+            name, help=COMMANDS[name], formatter_class=_Formatter, allow_abbrev=False
         )
         if name in detailed:
             module = import_module(f"mpikit.cli.{name.replace('-', '_')}")
