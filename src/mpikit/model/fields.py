@@ -111,6 +111,8 @@ class Paths:
         return ancestor in self._ancestors
 
     def any_overlaps(self, path: FieldPath) -> bool:
+        if not self._paths:
+            return False
         return self.any_within(path) or any(path[:end] in self for end in range(len(path)))
 
 

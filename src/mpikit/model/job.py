@@ -4,8 +4,9 @@ It holds what the job's own operator would do, not what the manifest says: defau
 filled in, and values that the operator ignores or overwrites are left out.
 """
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Mapping, Sequence
 from enum import Enum, StrEnum
+from functools import cached_property
 from typing import NamedTuple
 
 from mpikit.model.fields import FieldPath, Object
@@ -55,7 +56,7 @@ class Replicas(NamedTuple):
     """The processing resource, in the shapes that name one."""
 
 
-class Role(NamedTuple):
+class _RoleFields(NamedTuple):
     name: RoleName
     template: Object
     """The pod template as this role really gets it, before the operator's additions."""
@@ -65,11 +66,15 @@ class Role(NamedTuple):
     main_index: int = 0
     """Which container runs MPI: the first, unless `mainContainer` names another."""
 
-    @property
+
+class Role(_RoleFields):
+    """A launcher or a worker. Unlike a bare named tuple, it can keep what it has looked up."""
+
+    @cached_property
     def pod(self) -> Object:
         return self.template.get("spec") or {}
 
-    @property
+    @cached_property
     def main(self) -> Object:
         containers = self.pod.get("containers") or ()
         return containers[self.main_index] if self.main_index < len(containers) else {}
@@ -79,17 +84,23 @@ class Role(NamedTuple):
         """The main container's path within the template."""
         return ("spec", "containers", self.main_index)
 
-    @property
+    @cached_property
     def main_at(self) -> FieldPath:
         """The main container's path in the source."""
         return self.at + self.main_path
 
-    def containers(self) -> Iterator[tuple[FieldPath, Object]]:
-        """Yield each container, then each init container, with its path in the source."""
-        for key in ("containers", "initContainers"):
-            for index, container in enumerate(self.pod.get(key) or ()):
-                if isinstance(container, dict):  # Not a placeholder, nor a letter of one.
-                    yield (*self.at, "spec", key, index), container
+    def containers(self) -> Sequence[tuple[FieldPath, Object]]:
+        """Return each container, then each init container, with its path in the source."""
+        return self._containers
+
+    @cached_property
+    def _containers(self) -> Sequence[tuple[FieldPath, Object]]:
+        return [
+            ((*self.at, "spec", key, index), container)
+            for key in ("containers", "initContainers")
+            for index, container in enumerate(self.pod.get(key) or ())
+            if isinstance(container, dict)  # Not a placeholder, nor a letter of one.
+        ]
 
 
 class RunPolicy(NamedTuple):
@@ -111,7 +122,7 @@ class Ignored(NamedTuple):
     """A clause that completes "it has no effect: "."""
 
 
-class Job(NamedTuple):
+class _JobFields(NamedTuple):
     shape: Shape
     """The shape that the job was read from."""
     metadata: Object
@@ -136,6 +147,8 @@ class Job(NamedTuple):
     status: Object | None = None
     """In Kubeflow's common form: conditions and counts for each role."""
 
+
+class Job(_JobFields):
     @property
     def name(self) -> str:
         return self.metadata.get("name") or ""
@@ -144,11 +157,11 @@ class Job(NamedTuple):
     def namespace(self) -> str | None:
         return self.metadata.get("namespace") or None
 
-    @property
+    @cached_property
     def roles(self) -> tuple[Role, ...]:
         return (self.launcher, self.worker) if self.worker else (self.launcher,)
 
-    @property
+    @cached_property
     def uses_ssh(self) -> bool:
         """Tell whether the launcher reaches workers by ssh, as opposed to `kubectl exec`."""
         return self.shape is Shape.V2BETA1

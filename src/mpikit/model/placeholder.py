@@ -9,8 +9,9 @@ Placeholder: TypeAlias = str
 """The text, such as `${WORKERS}`, that stands where a number or a boolean will be."""
 
 # ${VAR}, $(VAR) and $VAR; and the {{parameters}} of a job that another object embeds.
-_PLACEHOLDER = re.compile(r"\$\{[^{}]+\}|\$\([A-Za-z_][\w.-]*\)|\$[A-Za-z_]|\{\{[^{}]+\}\}")
+_PLACEHOLDER = r"\$\{[^{}]+\}|\$\([A-Za-z_][\w.-]*\)|\$[A-Za-z_]|\{\{[^{}]+\}\}"
 
 
 def has_placeholder(value: Json) -> bool:
-    return isinstance(value, str) and _PLACEHOLDER.search(value) is not None
+    may_have = isinstance(value, str) and ("$" in value or "{{" in value)
+    return may_have and re.search(_PLACEHOLDER, value) is not None

@@ -15,8 +15,8 @@ _BINARY_CAP = (2**63 - 1) * _NANO
 _DECIMAL = {"n": -9, "u": -6, "m": -3, "": 0, "k": 3, "M": 6, "G": 9, "T": 12, "P": 15, "E": 18}
 _BINARY = {"Ki": 10, "Mi": 20, "Gi": 30, "Ti": 40, "Pi": 50, "Ei": 60}
 _DECIMAL_SUFFIX = {exponent: suffix for suffix, exponent in _DECIMAL.items()}
-_SYNTAX = re.compile(r"([+-]?)(?=\.?[0-9])([0-9]*)(?:\.([0-9]*))?(.*)", re.DOTALL)
-_EXPONENT = re.compile(r"[eE][+-]?[0-9]+")
+_SYNTAX = r"(?s)([+-]?)(?=\.?[0-9])([0-9]*)(?:\.([0-9]*))?(.*)"
+_EXPONENT = r"[eE][+-]?[0-9]+"
 
 
 class QuantityError(ValueError):
@@ -46,7 +46,7 @@ class Quantity:
     @staticmethod
     def parse(value: Json) -> "Quantity":
         """Read a string or a number from a manifest, or raise `QuantityError`."""
-        if isinstance(value, bool) or not isinstance(value, str | int | float):
+        if isinstance(value, bool) or not isinstance(value, (str, int, float)):
             raise QuantityError("a quantity is a number or a string such as 500m or 8Gi")
         return _parse(str(value))
 
@@ -119,7 +119,7 @@ class Quantity:
 def _parse(text: str) -> Quantity:
     if len(text) > MAX_LENGTH:
         raise QuantityError(f"a quantity of more than {MAX_LENGTH} characters is out of range")
-    match = _SYNTAX.fullmatch(text)
+    match = re.fullmatch(_SYNTAX, text)
     if match is None:
         raise QuantityError(f"{text!r} is not a quantity such as 2, 500m or 8Gi")
     sign, whole, fraction, suffix = match.groups(default="")
@@ -128,7 +128,7 @@ def _parse(text: str) -> Quantity:
         notation, exponent = Notation.DECIMAL, exponent + _DECIMAL[suffix]
     elif suffix in _BINARY:
         notation, digits = Notation.BINARY, digits << _BINARY[suffix]
-    elif _EXPONENT.fullmatch(suffix):
+    elif re.fullmatch(_EXPONENT, suffix):
         if abs(int(suffix[1:])) > MAX_EXPONENT:
             raise QuantityError(f"{text!r} is out of range: its exponent exceeds {MAX_EXPONENT}")
         notation, exponent = Notation.EXPONENT, exponent + int(suffix[1:])

@@ -2,7 +2,7 @@
 
 from enum import StrEnum
 
-from mpikit.model.fields import Json, Object, value_at
+from mpikit.model.fields import Json, Object
 
 GROUP = "kubeflow.org"
 KIND = "MPIJob"
@@ -32,7 +32,7 @@ _BY_API_VERSION = {f"{GROUP}/{version}": Shape(version) for version in VERSIONS}
 
 def shape_of(manifest: Json) -> Shape | None:
     """Return the shape that a manifest claims, or None if its header names no known MPIJob."""
-    api_version = value_at(manifest, ("apiVersion",))
+    api_version = manifest.get("apiVersion") if isinstance(manifest, dict) else None
     if not isinstance(api_version, str) or manifest.get("kind") != KIND:
         return None
     shape = _BY_API_VERSION.get(api_version)
@@ -44,8 +44,8 @@ def shape_of(manifest: Json) -> Shape | None:
 
 def display_name(manifest: Object) -> str:
     """Name a job as kubectl users do: `name`, or `namespace/name`."""
-    name, prefix, namespace = (
-        value_at(manifest, ("metadata", key)) for key in ("name", "generateName", "namespace")
-    )
-    parts = (namespace, name or prefix)
-    return "/".join(part for part in parts if part and isinstance(part, str))
+    metadata = manifest.get("metadata")
+    if not isinstance(metadata, dict):
+        return ""
+    parts = (metadata.get("namespace"), metadata.get("name") or metadata.get("generateName"))
+    return "/".join([part for part in parts if part and isinstance(part, str)])

@@ -97,7 +97,7 @@ class _Walk:
     def _sound(self, value: Json, node: Node, path: FieldPath) -> Json:
         if node.accepts(value):
             return value
-        if isinstance(value, dict) and isinstance(node, Record | MapOf):
+        if isinstance(value, dict) and isinstance(node, (Record, MapOf)):
             return self._mapping(value, node, path)
         if isinstance(value, list) and isinstance(node, ListOf):
             items = [self._item(item, node.item, (*path, at)) for at, item in enumerate(value)]
