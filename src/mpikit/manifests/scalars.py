@@ -98,6 +98,8 @@ def key_name(value: Scalar) -> str | None:
 
 
 def _number(digits: str) -> int | float | None:
+    if digits.isdigit() and digits[0] != "0" and len(digits) < 10:  # As nearly all numbers are.
+        return int(digits)
     integer = re.fullmatch(_INTEGER, digits)
     decimal = re.fullmatch(_FLOAT, digits)
     if (integer or decimal) and len(digits) > MAX_NUMBER_LENGTH:

@@ -14,6 +14,8 @@ _ACTION = r"\{\{(?! ?(?:inputs|workflow|steps|tasks)\.)|\{%|\{#|<%|%\{"
 _ACTION_AS_SYNTAX = rf"^[ \t]*(?:- +)*(?:[\w./\"-]+: +)?(?:{_ACTION})"
 _VARIABLE_AS_LINE = r"\s*(?:\$[{(]?[A-Za-z_]|\{\w+\}\s*$)"
 _FORMAT_FIELD = r"[:-] \{[A-Za-z_]\w*\}[\w.-]*\s*$"
+_MAY_ACT = r"\{(?:[{%]|(?<=[:-] \{)[A-Za-z_])"
+"""Valid YAML without this has no action and no format field, as with `${VAR}` or `{}`."""
 _COMMENT = r"""(?m)(?<!\S)#[^\n"']*$|^[ \t]*#.*"""
 """A comment may quote a template without making the file one."""
 _FREE_TEXT = frozenset(("annotations", "args", "command", "env"))
@@ -26,7 +28,7 @@ def as_template(
     file: str, text: str, errors: Sequence[Finding], jobs: Sequence[Manifest]
 ) -> Skipped | None:
     """Say why the file is skipped, if it is a template. The rest is what parsing it gave."""
-    if "{" not in text and not errors:
+    if not errors and not ("{" in text and re.search(_MAY_ACT, text)):
         return None
     text = re.sub(_COMMENT, "", text) if "{" in text else text
     line = _first_action(text, errors, [job for job in jobs if not job.embedded_in])
