@@ -1,12 +1,14 @@
 """Running every check on one manifest, so that one mistake gives one finding."""
 
 from collections.abc import Iterable, Iterator, Sequence
+from functools import lru_cache
 from typing import TYPE_CHECKING, NamedTuple
 
 import mpikit.linting.rules  # noqa: F401 (fills the registry)
 from mpikit.conversion import read_job, validate
 from mpikit.enforcement import enforce
-from mpikit.linting.rule import REGISTRY
+from mpikit.linting.facts import keys_of
+from mpikit.linting.rule import REGISTRY, Check, Rule
 from mpikit.linting.rules.versions import DEFAULT_SERVED, check_served
 from mpikit.linting.suppression import apply_annotation
 from mpikit.linting.unknowns import UNCHECKED, find_unknowns, report_unknowns
@@ -88,11 +90,18 @@ def _bound(findings: Iterable[Finding], options: LintOptions) -> list[Finding]:
     ]
 
 
-def _run_rules(job: Job) -> Iterator[Finding]:
-    for rule in REGISTRY.values():
-        if rule.check:
-            for problem in rule.check(job):
-                yield rule.finding(problem)
+def _run_rules(job: Job) -> list[Finding]:
+    rules = _rules_about(keys_of(job))
+    return [rule.finding(problem) for rule, check in rules for problem in check(job)]
+
+
+@lru_cache(maxsize=256)
+def _rules_about(keys: frozenset[str]) -> list[tuple[Rule, Check]]:
+    return [
+        (rule, rule.check)
+        for rule in REGISTRY.values()
+        if rule.check and not (rule.about and keys.isdisjoint(rule.about))
+    ]
 
 
 def _well_founded(

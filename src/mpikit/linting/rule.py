@@ -1,6 +1,6 @@
 """How a rule is written, and the registry that all rules join."""
 
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Sequence
 from typing import NamedTuple, TypeAlias
 
 from mpikit.model.edit import Fix
@@ -32,6 +32,7 @@ class Rule(NamedTuple):
     severity: Severity
     documentation: str
     check: Check | None
+    about: Sequence[str] = ()
 
     @property
     def info(self) -> RuleInfo:
@@ -59,11 +60,14 @@ REGISTRY: dict[str, Rule] = {}
 """Filled by importing `mpikit.linting.rules`."""
 
 
-def rule(name: str, severity: Severity) -> Callable[[Check], Check]:
-    """Register a check. Its docstring, a summary and then paragraphs, is the rule's manual."""
+def rule(name: str, severity: Severity, about: Sequence[str] = ()) -> Callable[[Check], Check]:
+    """Register a check. Its docstring, a summary and then paragraphs, is the rule's manual.
+
+    A check that is `about` some keys is skipped for a job that has none of them: see `keys_of`.
+    """
 
     def register(check: Check) -> Check:
-        _register(Rule(name, severity, check.__doc__ or "", check))
+        _register(Rule(name, severity, check.__doc__ or "", check, about))
         return check
 
     return register

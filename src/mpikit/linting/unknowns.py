@@ -30,7 +30,7 @@ def _collect(data: Json, path: FieldPath, found: list[FieldPath]) -> None:
         if isinstance(value, str):
             if has_placeholder(value) and step not in _EXPANDED_AT_RUN_TIME:
                 found.append((*path, step))
-        elif isinstance(value, dict | list) and step not in _FREE_TEXT:
+        elif isinstance(value, (dict, list)) and step not in _FREE_TEXT:
             _collect(value, (*path, step), found)
 
 

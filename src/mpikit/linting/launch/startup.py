@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from itertools import islice
 from typing import NamedTuple
 
+from mpikit.linting.facts import once_per_job
 from mpikit.linting.launch.arguments import Launch, read_launch
 from mpikit.linting.launch.dialects import INTEL_MPI, LAUNCHERS, MPICH, OPEN_MPI, Dialect
 from mpikit.linting.launch.placement import Placement, place
@@ -27,19 +28,8 @@ def dialect_of(job: Job) -> Dialect:
     return MPICH if job.implementation == Implementation.MPICH else OPEN_MPI
 
 
-_latest: tuple[Job, Startup] | None = None
-
-
+@once_per_job
 def startup_of(job: Job) -> Startup:
-    """Read a job's commands. Rules ask one after another, so the latest answer is kept."""
-    global _latest
-    latest = _latest  # Another thread may replace it.
-    if latest is None or latest[0] is not job:
-        latest = _latest = (job, _read(job))
-    return latest[1]
-
-
-def _read(job: Job) -> Startup:
     launcher = read_process(job.launcher.main, job.launcher.main_at)
     worker = read_process(job.worker.main, job.worker.main_at) if job.worker else _NOTHING
     calls = (command for command in launcher.commands if command.name in LAUNCHERS)

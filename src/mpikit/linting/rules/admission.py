@@ -2,13 +2,14 @@
 
 from collections.abc import Iterator
 
+from mpikit.linting.facts import once_per_job
 from mpikit.linting.rule import Problem, rule
 from mpikit.model import admission
 from mpikit.model.finding import Finding, Severity
 from mpikit.model.job import Job
 
 
-@rule(admission.INVALID_NAME, Severity.ERROR)
+@rule(admission.INVALID_NAME, Severity.ERROR, about=["resources"])
 def invalid_resource_name(job: Job) -> Iterator[Problem]:
     """A container asks for a resource by a name that Kubernetes does not accept.
 
@@ -19,7 +20,7 @@ def invalid_resource_name(job: Job) -> Iterator[Problem]:
     return _problems(job, admission.INVALID_NAME)
 
 
-@rule(admission.INVALID_AMOUNT, Severity.ERROR)
+@rule(admission.INVALID_AMOUNT, Severity.ERROR, about=["resources"])
 def invalid_resource_amount(job: Job) -> Iterator[Problem]:
     """No container can have this amount of a resource.
 
@@ -29,7 +30,7 @@ def invalid_resource_amount(job: Job) -> Iterator[Problem]:
     return _problems(job, admission.INVALID_AMOUNT)
 
 
-@rule(admission.REQUEST_ABOVE_LIMIT, Severity.ERROR)
+@rule(admission.REQUEST_ABOVE_LIMIT, Severity.ERROR, about=["resources"])
 def request_above_limit(job: Job) -> Iterator[Problem]:
     """A container requests more than its own limit.
 
@@ -38,7 +39,7 @@ def request_above_limit(job: Job) -> Iterator[Problem]:
     return _problems(job, admission.REQUEST_ABOVE_LIMIT)
 
 
-@rule(admission.REQUEST_DIFFERS, Severity.ERROR)
+@rule(admission.REQUEST_DIFFERS, Severity.ERROR, about=["resources"])
 def request_differs_from_limit(job: Job) -> Iterator[Problem]:
     """A request for a device or for huge pages has no equal limit.
 
@@ -48,7 +49,7 @@ def request_differs_from_limit(job: Job) -> Iterator[Problem]:
     return _problems(job, admission.REQUEST_DIFFERS)
 
 
-@rule(admission.INVALID_POD_RESOURCES, Severity.ERROR)
+@rule(admission.INVALID_POD_RESOURCES, Severity.ERROR, about=["resources"])
 def invalid_pod_resources(job: Job) -> Iterator[Problem]:
     """A pod's own `resources` do not fit its containers.
 
@@ -58,16 +59,12 @@ def invalid_pod_resources(job: Job) -> Iterator[Problem]:
     return _problems(job, admission.INVALID_POD_RESOURCES)
 
 
-_latest: tuple[Job | None, list[Finding]] = (None, [])
-"""The five rules run one after another on the same job, and share one pass over it."""
+@once_per_job
+def _refusals(job: Job) -> list[Finding]:
+    return [finding for role in job.roles for finding in admission.refusals(role)]
 
 
 def _problems(job: Job, name: str) -> Iterator[Problem]:
-    global _latest
-    examined, findings = _latest
-    if examined is not job:
-        findings = [finding for role in job.roles for finding in admission.refusals(role)]
-        _latest = (job, findings)
-    for each in findings:
+    for each in _refusals(job):
         if each.rule == name:
             yield Problem(each.path, each.message, each.hint, each.on_key, because=each.because)

@@ -69,7 +69,7 @@ def _forbids_root(role: Role) -> bool:
     return value_at(role.main, flag, value_at(role.pod, flag)) is True
 
 
-@rule("script-not-executable", Severity.WARNING)
+@rule("script-not-executable", Severity.WARNING, about=["volumeMounts"])
 def script_not_executable(job: Job) -> Iterator[Problem]:
     """A script from a ConfigMap or a Secret is started without permission to execute it.
 

@@ -20,7 +20,7 @@ _FOR_THE_CONTAINER = ("NVIDIA_", "MELLANOX_", "HABANA_VISIBLE", "OMPI_", "I_MPI_
 _SET_AT_LOGIN = frozenset({"PATH", "HOME", "USER", "TZ", "LANG", "DEBIAN_FRONTEND"})
 
 
-@rule("overridden-variable", Severity.WARNING)
+@rule("overridden-variable", Severity.WARNING, about=["env"])
 def overridden_variable(job: Job) -> Iterator[Problem]:
     """The launcher sets a variable that the operator sets too.
 
@@ -61,7 +61,7 @@ def _injected(job: Job) -> dict[str, str]:
     return {"HYDRA_HOST_FILE": HOSTFILE, "HYDRA_LAUNCH_EXTRA_ARGS": _RETRY}
 
 
-@rule("unexpanded-variable", Severity.WARNING)
+@rule("unexpanded-variable", Severity.WARNING, about=["env"])
 def unexpanded_variable(job: Job) -> Iterator[Problem]:
     """A variable is meant to extend the image's own, and replaces it.
 
@@ -94,7 +94,7 @@ def _searches_path(job: Job, role: Role) -> bool:
     )
 
 
-@rule("variable-not-forwarded", Severity.WARNING)
+@rule("variable-not-forwarded", Severity.WARNING, about=["env"])
 def variable_not_forwarded(job: Job) -> Iterator[Problem]:
     """A variable is set on a container, and the ranks do not get it.
 

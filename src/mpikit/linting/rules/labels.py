@@ -20,7 +20,7 @@ _OLD_LABELS = _ALPHA_LABELS | {
 }
 
 
-@rule("metadata-not-inherited", Severity.WARNING)
+@rule("metadata-not-inherited", Severity.WARNING, about=["annotations", "labels"])
 def metadata_not_inherited(job: Job) -> Iterator[Problem]:
     """A label or an annotation that is meant for pods stands on the job.
 
@@ -44,7 +44,7 @@ def _carries(role: Role, key: str) -> bool:
     return any(key in (metadata.get(section) or ()) for section in ("annotations", "labels"))
 
 
-@rule("stale-pod-label", Severity.WARNING)
+@rule("stale-pod-label", Severity.WARNING, about=["affinity", "topologySpreadConstraints", "env"])
 def stale_pod_label(job: Job) -> Iterator[Problem]:
     """A selector or a variable uses a label that only an older operator puts on pods.
 

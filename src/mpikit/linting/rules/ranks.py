@@ -121,7 +121,7 @@ def _uncounted(placement: Placement) -> Problem | None:
     return at_word(launch.programs[-1][0], message, "give each program its own -np")
 
 
-@rule("ranks-exceed-gpus", Severity.WARNING)
+@rule("ranks-exceed-gpus", Severity.WARNING, about=["limits"])
 def ranks_exceed_gpus(job: Job) -> Iterator[Problem]:
     """A worker runs more ranks than it has GPUs.
 
@@ -150,7 +150,7 @@ def ranks_exceed_gpus(job: Job) -> Iterator[Problem]:
         yield Problem(at, message, hint, because=because, severity=Severity.HINT)
 
 
-@rule("gpus-without-ranks", Severity.HINT)
+@rule("gpus-without-ranks", Severity.HINT, about=["limits"])
 def gpus_without_ranks(job: Job) -> Iterator[Problem]:
     """A worker holds more GPUs than it runs ranks.
 

@@ -13,7 +13,11 @@ from mpikit.model.job import Job
 _FOR_SSHD = ("SETGID", "SETUID", "SYS_CHROOT")
 
 
-@rule("workers-unreachable", Severity.WARNING)
+@rule(
+    "workers-unreachable",
+    Severity.WARNING,
+    about=["automountServiceAccountToken", "dnsPolicy", "securityContext"],
+)
 def workers_unreachable(job: Job) -> Iterator[Problem]:
     """A setting of a pod takes away what the launcher needs to reach the workers.
 

@@ -20,7 +20,7 @@ _INJECTORS = {
 _TUNING = ("traffic.sidecar.istio.io/", "config.linkerd.io/skip-")
 
 
-@rule("sidecar-injected", Severity.WARNING)
+@rule("sidecar-injected", Severity.WARNING, about=["annotations", "labels"])
 def sidecar_injected(job: Job) -> Iterator[Problem]:
     """A pod asks a service mesh for its proxy.
 

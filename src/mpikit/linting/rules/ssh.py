@@ -129,7 +129,7 @@ def _is_open(secret: Object | None) -> bool:
     return isinstance(mode, int) and bool(mode & _GROUP_AND_OTHERS)
 
 
-@rule("host-network-port-22", Severity.WARNING)
+@rule("host-network-port-22", Severity.WARNING, about=["hostNetwork"])
 def host_network_port_22(job: Job) -> Iterator[Problem]:
     """Workers on the host's network offer ssh on port 22.
 

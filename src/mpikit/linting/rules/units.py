@@ -37,7 +37,7 @@ _MODES_READ_AS_DECIMAL = frozenset({400, 440, 444, 500})
 """The usual modes that are valid as decimal numbers. Kubernetes refuses larger ones."""
 
 
-@rule("implausible-quantity", Severity.ERROR)
+@rule("implausible-quantity", Severity.ERROR, about=["resources", "volumes"])
 def implausible_quantity(job: Job) -> Iterator[Problem]:
     """An amount has the wrong unit, or none.
 
@@ -82,7 +82,7 @@ def _with_remedy(at: FieldPath, message: str, meant: str | None, advice: str) ->
     return Problem(at, message, f"write {meant}", fix=Fix((Set(at, meant),), safe=False))
 
 
-@rule("misspelt-resource", Severity.WARNING)
+@rule("misspelt-resource", Severity.WARNING, about=["resources"])
 def misspelt_resource(job: Job) -> Iterator[Problem]:
     """A resource's name is nearly that of a well-known device.
 
@@ -129,7 +129,7 @@ def _amounts(job: Job) -> Iterator[tuple[FieldPath, str, Json]]:
                 yield at, "sizeLimit", size
 
 
-@rule("decimal-file-mode", Severity.WARNING)
+@rule("decimal-file-mode", Severity.WARNING, about=["volumes"])
 def decimal_file_mode(job: Job) -> Iterator[Problem]:
     """A file mode is written in octal digits, without the leading zero.
 

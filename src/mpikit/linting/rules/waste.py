@@ -15,7 +15,7 @@ from mpikit.model.shape import Shape
 _SHARED_MEMORY = "/dev/shm"
 
 
-@rule("launcher-holds-gpu", Severity.WARNING)
+@rule("launcher-holds-gpu", Severity.WARNING, about=["limits"])
 def launcher_holds_gpu(job: Job) -> Iterator[Problem]:
     """The launcher reserves GPUs and runs no ranks.
 
@@ -41,7 +41,7 @@ def launcher_holds_gpu(job: Job) -> Iterator[Problem]:
     )
 
 
-@rule("launcher-lacks-gpu", Severity.WARNING)
+@rule("launcher-lacks-gpu", Severity.WARNING, about=["limits"])
 def launcher_lacks_gpu(job: Job) -> Iterator[Problem]:
     """The launcher runs ranks, with fewer GPUs than a worker has.
 
@@ -105,7 +105,7 @@ def workers_never_cleaned_up(job: Job) -> Iterator[Problem]:
     )
 
 
-@rule("shm-not-mounted", Severity.WARNING)
+@rule("shm-not-mounted", Severity.WARNING, about=["limits"])
 def shm_not_mounted(job: Job) -> Iterator[Problem]:
     """A worker with several GPUs has only the default 64 MiB of shared memory.
 

@@ -140,7 +140,7 @@ def _leaves_sshd_behind(process: Process, last: Command) -> bool:
     return last.name == "service" and arguments[:1] in (["ssh"], ["sshd"])
 
 
-@rule("sshd-needs-root", Severity.WARNING)
+@rule("sshd-needs-root", Severity.WARNING, about=["securityContext"])
 def sshd_needs_root(job: Job) -> Iterator[Problem]:
     """A worker that is not root runs sshd with the system's configuration.
 

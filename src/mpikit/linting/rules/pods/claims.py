@@ -37,7 +37,7 @@ _POD = record(
 _USES = each(record(needs("name"), request=text(formats.DNS_LABEL)))
 
 
-@rule("invalid-resource-claim", Severity.ERROR)
+@rule("invalid-resource-claim", Severity.ERROR, about=["resourceClaims", "claims"])
 def invalid_resource_claim(job: Job) -> Iterator[Problem]:
     """Kubernetes refuses a resource claim, or a container's use of one.
 

@@ -40,7 +40,11 @@ _POD = record(
 _HOST_NAME = record(hostname=text(formats.DNS_LABEL), subdomain=text(formats.DNS_LABEL))
 
 
-@rule("invalid-dns", Severity.ERROR)
+@rule(
+    "invalid-dns",
+    Severity.ERROR,
+    about=["dnsConfig", "dnsPolicy", "hostAliases", "hostname", "subdomain"],
+)
 def invalid_dns(job: Job) -> Iterator[Problem]:
     """Kubernetes refuses a pod's DNS settings or host aliases.
 

@@ -15,7 +15,11 @@ _POD_LISTS = {"hostAliases": "ip", "imagePullSecrets": "name"}
 _CONTAINER_LISTS = {"env": "name", "ports": "containerPort"}
 
 
-@rule("duplicate-entry", Severity.ERROR)
+@rule(
+    "duplicate-entry",
+    Severity.ERROR,
+    about=["hostAliases", "imagePullSecrets", "env", "ports", "claims"],
+)
 def duplicate_entry(job: Job) -> Iterator[Problem]:
     """A list has two entries for one variable, port, claim, host address or pull secret.
 

@@ -78,7 +78,7 @@ _CONTAINER = record(
 )
 
 
-@rule("invalid-env", Severity.ERROR)
+@rule("invalid-env", Severity.ERROR, about=["env", "envFrom"])
 def invalid_env(job: Job) -> Iterator[Problem]:
     """Kubernetes refuses an environment variable.
 

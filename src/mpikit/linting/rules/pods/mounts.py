@@ -51,7 +51,7 @@ _DEVICES = each(
 )
 
 
-@rule("invalid-mount", Severity.ERROR)
+@rule("invalid-mount", Severity.ERROR, about=["volumeMounts", "volumeDevices"])
 def invalid_mount(job: Job) -> Iterator[Problem]:
     """Kubernetes refuses the way that a container mounts a volume.
 

@@ -23,7 +23,7 @@ _PORTS = each(
 _Port = tuple[FieldPath, Object]
 
 
-@rule("invalid-port", Severity.ERROR)
+@rule("invalid-port", Severity.ERROR, about=["ports"])
 def invalid_port(job: Job) -> Iterator[Problem]:
     """Kubernetes refuses a container's port.
 

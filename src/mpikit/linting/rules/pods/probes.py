@@ -78,7 +78,11 @@ _CONTAINER = record(
 )
 
 
-@rule("invalid-probe", Severity.ERROR)
+@rule(
+    "invalid-probe",
+    Severity.ERROR,
+    about=["livenessProbe", "readinessProbe", "startupProbe", "lifecycle"],
+)
 def invalid_probe(job: Job) -> Iterator[Problem]:
     """Kubernetes refuses a probe or a lifecycle hook.
 

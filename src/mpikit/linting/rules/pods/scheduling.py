@@ -125,7 +125,18 @@ _POD = record(
 )
 
 
-@rule("invalid-scheduling", Severity.ERROR)
+@rule(
+    "invalid-scheduling",
+    Severity.ERROR,
+    about=[
+        "nodeName",
+        "nodeSelector",
+        "tolerations",
+        "affinity",
+        "topologySpreadConstraints",
+        "schedulingGates",
+    ],
+)
 def invalid_scheduling(job: Job) -> Iterator[Problem]:
     """Kubernetes refuses a node selector, a toleration, an affinity or a spread constraint.
 

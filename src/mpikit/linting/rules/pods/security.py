@@ -117,7 +117,11 @@ _POD_CONTEXT = record(
 )
 
 
-@rule("invalid-security-context", Severity.ERROR)
+@rule(
+    "invalid-security-context",
+    Severity.ERROR,
+    about=["securityContext", "shareProcessNamespace", "hostUsers", "os"],
+)
 def invalid_security_context(job: Job) -> Iterator[Problem]:
     """Kubernetes refuses a security context, or a mix of the node's namespaces.
 

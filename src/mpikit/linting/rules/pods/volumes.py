@@ -17,7 +17,7 @@ _VOLUMES = each(
 )
 
 
-@rule("invalid-volume", Severity.ERROR)
+@rule("invalid-volume", Severity.ERROR, about=["volumes"])
 def invalid_volume(job: Job) -> Iterator[Problem]:
     """Kubernetes refuses a volume.
 
