@@ -1,6 +1,7 @@
 """A policy that has been read and found sound."""
 
 from collections.abc import Mapping, Sequence
+from functools import cached_property
 from typing import NamedTuple
 
 from mpikit.model.fields import Json, Object, value_at
@@ -32,6 +33,11 @@ class Policy:
         self._scopes = tuple(scopes)
         self._rules = tuple(rules)
         self._merged: dict[tuple[int, ...], dict[RoleName, Terms]] = {}
+
+    @cached_property
+    def without_rules(self) -> "Policy":
+        """Rules set no values, and take longer than all the rest."""
+        return Policy(self.file, self._scopes, ())
 
     def settings(self, base: Settings, manifest: Json = None) -> Settings:
         """Fill in what `base` leaves open. The scopes count only if a manifest is given."""

@@ -20,7 +20,8 @@ def resolution_of(manifest: Object, configuration: Configuration) -> Resolution:
     """Resolve what is sound in a job. Raise `InvalidJobError` if an invalid part matters."""
     settings = configuration.settings_for(manifest)
     checked = validate(manifest, settings, placeholders=False)
-    resolution = enforce(read_job(checked.sound, settings), configuration.policy, settings)
+    policy = configuration.policy and configuration.policy.without_rules  # Lint applies those.
+    resolution = enforce(read_job(checked.sound, settings), policy, settings)
     written = [edit.path for edit in changes_to(manifest, resolution)]
     if any(overlap(path, doubt) for path in written for doubt in checked.doubtful):
         raise InvalidJobError(*checked.findings)  # A default must not paper over `memory: 8GB`.
