@@ -1,4 +1,4 @@
-"""The README and the docs say what is true. Recipes and cluster commands have tests of their own."""
+"""The README and the docs say what is true. Recipes and cluster commands have their own tests."""
 
 import json
 import os
