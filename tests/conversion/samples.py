@@ -65,7 +65,7 @@ class Converted:
     """A conversion as `migrate` makes it, with no annotation to hide behind."""
 
     def __init__(self, source, to, settings=EIGHT):
-        self.manifest, self.notes, self.moves, _ = convert(source, to, settings, leftovers=False)
+        self.manifest, self.notes, self.moves, *_ = convert(source, to, settings, leftovers=False)
         self.spec = self.manifest["spec"]
 
     def launcher(self, *path):

@@ -12,19 +12,17 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from functools import partial
 
-from mpikit.cli.inputs import find_inputs
+from mpikit.cli.inputs import find_inputs, would_replace_input
 from mpikit.cli.migration.files import Order, migrate_file
 from mpikit.cli.migration.outcome import Kind, Migration, State
 from mpikit.cli.migration.progress import with_progress
 from mpikit.cli.migration.report import as_json, as_markdown
 from mpikit.cli.migration.summary import summary
 from mpikit.cli.options import add_job_options, add_target_option, context_from
-from mpikit.cli.output import Status, emit, wants_color
+from mpikit.cli.output import Status, emit, wants_color, write_file
 from mpikit.cli.parallel import map_in_order
 from mpikit.manifests.editing import Boundary
-from mpikit.manifests.kustomizations import documents_of
 from mpikit.model.errors import MpikitError
-from mpikit.model.fields import value_at
 from mpikit.model.shape import Shape
 
 EXAMPLE = """\
@@ -80,7 +78,8 @@ def run(arguments: argparse.Namespace) -> int:
     emit("".join(file.diff for file in files))
     print(summary(migration, wants_color(sys.stderr)), file=sys.stderr)
     if arguments.report is not None:
-        _write_report(arguments.report, migration)
+        render = as_json if arguments.report.lower().endswith(".json") else as_markdown
+        write_file(arguments.report, render(migration))
     return _status(migration, arguments.check, order.context.fail_on_skipped)
 
 
@@ -97,27 +96,13 @@ def _fewer_collections() -> Iterator[None]:
 
 def _check_report_path(path: str) -> None:
     """Fail before any file has changed: a second run could not repeat the notes."""
-    if path.lower().endswith((".yaml", ".yml")) or _holds_objects(path):
+    if would_replace_input(path):
         raise MpikitError(f"--report would overwrite {path}; name a new .md or .json file")
     folder = os.path.dirname(path) or "."
     if not path or os.path.isdir(path) or not os.path.isdir(folder):
         raise MpikitError(f"--report needs a file in an existing folder, not {path!r}")
     if not os.access(path if os.path.exists(path) else folder, os.W_OK):
         raise MpikitError(f"{path}: the report cannot be written there; name another place")
-
-
-def _holds_objects(path: str) -> bool:
-    """Tell a manifest from an earlier report, which may be replaced."""
-    return any(value_at(document.data, ("kind",)) for document in documents_of(path))
-
-
-def _write_report(path: str, migration: Migration) -> None:
-    render = as_json if path.lower().endswith(".json") else as_markdown
-    try:
-        with open(path, "w", encoding="utf-8", newline="\n") as stream:
-            stream.write(render(migration))
-    except OSError as error:
-        raise MpikitError(f"{path}: the report cannot be written: {error.strerror}") from None
 
 
 def _status(migration: Migration, check: bool, fail_on_skipped: bool) -> Status:

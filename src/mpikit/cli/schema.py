@@ -3,7 +3,7 @@
 import argparse
 import os
 
-from mpikit.cli.output import Status, emit, tell
+from mpikit.cli.output import Status, emit, tell, write_file
 from mpikit.model.errors import MpikitError
 from mpikit.model.fields import Object
 from mpikit.model.shape import Shape
@@ -38,7 +38,7 @@ def run(arguments: argparse.Namespace) -> int:
         raise MpikitError("--export needs the name of a folder")
     files = exported_files() | {f"{name}.json": schema_text(_schema(name)) for name in _OWN_FILES}
     for name, text in files.items():
-        _write(os.path.join(arguments.export, *name.split("/")), text)
+        write_file(os.path.join(arguments.export, *name.split("/")), text)
     tell(f"wrote {len(files)} schemas to {arguments.export}")
     return Status.FINE
 
@@ -54,12 +54,3 @@ def _schema(name: str) -> Object:
         schema = ConfigurationFile.model_json_schema()
         return {"$schema": _PYDANTIC_DIALECT, **schema, "title": ".mpikit.yaml"}
     return schema_for(Shape(name))
-
-
-def _write(path: str, text: str) -> None:
-    try:
-        os.makedirs(os.path.dirname(path) or ".", exist_ok=True)
-        with open(path, "wb") as file:
-            file.write(text.encode())
-    except OSError as error:
-        raise MpikitError(f"cannot write {path}: {error.strerror}") from None

@@ -30,7 +30,7 @@ def _spelled_out(job: Job, passage: Passage) -> Job:
         passage.exact(
             "sizing",
             job.path_of("total"),
-            f"{job.sizing.total} units of {size.resource} are now {size.workers} x "
+            f"the total of {job.sizing.total} {size.resource} is now {size.workers} x "
             f"{size.units_per_worker}: replicas, and a limit for each worker",
         )
     elif lowered.slots_per_worker not in (job.slots_per_worker, 1):
