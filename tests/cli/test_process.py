@@ -29,6 +29,7 @@ def run_with(prelude, *arguments, cwd):
 
 def test_a_plain_lint_imports_nothing_slow(tmp_path, snapshot):
     prelude = (
+        "if sys.version_info >= (3, 14): import _colorize\n"  # argparse does, whatever we ask.
         "import atexit; before = set(sys.modules)\n"
         "atexit.register(lambda: print(*set(sys.modules) - before, file=sys.stderr))"
     )

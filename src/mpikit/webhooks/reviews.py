@@ -137,7 +137,7 @@ def _refusal(manifest: Object, errors: Sequence[Finding]) -> Object:
     causes = [{"field": _place(error), "message": printable(str(error))} for error in shown]
     name = value_at(manifest, ("metadata", "name"), "")
     return {
-        "code": HTTPStatus.UNPROCESSABLE_ENTITY,
+        "code": HTTPStatus.UNPROCESSABLE_ENTITY.value,
         "reason": "Invalid",
         "message": " | ".join(map(_worded, shown)),
         "details": {"group": GROUP, "kind": KIND, "name": name, "causes": causes},
