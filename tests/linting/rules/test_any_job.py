@@ -98,3 +98,7 @@ def test_no_missing_field_or_placeholder_upsets_a_rule():
             *(with_value(manifest, path, value) for value in ("${X}", "", None, [None], {})),
         ):
             assert all(finding.message for finding in findings(variant))
+
+
+def test_what_follows_a_double_dash_is_no_misspelt_option():
+    assert "unknown-launch-option" not in verdict(job(f"{MPIRUN} -- -mca"))

@@ -39,6 +39,8 @@ def unknown_launch_option(job: Job) -> Iterator[Problem]:
         name = launch.command.name
         spelled, equals, value = word.text.lstrip("-" + TYPOGRAPHIC_DASHES).partition("=")
         if word.text.startswith("-"):
+            if word is not launch.obstacle:  # It follows `--`, and so is no option.
+                continue
             message = f"{name} has no option {shown(word.text)}"
             meant = _meant(launch, spelled) if len(spelled) < 60 else None
         elif launch.is_misread and spelled in launch.dialect.arities:
