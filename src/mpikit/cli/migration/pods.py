@@ -3,14 +3,16 @@
 from collections.abc import Collection
 
 from mpikit.cli.configuration import FILE_NAME
-from mpikit.conversion import Conversion, load_job
+from mpikit.conversion import Conversion, load_job, read_job, validate
 from mpikit.conversion.moves import source_of
 from mpikit.linting.engine import LintOptions, lint_manifest
 from mpikit.linting.rule import REGISTRY
 from mpikit.linting.rules import admission, pods
+from mpikit.linting.unknowns import find_unknowns
 from mpikit.model.fields import Object
 from mpikit.model.finding import Finding, Severity
 from mpikit.model.settings import Settings
+from mpikit.schemas import without_placeholder_blocks
 
 _CHECKS = {
     name: rule.check
@@ -24,6 +26,9 @@ def pod_faults(
 ) -> list[Finding]:
     """Return why the converted job's pods would be refused, with paths in the source."""
     job = conversion.job or load_job(conversion.manifest, settings)
+    if find_unknowns(conversion.manifest):  # Rules expect no text where a mapping belongs.
+        sound = validate(conversion.manifest, settings).sound
+        job = read_job(without_placeholder_blocks(sound, job.shape), settings)
     suspects = {name for name, check in _CHECKS.items() if any(check(job))}.difference(ignored)
     if not suspects:
         return []
