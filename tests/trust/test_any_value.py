@@ -2,6 +2,7 @@ from random import Random
 
 import pytest
 
+import mpikit
 from mpikit.model.fields import value_at, with_value
 from mpikit.model.shape import Shape
 from tests.support.damage import paths_in
@@ -22,3 +23,10 @@ def test_a_placeholder_may_stand_for_any_mapping_or_list(tmp_path):
             unfilled, random = with_value(whole, path, "${X}"), Random(str(path))
             check_commands(unfilled, random, tmp_path)
             check_functions(unfilled, random)
+
+
+@pytest.mark.parametrize("pod", [{"${KEY}": "x"}, {"containers": "${LIST}"}])
+def test_an_unknown_launcher_is_not_merged_into_one_template(pod):
+    unfilled = with_value(job(), ("spec", "mpiReplicaSpecs", "Launcher", "template", "spec"), pod)
+    with pytest.raises(mpikit.InvalidJobError, match="the launcher's pod depends on"):
+        mpikit.convert(unfilled, "v1alpha1")

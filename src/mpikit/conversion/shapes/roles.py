@@ -15,6 +15,10 @@ def read_role(reader: SpecReader, name: RoleName, at: FieldPath, restart_policy:
     for path in ((), ("spec",), FIRST_CONTAINER[:-1], FIRST_CONTAINER):
         if isinstance(hidden := value_at(template, path), str):
             raise unknown_value(hidden, at + path, f"the {name.lower()}'s pod")
+    if value_at(template, FIRST_CONTAINER) is None:  # A key that is a placeholder may lead to it.
+        for path in (at[:-1], at, (*at, "spec")):
+            if hidden := next(filter(has_placeholder, value_at(reader.manifest, path, ())), None):
+                raise unknown_value(hidden, (*path, hidden), f"the {name.lower()}'s pod")
     return Role(name, template, at, restart_policy)
 
 
