@@ -11,16 +11,17 @@ from mpikit.model.errors import MpikitError
 
 _INTERRUPTED = 130  # What a shell reports for SIGINT,
 _PIPE_CLOSED = 141  # and for SIGPIPE.
-_OBJECTS_BETWEEN_COLLECTIONS = 100_000  # Manifests are trees, so there are few cycles to find.
+_SERVERS = {"controller", "webhook"}
 
 
 def main(argv: Sequence[str] | None = None) -> int:
     """Run a command. Without `argv`, the process is taken to exist for nothing else."""
-    if argv is not None:
-        return _status_of(list(argv))
-    gc.set_threshold(_OBJECTS_BETWEEN_COLLECTIONS)
-    status = _status_of(sys.argv[1:])
-    gc.freeze()  # Or Python would search every object for cycles, twice, on its way out.
+    words = list(sys.argv[1:] if argv is None else argv)
+    if argv is not None or _SERVERS.intersection(words[:1]):
+        return _status_of(words)
+    gc.set_threshold(100_000)  # Manifests are trees, so a short run has few cycles to find.
+    status = _status_of(words)
+    gc.freeze()  # Or Python would search every object once more on its way out.
     return status
 
 
