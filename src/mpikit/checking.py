@@ -1,8 +1,9 @@
 """Linting a file that has been read: each finding gets its place, and comments have their say."""
 
 import os
-from collections.abc import Sequence
-from typing import NamedTuple, TypeAlias
+from collections.abc import Callable, Iterable, Sequence
+from functools import partial
+from typing import Any, NamedTuple, TypeAlias
 
 from mpikit.linting.engine import LintOptions, lint_manifest
 from mpikit.linting.omissions import explain_omissions, find_omissions
@@ -11,6 +12,7 @@ from mpikit.linting.suppression import MARKER, Directive, read_comment
 from mpikit.linting.unknowns import why_partly
 from mpikit.manifests import Document, Manifest, ManifestFile, check_header
 from mpikit.manifests.kustomizations import kustomization_in, resources_of
+from mpikit.model.fields import Object
 from mpikit.model.finding import Finding
 from mpikit.model.report import CheckedJob
 from mpikit.model.shape import display_name
@@ -18,6 +20,8 @@ from mpikit.schemas import with_written_text
 
 Directives: TypeAlias = dict[tuple[str, int], set[Directive]]
 """By file and line: a rendered job comes from several files."""
+Mapper: TypeAlias = Callable[[Callable[[Any], Any], Sequence[Any]], Iterable[Any]]
+"""`map`, or something that does its work in other processes."""
 
 
 class Verdict(NamedTuple):
@@ -37,13 +41,12 @@ class CheckedFile(NamedTuple):
         return self.about_text + [each for verdict in self.verdicts for each in verdict.findings]
 
 
-def check_file(file: ManifestFile, options: LintOptions) -> CheckedFile:
+def check_file(file: ManifestFile, options: LintOptions, mapper: Mapper = map) -> CheckedFile:
     directives, mistakes = _read_directives(file)
+    jobs = [(manifest.data, manifest.partial) for manifest in file.manifests]
+    linted = mapper(partial(_lint, options), jobs)
     verdicts = []
-    for manifest in file.manifests:
-        findings = check_header(manifest.data) or lint_manifest(
-            manifest.data, options._replace(partial=manifest.partial)
-        )
+    for manifest, findings in zip(file.manifests, linted, strict=True):
         located = [_located(finding, manifest) for finding in findings]
         if directives:
             located = [each for each in located if not _silenced(each, directives, manifest)]
@@ -51,6 +54,11 @@ def check_file(file: ManifestFile, options: LintOptions) -> CheckedFile:
         verdicts.append(Verdict(manifest, located, _checked_job(manifest, findings)))
     about_text = [each for each in file.findings if not _silenced(each, directives)]
     return CheckedFile(file, verdicts, about_text + mistakes)
+
+
+def _lint(options: LintOptions, job: tuple[Object, bool]) -> list[Finding]:
+    data, is_patch = job
+    return check_header(data) or lint_manifest(data, options._replace(partial=is_patch))
 
 
 def _located(finding: Finding, manifest: Manifest) -> Finding:

@@ -4,6 +4,7 @@ import os
 import signal
 import subprocess
 import sys
+from itertools import cycle, islice
 
 import pytest
 
@@ -59,9 +60,12 @@ def test_reading_jobs_opens_no_socket_and_runs_no_program(words, tmp_path):
 
 
 @pytest.mark.parametrize("start_method", ["fork", "spawn"])
-def test_many_processes_give_the_output_of_one(start_method, tmp_path):
-    jobs = (CLEAN, TOO_MANY_RANKS, OLD_VERSION)
-    write(tmp_path, {f"jobs/{number}.yaml": jobs[number % 3] for number in range(450)})
+@pytest.mark.parametrize(("files", "jobs_a_file"), [(450, 1), (1, 1002)])
+def test_many_processes_give_the_output_of_one(start_method, files, jobs_a_file, tmp_path):
+    jobs = cycle((CLEAN, TOO_MANY_RANKS, OLD_VERSION))
+    write(
+        tmp_path, {f"jobs/{n}.yaml": "---\n".join(islice(jobs, jobs_a_file)) for n in range(files)}
+    )
     write(tmp_path, {"own.json": '{"required": ["spec"]}'})
     words = ["lint", "--policy", str(ROOT / "examples" / "policy.yaml"), "--schema", "own.json"]
 
@@ -73,7 +77,7 @@ def test_many_processes_give_the_output_of_one(start_method, tmp_path):
         return run_with(prelude, *words, "jobs", cwd=tmp_path)
 
     alone, together = on(1), on(3)
-    assert "Checked 450 jobs" in alone.stdout
+    assert f"Checked {files * jobs_a_file:,} jobs" in alone.stdout
     assert (together.stdout, together.stderr) == (alone.stdout, "")
 
 

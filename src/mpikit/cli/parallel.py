@@ -1,4 +1,4 @@
-"""Spreading work on many files over all cores, with the results in order."""
+"""Spreading work over all cores, with the results in order."""
 
 import os
 from collections.abc import Callable, Iterator, Sequence
@@ -19,7 +19,9 @@ def map_in_order(work: Callable[[Item], Result], items: Sequence[Item]) -> Itera
     Where `fork` is missing, `work` is pickled: give a module's function, or a `partial` of one.
     """
     processes = min(_cores(), len(items) // _ITEMS_WORTH_A_PROCESS)
-    return _in_processes(work, items, processes) if processes > 1 else map(work, items)
+    if processes < 2 or _work is not None:  # In a worker, the other cores are busy already.
+        return map(work, items)
+    return _in_processes(work, items, processes)
 
 
 def _cores() -> int:
@@ -47,7 +49,7 @@ def _in_processes(
         pool.shutdown(cancel_futures=True)
 
 
-_work: Callable[[Any], Any]
+_work: Callable[[Any], Any] | None = None
 """Set once in each worker, so that a policy does not travel with every chunk."""
 
 
@@ -62,6 +64,7 @@ def _start_worker(work: Callable[[Any], Any]) -> None:
 
 
 def _do_work(item: Any) -> Any:
+    assert _work, "the worker was started"
     return _work(item)
 
 

@@ -6,6 +6,7 @@ from typing import NamedTuple
 from mpikit.checking import CheckedFile, check_file
 from mpikit.cli.inputs import STDIN
 from mpikit.cli.options import Context
+from mpikit.cli.parallel import map_in_order
 from mpikit.linting.engine import LintOptions
 from mpikit.linting.selection import Selection
 from mpikit.manifests import ManifestFile
@@ -48,12 +49,14 @@ class Outcome(NamedTuple):
 
 
 _NOTHING = Outcome()
+_JOBS_WORTH_SPREADING = 1000
 
 
 def outcome_of(file: ManifestFile, request: Request) -> Outcome:
     if not (file.manifests or file.findings or file.skipped):
         return _NOTHING
-    return summarize(check_file(file, request.options), request)
+    mapper = map_in_order if len(file.manifests) >= _JOBS_WORTH_SPREADING else map
+    return summarize(check_file(file, request.options, mapper), request)
 
 
 def summarize(checked: CheckedFile, request: Request) -> Outcome:
