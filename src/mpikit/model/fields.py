@@ -67,17 +67,22 @@ def leaves(data: Json, path: FieldPath = ()) -> Iterator[tuple[FieldPath, Json]]
 
 def same(left: Json, right: Json) -> bool:
     """Compare as JSON does. Python's `==` takes `true` for `1`."""
-    if isinstance(left, dict) and isinstance(right, dict):
-        return left.keys() == right.keys() and all(same(v, right[k]) for k, v in left.items())
-    if isinstance(left, list) and isinstance(right, list):
-        return len(left) == len(right) and all(map(same, left, right))
-    return isinstance(left, bool) == isinstance(right, bool) and bool(left == right)
+    return bool(left == right) and _has_same_booleans(left, right)
+
+
+def _has_same_booleans(left: Json, right: Json) -> bool:
+    if not isinstance(left, (dict, list)):
+        return isinstance(left, bool) == isinstance(right, bool)
+    for step, item in left.items() if isinstance(left, dict) else enumerate(left):
+        if type(item) is not str and not _has_same_booleans(item, right[step]):
+            return False
+    return True
 
 
 def unshared(data: Json) -> Json:
     """Return a copy in which no two places hold one object, as aliases and both roles may."""
     if isinstance(data, dict):
-        return {key: unshared(item) for key, item in data.items()}
+        return {key: item if type(item) is str else unshared(item) for key, item in data.items()}
     return [unshared(item) for item in data] if isinstance(data, list) else data
 
 

@@ -28,7 +28,7 @@ def _quote_fractions(role: Role, passage: Passage) -> Object:
 
 
 def _has_float(value: Json) -> bool:
-    if isinstance(value, dict | list):
+    if isinstance(value, (dict, list)):
         return any(map(_has_float, value.values() if isinstance(value, dict) else value))
     return isinstance(value, float)
 

@@ -25,11 +25,6 @@ def plan(tree: Tree, change: Change, hosts: Iterable[Entry], *, afresh: bool) ->
     return root
 
 
-def _equal(left: Json, right: Json) -> bool:
-    """`same`, but most pairs are settled by the interpreter's own, far quicker, code."""
-    return bool(left == right) and (repr(left) == repr(right) or same(left, right))
-
-
 class _Planner:
     def __init__(self, origins: Origins, opened: set[Node], afresh: bool) -> None:
         self.origins = origins
@@ -46,14 +41,14 @@ class _Planner:
         draft.flow = in_flow
         if old and not self.afresh:
             self._continue(draft, old)
-        if not draft.unchanged and isinstance(draft.value, dict | list):
+        if not draft.unchanged and isinstance(draft.value, (dict, list)):
             alike = old if old and isinstance(old.value, type(draft.value)) else None
             self._fill_children(draft, alike, path)
         if old and old.anchor and not self.afresh:
             self.anchors.offer(old, draft)
 
     def _keep_alias(self, draft: Draft, alias: Node) -> bool:
-        copy = self.anchors.find(alias.target, lambda value: _equal(value, draft.value))
+        copy = self.anchors.find(alias.target, lambda value: same(value, draft.value))
         if copy:
             self.anchors.bind(alias.target, copy)
             draft.node, draft.alias = alias, alias.target.anchor
@@ -68,7 +63,7 @@ class _Planner:
             can_copy = True
             draft.flow |= bool(old.entries) and isinstance(draft.value, type(old.value))
         draft.unchanged = (
-            can_copy and not (old.entries and old.tangled) and _equal(old.value, draft.value)
+            can_copy and not (old.entries and old.tangled) and same(old.value, draft.value)
         )
 
     def _fill_children(self, draft: Draft, old: Node | None, path: FieldPath) -> None:
@@ -153,7 +148,7 @@ def _has_only(keys: set[str], value: Json) -> bool:
 
 def _is_inherited(field: Draft, old: Node | None, merged: Json) -> bool:
     was_written = old is not None and old.fields[field.key or ""].parent is old
-    return not was_written and _equal(field.value, merged)
+    return not was_written and same(field.value, merged)
 
 
 def _entries_without_a_field(old: Node, wanted: Object) -> Iterator[Draft]:
@@ -162,5 +157,5 @@ def _entries_without_a_field(old: Node, wanted: Object) -> Iterator[Draft]:
         key = entry.key or ""
         if old.fields.get(key) is entry:
             continue
-        if entry.merges or (key in wanted and _equal(wanted[key], old.value[key])):
+        if entry.merges or (key in wanted and same(wanted[key], old.value[key])):
             yield Draft(key, entry.node.value, entry, entry.index)
