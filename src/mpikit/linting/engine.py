@@ -77,7 +77,9 @@ def _judge(sound: Object, settings: Settings, options: LintOptions) -> Iterator[
             yield finding._replace(severity=Severity.WARNING, binding=True)
         elif finding.rule != UNKNOWN_VALUE:  # Placeholders are reported once, for the whole job.
             yield finding._replace(severity=Severity.HINT)
-    yield from _run_rules(resolution.job)
+    for rule, check in checks_for(resolution.job):
+        for problem in check(resolution.job):
+            yield rule.finding(problem)
 
 
 def _bound(findings: Iterable[Finding], options: LintOptions) -> list[Finding]:
@@ -90,9 +92,9 @@ def _bound(findings: Iterable[Finding], options: LintOptions) -> list[Finding]:
     ]
 
 
-def _run_rules(job: Job) -> list[Finding]:
-    rules = _rules_about(keys_of(job))
-    return [rule.finding(problem) for rule, check in rules for problem in check(job)]
+def checks_for(job: Job) -> list[tuple[Rule, Check]]:
+    """Return the rules that could find something in this job, each with its check."""
+    return _rules_about(keys_of(job))
 
 
 @lru_cache(maxsize=256)

@@ -10,16 +10,15 @@ Fact = TypeVar("Fact")
 
 
 def once_per_job(find: Callable[[Job], Fact]) -> Callable[[Job], Fact]:
-    """Keep the latest answer, since the rules ask about one job after another."""
-    latest: tuple[Job, Fact] | None = None
+    """Keep the answer on the job, as `cached_property` would."""
+    name = f"{find.__module__}.{find.__name__}"
 
     @wraps(find)
     def shared(job: Job) -> Fact:
-        nonlocal latest
-        known = latest  # Another thread may replace it.
-        if known is None or known[0] is not job:
-            known = latest = (job, find(job))
-        return known[1]
+        known: dict[str, Fact] = job.__dict__
+        if name not in known:
+            known[name] = find(job)
+        return known[name]
 
     return shared
 

@@ -5,7 +5,7 @@ from collections.abc import Collection
 from mpikit.cli.configuration import FILE_NAME
 from mpikit.conversion import Conversion, load_job, read_job, validate
 from mpikit.conversion.moves import source_of
-from mpikit.linting.engine import LintOptions, lint_manifest
+from mpikit.linting.engine import LintOptions, checks_for, lint_manifest
 from mpikit.linting.rule import REGISTRY
 from mpikit.linting.rules import admission, pods
 from mpikit.linting.unknowns import find_unknowns
@@ -14,8 +14,8 @@ from mpikit.model.finding import Finding, Severity
 from mpikit.model.settings import Settings
 from mpikit.schemas import without_placeholder_blocks
 
-_CHECKS = {
-    name: rule.check
+_POD_RULES = {
+    name
     for name, rule in REGISTRY.items()
     if rule.check and rule.check.__module__.startswith((admission.__name__, pods.__name__))
 }
@@ -29,7 +29,10 @@ def pod_faults(
     if find_unknowns(conversion.manifest):  # Rules expect no text where a mapping belongs.
         sound = validate(conversion.manifest, settings).sound
         job = read_job(without_placeholder_blocks(sound, job.shape), settings)
-    suspects = {name for name, check in _CHECKS.items() if any(check(job))}.difference(ignored)
+    wanted = _POD_RULES.difference(ignored)
+    suspects = {
+        rule.name for rule, check in checks_for(job) if rule.name in wanted and any(check(job))
+    }
     if not suspects:
         return []
     # A whole lint is slower, but knows what rests on a placeholder and what the job silences.
