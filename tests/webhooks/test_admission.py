@@ -21,7 +21,7 @@ from tests.webhooks.conversation import (
     review,
     shown_as,
 )
-from tests.webhooks.samples import POLICY, corpus_jobs, job, less_defaults, resources_of
+from tests.webhooks.samples import GPU, POLICY, corpus_jobs, job, less_defaults, resources_of
 
 CLUSTER = configured()
 ROLES = ("spec", "mpiReplicaSpecs")
@@ -178,6 +178,16 @@ class TestBounds:
         manifest = annotated(job("v1alpha1", workers=4), "leftovers", text)
         assert "the job has 8 workers" in admit(manifest, CLUSTER).refusal
 
+    def test_leftovers_cannot_make_a_job_grow_on_its_way_through_another_version(self):
+        """Served as so many units of memory, it would come back as so many GPUs."""
+        entry = {"differences": [], "processingResource": "memory"}
+        text = json.dumps({"version": 1, "shapes": {"v2beta1": entry}})
+        small = stored(admitted(annotated(job("v1alpha2"), "leftovers", text), CLUSTER))
+        assert GPU not in str(small["spec"])
+
+        for version in ("v1alpha1", "v1alpha2", "v1"):
+            assert stored(shown_as(small, version, CLUSTER))["spec"] == small["spec"]
+
     def test_a_forged_receipt_changes_nothing(self):
         receipt = admitted(job("v2beta1"), CLUSTER)["metadata"]["annotations"]["mpikit/resolved"]
         forged = annotated(job("v2beta1", memory="1Ti"), "resolved", receipt)
@@ -210,6 +220,40 @@ class TestUpdates:
 
     def test_a_label_that_itself_breaks_the_policy_is_refused(self, old):
         assert "scope debug" in admit(labelled(old, purpose="debug"), CLUSTER, old).refusal
+
+    def test_a_label_cannot_enter_a_scope_whose_clamp_it_would_miss(self):
+        scope = "- {match: {labels: {size: small}}, max: {memory: 1Gi}, onExceed: clamp}"
+        cluster = configured(POLICY + scope)
+        old = admitted(job("v2beta1", memory="4Gi"), cluster)
+
+        refusal = admit(labelled(old, size="small"), cluster, old).refusal
+
+        assert "makes this 1Gi, and it is 4Gi" in refusal
+
+    def test_a_label_cannot_be_dropped_to_keep_what_only_its_scope_allows(self):
+        cluster = configured(POLICY + "- {match: {labels: {cpu: free}}, missingLimit: unset}")
+        old = admitted(labelled(job("v2beta1"), cpu="free"), cluster)
+
+        assert "makes this 500m, and it is absent" in admit(labelled(old), cluster, old).refusal
+
+    def test_a_label_passes_a_new_default_and_a_new_clamp(self):
+        old = admitted(job("v2beta1", memory="4Gi"), configured(None, units_per_node=2))
+        newer = configured(POLICY.replace("8Gi", "2Gi") + "onExceed: clamp")
+
+        assert admitted(labelled(old, a="b"), newer, old) == labelled(old, a="b")
+
+    @pytest.mark.parametrize("version", ["v1alpha1", "v1alpha2"])
+    @pytest.mark.parametrize("claims", [{}, {"lastReconcileTime": "2099-01-01T00:00:00Z"}])
+    def test_leftovers_neither_write_nor_erase_the_status(self, old, version, claims):
+        status = {"conditions": [{"type": "Running", "status": "True", "reason": "MPIJobRunning"}]}
+        view = shown_as({**old, "status": status}, version, CLUSTER)
+        leftovers = json.loads(view["metadata"]["annotations"]["mpikit/leftovers"])
+        entry = leftovers["shapes"]["v2beta1"]
+        entry["differences"] = [d for d in entry["differences"] if d["path"][0] != "status"]
+        entry["differences"] += [{"path": ["status", k], "value": v} for k, v in claims.items()]
+        new = annotated(view, "leftovers", json.dumps(leftovers))
+
+        assert stored(admitted(new, CLUSTER, view)) == stored(view)
 
     def test_a_job_can_always_be_suspended_but_not_resumed(self, old):
         stopped = admitted(with_value(old, ("spec", "runPolicy", "suspend"), True), STRICTER, old)

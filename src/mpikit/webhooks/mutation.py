@@ -4,9 +4,10 @@ from typing import NamedTuple
 
 from mpikit.conversion.header import require_shape
 from mpikit.conversion.leftovers.annotation import ANNOTATION as LEFTOVERS
+from mpikit.conversion.leftovers.annotation import without_annotation
 from mpikit.model.edit import apply_edits
 from mpikit.model.errors import InvalidJobError
-from mpikit.model.fields import Object, exists, value_at, with_value
+from mpikit.model.fields import Object, exists, same, value_at, with_value
 from mpikit.model.finding import Finding
 from mpikit.resolver.clamps import CLAMPED
 from mpikit.webhooks.configuration import Configuration
@@ -27,7 +28,8 @@ def mutate(new: Submission, old: Submission | None) -> Mutation:
     mutation = _updated(new, old) if old else _resolved(new)
     if mutation is None:
         return Mutation(new.written)
-    stamped = with_receipt(mutation.manifest, new.written, old.written if old else None)
+    manifest = _with_status_of(old, mutation.manifest) if old else mutation.manifest
+    stamped = with_receipt(manifest, new.written, old.written if old else None)
     return mutation._replace(manifest=stamped)
 
 
@@ -41,6 +43,25 @@ def _updated(new: Submission, old: Submission) -> Mutation | None:
         return Mutation(kept.written)
     # An earlier default that no longer fits is not the author's fault.
     return _resolved(kept) or _resolved(new.rewritten(manifest)) or Mutation(manifest)
+
+
+def _with_status_of(old: Submission, manifest: Object) -> Object:
+    """Leftovers hold a part of the status, which only the status subresource may change."""
+    if same(value_at(manifest, LEFTOVERS), value_at(old.written, LEFTOVERS)):
+        return manifest
+    # The API server puts the old status back before it converts.
+    stored = old.rewritten(_status_from(old.written, manifest)).stored
+    if not old.is_converted or same(stored.get("status"), old.stored.get("status")):
+        return manifest
+    version = require_shape(manifest).version
+    view = converted(_status_from(old.stored, stored), version, old.configuration).manifest
+    leftovers = value_at(view, LEFTOVERS)
+    return with_value(manifest, LEFTOVERS, leftovers) if leftovers else without_annotation(manifest)
+
+
+def _status_from(source: Object, manifest: Object) -> Object:
+    rest = {key: value for key, value in manifest.items() if key != "status"}
+    return rest | {key: value for key, value in source.items() if key == "status"}
 
 
 def _resolved(job: Submission) -> Mutation | None:

@@ -3,9 +3,10 @@
 import logging
 
 from mpikit.conversion import Conversion, convert, served_shape
-from mpikit.conversion.leftovers.annotation import ANNOTATION, annotations_fit
+from mpikit.conversion.header import require_shape
+from mpikit.conversion.leftovers.annotation import ANNOTATION, annotations_fit, without_annotation
 from mpikit.conversion.plain import with_empty_spec
-from mpikit.model.fields import Object, value_at, with_value, without
+from mpikit.model.fields import Object, exists, same, value_at, with_value, without
 from mpikit.model.shape import Shape, display_name
 from mpikit.webhooks.configuration import Configuration
 from mpikit.webhooks.metrics import STAND_INS
@@ -21,7 +22,7 @@ _INCOMPLETE = '{"incomplete":true,"shapes":{},"version":1}'
 def served(obj: Object, version: str, configuration: Configuration) -> Object:
     """Return `obj` in `version`. Of its metadata, only the leftovers change."""
     try:
-        conversion = converted(without_server_metadata(obj), version, configuration)
+        conversion = _reversible(without_server_metadata(obj), version, configuration)
         result, is_whole = conversion.manifest, not conversion.lost_leftovers
     except Exception:
         if version == STORED.version:  # A stand-in would be stored in place of the job.
@@ -51,6 +52,20 @@ def is_incomplete(view: Object) -> bool:
 def without_server_metadata(obj: Object) -> Object:
     metadata = obj.get("metadata") or {}
     return {**obj, "metadata": {key: metadata[key] for key in _AUTHORED if key in metadata}}
+
+
+def _reversible(manifest: Object, version: str, configuration: Configuration) -> Conversion:
+    """Do without leftovers that would change the spec on the way back.
+
+    A job's author can write them, and a label or a status is written back unjudged.
+    """
+    conversion = converted(manifest, version, configuration)
+    if version == STORED.version or not exists(manifest, ANNOTATION):
+        return conversion
+    back = converted(conversion.manifest, require_shape(manifest).version, configuration)
+    if same(back.manifest.get("spec"), manifest.get("spec")):
+        return conversion
+    return converted(without_annotation(manifest), version, configuration)
 
 
 def _has_room_for_mark(obj: Object) -> bool:

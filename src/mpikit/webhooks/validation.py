@@ -54,16 +54,24 @@ def _breaches_by_metadata(new: Submission, old: Submission) -> list[Finding]:
     """Both are held to today's policy, so what counts is the edit, never a change of policy."""
     if new.configuration.policy is None or new.written["metadata"] == old.written["metadata"]:
         return []
-    breaches = [each for each in _errors(_lint(new.stored, new.configuration)) if each.binding]
-    known = _lint(old.stored, old.configuration) if breaches else []
-    return [breach for breach in breaches if breach not in known]
+    for check in (_breaches, _evasions):  # Labels choose scopes, and with them defaults and clamps.
+        found = list(check(new.stored, new.configuration))
+        known = list(check(old.stored, old.configuration)) if found else []
+        if caused := [finding for finding in found if finding not in known]:
+            return caused
+    return []
+
+
+def _breaches(stored: Object, configuration: Configuration) -> list[Finding]:
+    return [error for error in _errors(_lint(stored, configuration)) if error.binding]
 
 
 def _once_stored(job: Submission, said: list[Finding], is_new: bool) -> Iterator[Finding]:
     notes = job.conversion.notes
     if failure := next((note for note in notes if note.topic == NOT_CONVERTED), None):
         message = f"the job cannot be stored as {STORED}, where {failure.message}"
-        yield Finding(NOT_CONVERTED, Severity.ERROR, message, failure.hint)
+        hint = f"run `mpikit convert --to {STORED}` on it to see the place"
+        yield Finding(NOT_CONVERTED, Severity.ERROR, message, hint)
         return
     for error in _errors(_lint(job.stored, job.configuration)):
         severity = Severity.ERROR if error.binding else Severity.WARNING  # As lint would have it.
