@@ -82,6 +82,15 @@ def test_the_generated_certificate_is_trusted_for_each_name(host):
     assert client_configs(objects)[0]["url"] == "https://hooks.example.com/mutate"
 
 
+def test_a_new_certificate_restarts_the_pods():
+    def stamp():
+        template = named(printed("admission"), "Deployment")["spec"]["template"]
+        return template["metadata"]["annotations"]["mpikit/authority"]
+
+    assert stamp() != stamp()
+    assert stamp().startswith("version=1, ")
+
+
 def test_a_policy_in_any_encoding_arrives_as_text(tmp_path):
     text = "# Größe\r\nversion: 1\r\n"
     (tmp_path / "policy.yaml").write_bytes(text.encode("utf-16"))
@@ -115,6 +124,7 @@ def test_kustomize_builds_it(tmp_path):
         (("admission", f"--policy={ROOT}/examples/faulty.yaml"), "not a policy"),
         (("admission", "--webhook-url=http://example.com"), "expected https://"),
         (("admission", "--webhook-url=https://example.com:port"), "expected https://"),
+        (("admission", "--webhook-url=https://example.com:99999"), "expected https://"),
         (("admission", "--namespace=a.b"), "no dot"),
         (("admission", "--image=two words"), "expected REGISTRY/NAME:TAG"),
     ],

@@ -13,10 +13,10 @@ import re
 from collections.abc import Iterator
 
 from mpikit import __version__
+from mpikit.cli.options import add_settings_options, settings_from
 from mpikit.cli.output import Status, emit, tell
 from mpikit.cli.render import add_cluster_options, dns_name, rendering_from
 from mpikit.cli.serving import needing_controller_extra
-from mpikit.cli.webhook import add_settings_options, settings_from
 from mpikit.installation.assembly import assemble
 from mpikit.installation.plan import OWN_NAMESPACE, Part, Plan
 from mpikit.manifests import read_source
@@ -71,7 +71,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         action="store_true",
         help="also run jobs that name no manager; only where no other MPIJob operator runs",
     )
-    add_settings_options(parser)
+    add_settings_options(parser.add_argument_group("jobs of old versions"))
     add_cluster_options(parser)
 
 
@@ -140,6 +140,7 @@ def _namespace(text: str) -> str:
 
 
 def _webhook_url(text: str) -> str:
-    if not re.fullmatch(r"https://([\w.-]+|\[[\da-fA-F:]+\])(:\d{1,5})?/?", text, re.ASCII):
+    match = re.fullmatch(r"https://(?:[\w.-]+|\[[\da-fA-F:]+\])(?::(\d{1,5}))?/?", text, re.ASCII)
+    if not match or not 0 < int(match[1] or 443) < 2**16:
         raise argparse.ArgumentTypeError(f"expected https://HOST[:PORT], found {text!r}")
     return text.removesuffix("/")

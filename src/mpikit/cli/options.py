@@ -28,6 +28,14 @@ class Context(NamedTuple):
 def add_job_options(parser: argparse.ArgumentParser) -> None:
     """Add the flags of every command that reads jobs."""
     group = parser.add_argument_group("reading jobs")
+    add_settings_options(group)
+    group.add_argument(
+        "--fail-on-skipped", action="store_true", help="exit 1 if a template or a job was skipped"
+    )
+    group.add_argument("--config", metavar="FILE", help=f"use this, not the nearest {FILE_NAME}")
+
+
+def add_settings_options(group: argparse._ArgumentGroup) -> None:
     group.add_argument(
         "--units-per-node",
         type=positive_integer,
@@ -40,10 +48,12 @@ def add_job_options(parser: argparse.ArgumentParser) -> None:
         metavar="NAME",
         help=f"which operator ran the v1 jobs: {' or '.join(V1Operator)}",
     )
-    group.add_argument(
-        "--fail-on-skipped", action="store_true", help="exit 1 if a template or a job was skipped"
-    )
-    group.add_argument("--config", metavar="FILE", help=f"use this, not the nearest {FILE_NAME}")
+
+
+def settings_from(arguments: argparse.Namespace) -> Settings:
+    """Return what the flags of `add_settings_options` say."""
+    operator = V1Operator(arguments.v1_operator) if arguments.v1_operator else None
+    return Settings(arguments.units_per_node, v1_operator=operator)
 
 
 def add_policy_options(parser: argparse.ArgumentParser) -> None:
@@ -72,11 +82,10 @@ def positive_integer(text: str) -> int:
 def context_from(arguments: argparse.Namespace) -> Context:
     """Read the configuration and the policy. A policy that cannot be read is never ignored."""
     configuration = load_configuration(arguments.config)
-    configured = configuration.settings
-    operator = arguments.v1_operator
+    configured, flagged = configuration.settings, settings_from(arguments)
     settings = configured._replace(
-        units_per_node=arguments.units_per_node or configured.units_per_node,
-        v1_operator=V1Operator(operator) if operator else configured.v1_operator,
+        units_per_node=flagged.units_per_node or configured.units_per_node,
+        v1_operator=flagged.v1_operator or configured.v1_operator,
         namespace=getattr(arguments, "namespace", None) or configured.namespace,
     )
     # Commands without --policy still take units per node from the configured one.

@@ -6,10 +6,9 @@
 
 import argparse
 
-from mpikit.cli.options import positive_integer
+from mpikit.cli.options import add_settings_options, settings_from
 from mpikit.cli.output import Status
 from mpikit.cli.serving import add_serving_options, address, needing_controller_extra
-from mpikit.model.settings import Settings, V1Operator
 
 EXAMPLE = "mpikit webhook --tls-cert tls.crt --tls-key tls.key --policy policy.yaml"
 
@@ -34,29 +33,8 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         action="store_true",
         help="for mpikit's CRD: serve /convert, and hold jobs to the policy as they are stored",
     )
-    add_settings_options(parser)
+    add_settings_options(parser.add_argument_group("jobs of old versions"))
     add_serving_options(parser)
-
-
-def add_settings_options(parser: argparse.ArgumentParser) -> None:
-    group = parser.add_argument_group("jobs of old versions")
-    group.add_argument(
-        "--units-per-node",
-        type=positive_integer,
-        metavar="N",
-        help="GPUs or other units on a node; conversion needs it, here or in the policy",
-    )
-    group.add_argument(
-        "--v1-operator",
-        choices=[operator.value for operator in V1Operator],
-        metavar="NAME",
-        help=f"whose meaning v1 has: {' or '.join(V1Operator)}",
-    )
-
-
-def settings_from(arguments: argparse.Namespace) -> Settings:
-    operator = V1Operator(arguments.v1_operator) if arguments.v1_operator else None
-    return Settings(arguments.units_per_node, v1_operator=operator)
 
 
 def run(arguments: argparse.Namespace) -> int:

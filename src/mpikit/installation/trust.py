@@ -24,7 +24,8 @@ class Trust(NamedTuple):
         """A new authority restarts the pods, which is sooner than the kubelet's next look."""
         if self.ca_bundle is None:
             return {}
-        return {"mpikit/authority": hashlib.sha256(self.ca_bundle.encode()).hexdigest()[:16]}
+        digest = hashlib.sha256(self.ca_bundle.encode()).hexdigest()[:16]
+        return {"mpikit/authority": f"version=1, digest={digest}"}
 
     def client_config(self, plan: Plan, path: str) -> Object:
         config: Object = {"service": {"namespace": plan.namespace, "name": WEBHOOK, "path": path}}
