@@ -308,6 +308,30 @@ def test_a_suspended_job_that_breaks_the_policy_fails_only_when_resumed():
     assert not world.objects
 
 
+def rejected_while_it_runs(**run_policy):
+    world = World(runPolicy=run_policy).run()
+    world.set_policy("jobMax: {workers: 1}")
+    del world.objects["demo-resolved"]
+    return world
+
+
+@pytest.mark.parametrize(
+    ("run_policy", "left"),
+    [({}, 2), ({"cleanPodPolicy": "All"}, 0), ({"ttlSecondsAfterFinished": 10}, 0)],
+)
+def test_a_job_that_is_rejected_while_it_runs_is_cleaned_up_as_it_asks(run_policy, left):
+    world = rejected_while_it_runs(**run_policy).settle().settle(10)
+
+    assert (world.state, len(world.workers)) == (("Failed", "PolicyViolation"), left)
+
+
+def test_a_job_that_is_rejected_as_it_is_suspended_still_stops():
+    world = rejected_while_it_runs().edit(SUSPEND, True)
+
+    assert (world.state[0], world.workers) == ("Suspended", {})
+    assert not world.launcher_pods
+
+
 def test_resources_survive_a_suspension_and_a_new_placement():
     world = World("defaults: {requests: {cpu: 1}}").run().edit(SUSPEND, True)
     world.set_policy("defaults: {requests: {cpu: 2}}")

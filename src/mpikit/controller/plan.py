@@ -29,7 +29,7 @@ from mpikit.controller.status import (
     with_counts,
     with_state,
 )
-from mpikit.model.fields import Object
+from mpikit.model.fields import Object, value_at
 from mpikit.model.job import RoleName, RunPolicy
 from mpikit.model.quantity import Quantity
 from mpikit.model.shape import KIND, display_name
@@ -75,7 +75,7 @@ def _reject(job: Rejected, observed: Observed, now: datetime) -> Plan:
     if asks_to_suspend(observed.manifest):  # It is judged again when it is resumed.
         warning = Condition(EDIT_REFUSED, *job, alarming=True)
         status = with_condition(_report(SUSPENDED, observed, now), warning, now)
-        return Plan((), status, [warning])
+        return Plan(_one_turn(_wind_down(observed)), status, [warning])
     state = failure(*job)
     return Plan((), _report(state, observed, now), [state], wake_at=now)
 
@@ -119,7 +119,9 @@ def _wind_down(observed: Observed) -> Iterator[Action]:
 
 def _after_the_end(job: Accepted | Rejected, observed: Observed, now: datetime) -> Plan:
     status = with_counts(observed.status, replica_counts(observed))
-    policy = job.layout.job.run_policy if isinstance(job, Accepted) else RunPolicy()
+    policy = (
+        job.layout.job.run_policy if isinstance(job, Accepted) else _cleanup_as_written(observed)
+    )
     expiry = later_by(status.get("completionTime"), policy.ttl_seconds_after_finished)
     workers = observed.workers.values()
     if expiry and expiry <= now:
@@ -133,6 +135,15 @@ def _after_the_end(job: Accepted | Rejected, observed: Observed, now: datetime) 
         doomed = [*(pod for pod in workers if not pods.has_ended(pod)), observed.pod_group]
     stopping = stop_launcher(observed) if holds(status, State.FAILED) else ()
     return Plan(_one_turn(chain(stopping, _delete(doomed))), status, wake_at=expiry)
+
+
+def _cleanup_as_written(observed: Observed) -> RunPolicy:
+    """A rejected job has pods if it was taken over, or lost its record, while it ran."""
+    written = value_at(observed.manifest, ("spec", "runPolicy")) or {}
+    return RunPolicy(
+        clean_pod_policy=written.get("cleanPodPolicy", RunPolicy().clean_pod_policy),
+        ttl_seconds_after_finished=written.get("ttlSecondsAfterFinished"),
+    )
 
 
 def _ensure_data(wanted: Object, existing: Object | None) -> Iterator[Action]:
