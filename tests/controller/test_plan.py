@@ -244,6 +244,31 @@ def test_a_launcher_between_attempts_is_restarting():
     assert world.settle().state == ("Restarting", "MPIJobRestarting")
 
 
+def restarted_launcher(state):
+    crash = {"terminated": {"exitCode": 137, "reason": "OOMKilled"}}
+    status = {"phase": "Running", "containerStatuses": [{"state": state, "lastState": crash}]}
+    return {"metadata": {"name": "attempt"}, "status": status}
+
+
+def test_a_launcher_that_the_kubelet_retries_is_restarting_until_it_runs_again():
+    world = World().run()
+
+    world.launcher_pods = [restarted_launcher({"waiting": {"reason": "CrashLoopBackOff"}})]
+    assert world.settle().state == ("Restarting", "MPIJobRestarting")
+    assert world.message.endswith("pod attempt exited with code 137 (OOMKilled)")
+
+    world.launcher_pods = [restarted_launcher({"running": {}})]
+    assert world.settle().state == ("Running", "MPIJobRunning")
+
+
+def test_a_launcher_that_the_kubelet_retried_too_often_leaves_its_exit_code():
+    world = World().run().end_launcher("FailureTarget", "BackoffLimitExceeded")
+    world.launcher_pods = [restarted_launcher({"running": {}})]
+
+    assert world.settle().state == ("Failed", "BackoffLimitExceeded")
+    assert world.message.endswith("pod attempt exited with code 137 (OOMKilled)")
+
+
 def test_a_launcher_without_a_pod_is_rehearsed():
     world = World().settle()
     world.launcher["status"] = {"startTime": timestamp(world.now)}

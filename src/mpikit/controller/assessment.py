@@ -29,9 +29,7 @@ def assess(layout: Layout, observed: Observed, now: datetime) -> Condition:
         return SUSPENDED
 
     waits = [wait for wait in _waits(layout, observed) if wait]
-    retries = observed.launcher_status.get("failed", 0)
-    is_between_attempts = observed.launcher_is_released and _has_only_failed(observed)
-    if retries and is_between_attempts and not observed.refusal:
+    if _is_between_attempts(observed) and not observed.refusal:
         message = f"the launcher will run again{_last_words(observed)}"
         return Condition(State.RESTARTING, "MPIJobRestarting", message, alarming=True)
     if waits:
@@ -107,8 +105,14 @@ def _waits(layout: Layout, observed: Observed) -> list[Wait | None]:
     return [*waits, absent]
 
 
-def _has_only_failed(observed: Observed) -> bool:
-    return all(pods.phase(pod) == "Failed" for pod in observed.launcher_pods)
+def _is_between_attempts(observed: Observed) -> bool:
+    """Under `OnFailure` the kubelet retries in the same pod; under `Never` a new pod does."""
+    if not observed.launcher_is_released:
+        return False
+    if observed.launcher_pod:
+        return pods.is_crash_looping(observed.launcher_pod)
+    has_only_failed = all(pods.phase(pod) == "Failed" for pod in observed.launcher_pods)
+    return has_only_failed and bool(observed.launcher_status.get("failed"))
 
 
 def _ended_workers(layout: Layout, observed: Observed) -> list[Object]:
@@ -122,5 +126,5 @@ def _workers_lost(layout: Layout, ended: list[Object]) -> str:
 
 
 def _last_words(observed: Observed) -> str:
-    failed = [pod for pod in observed.launcher_pods if pods.phase(pod) == "Failed"]
+    failed = [pod for pod in observed.launcher_pods if pods.has_failed_once(pod)]
     return f": {pods.ending_of(failed[-1])}" if failed else ""

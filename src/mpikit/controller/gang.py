@@ -6,6 +6,8 @@ from mpikit.model.fields import Object, value_at, with_value
 from mpikit.model.quantity import Quantity
 from mpikit.model.resources import stated
 
+_QUEUE_ANNOTATION = ("annotations", "scheduling.volcano.sh/queue-name")
+
 
 def join_gang(layout: Layout, template: Object) -> Object:
     """Return a pod template that names the job's PodGroup and its scheduler."""
@@ -42,9 +44,6 @@ def pod_group(layout: Layout) -> Object | None:
         spec["scheduleTimeoutSeconds"] = policy.get("scheduleTimeoutSeconds") or 0
     metadata = layout.names.metadata(layout.names.job, labelled=False)
     return {**pod_group_kind(scheduler).header, "metadata": metadata, "spec": spec}
-
-
-_QUEUE_ANNOTATION = ("annotations", "scheduling.volcano.sh/queue-name")
 
 
 def _resources_of(layout: Layout, members: int) -> dict[str, str]:

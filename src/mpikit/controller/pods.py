@@ -40,15 +40,24 @@ def is_ready(pod: Object) -> bool:
     return is_running(pod) and holds(pod["status"], "Ready")
 
 
+def is_crash_looping(pod: Object) -> bool:
+    wait = wait_of(pod)
+    return wait is not None and wait.reason == "CrashLoopBackOff"
+
+
+def has_failed_once(pod: Object) -> bool:
+    """Tell whether a pod has failed, or has had a container fail and restart."""
+    earlier = (value_at(each, ("lastState", "terminated", "exitCode")) for each in _containers(pod))
+    return phase(pod) == "Failed" or any(earlier)
+
+
 def count(pods: Iterable[Object]) -> Counts:
     phases = Counter(phase(pod) for pod in pods if not is_terminating(pod))
     return Counts(phases["Running"], phases["Succeeded"], phases["Failed"])
 
 
-def wait_of(pod: Object | None) -> Wait | None:
+def wait_of(pod: Object) -> Wait | None:
     """Return what a pod waits for; None once it runs or has ended."""
-    if pod is None:
-        return NOT_CREATED
     if is_terminating(pod):
         return Wait("Terminating")
     if has_ended(pod):
@@ -58,9 +67,9 @@ def wait_of(pod: Object | None) -> Wait | None:
         reason = scheduled.get("reason") or "Unschedulable"
         return Wait(reason, scheduled.get("message") or "", reason != "SchedulingGated")
     waits = [
-        Wait(reason, state["waiting"].get("message") or "", reason not in _ROUTINE)
-        for state in _container_states(pod)
-        if (reason := value_at(state, ("waiting", "reason")))
+        Wait(reason, container["state"]["waiting"].get("message") or "", reason not in _ROUTINE)
+        for container in _containers(pod)
+        if (reason := value_at(container, ("state", "waiting", "reason")))
     ]
     if waits:
         return max(waits, key=lambda wait: wait.alarming)
@@ -87,7 +96,7 @@ def ending_of(pod: Object) -> str:
     name, status = pod["metadata"]["name"], pod.get("status") or {}
     if status.get("reason"):
         return f"pod {name} ended as {status['reason']}: {status.get('message', '')}".rstrip(": ")
-    exits = [state["terminated"] for state in _container_states(pod) if "terminated" in state]
+    exits = list(filter(None, map(_latest_exit, _containers(pod))))
     if not exits:
         return f"pod {name} {phase(pod).lower()}"
     worst = max(exits, key=lambda ended: ended.get("exitCode") != 0)
@@ -96,9 +105,14 @@ def ending_of(pod: Object) -> str:
     return f"pod {name} exited with code {worst.get('exitCode')}{cause}"
 
 
-def _container_states(pod: Object) -> list[Object]:
+def _latest_exit(container: Object) -> Object | None:
+    exits = (value_at(container, (key, "terminated")) for key in ("state", "lastState"))
+    return next(filter(None, exits), None)
+
+
+def _containers(pod: Object) -> list[Object]:
     return [
-        container.get("state") or {}
+        container
         for key in ("initContainerStatuses", "containerStatuses")
         for container in value_at(pod, ("status", key)) or ()
     ]
