@@ -11,6 +11,8 @@ from mpikit.model.fields import same
 from tests.manifests.editing import layouts
 
 WORDS = yaml_builder.WORDS
+MAY_BE_RESPELT = frozenset("&\x85\u2028\u2029")
+"""An anchor on a key is not kept, nor is a line that only one of Unicode's separators ends."""
 
 
 def seeds():
@@ -36,7 +38,7 @@ def check(data):
         text = rewrite(source, {document.index: change}, reformat=random.random() < 0.3)
     except EditError:
         return
-    assert unchanged == source.text or "&" in source.text  # An anchor on a key is not kept.
+    assert unchanged == source.text or not MAY_BE_RESPELT.isdisjoint(source.text)
     after, findings = read_documents(decode_source("a.yaml", source.encode(text)))
     wanted = [change.data if each is document else each.data for each in before]
     assert same([each.data for each in after], wanted)

@@ -89,7 +89,9 @@ QUICK = {
 LARGE = {
     "2 million values, flow": text(lambda: CLEAN + "x:\n" + f"- [{'1,' * 990}1]\n" * 2000),
     "2 million values, block": text(lambda: CLEAN + "x:\n" + ("- k:\n" + "  - 1\n" * 990) * 2000),
-    "2 million values, libyaml": text(lambda: CLEAN + "x: &x\n" + f"- [{'1,' * 990}1]\n" * 2000),
+    "2 million values, List": text(
+        lambda: "# kubeflow\nkind: List\nitems:\n" + f"- [{'1,' * 990}1]\n" * 2000
+    ),
     "2 million values, JSON": job_with(
         (*POD, "containers"), lambda: containers(2000, args=["x"] * 990)
     ),
