@@ -122,6 +122,15 @@ def test_an_old_job_is_sized_and_runs_over_ssh(tmp_path):
     assert "node-role.kubernetes.io" in json.dumps(launcher["affinity"])
 
 
+def test_an_old_job_is_told_by_its_place_that_it_needs_sshd():
+    stream = f"{json.dumps(mpijob())}\n---\n{V1ALPHA1.lstrip()}"
+
+    outcome = mpikit("render", "--units-per-node=4", stdin=stream)
+
+    (note,) = outcome.stderr.splitlines()
+    assert note.startswith("<stdin>:3:13: this v1alpha1 job will run over ssh")
+
+
 def test_a_job_that_cannot_be_rendered_does_not_hold_up_the_others():
     stream = f"{V1ALPHA1}---\n{yaml.safe_dump(mpijob())}"
 

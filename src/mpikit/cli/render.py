@@ -19,7 +19,7 @@ from mpikit.manifests import Manifest, ManifestFile
 from mpikit.model.errors import InvalidJobError
 from mpikit.model.fields import Object
 from mpikit.model.finding import Finding, Severity, Skipped
-from mpikit.model.shape import display_name
+from mpikit.reporting.escaping import printable
 
 EXAMPLE = """
 mpikit render job.yaml
@@ -106,8 +106,8 @@ def _render(
     except InvalidJobError as error:
         return [], error.findings
     if not job.uses_ssh:
-        name = display_name(manifest.data)
-        tell(f"{name}: this {job.shape} job will run over ssh, so its worker image needs sshd")
+        place = printable(str(manifest.locate(("apiVersion",))))
+        tell(f"{place}: this {job.shape} job will run over ssh, so its worker image needs sshd")
     return objects, resolution.findings
 
 
