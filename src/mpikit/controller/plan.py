@@ -139,10 +139,10 @@ def _after_the_end(job: Accepted | Rejected, observed: Observed, now: datetime) 
 
 def _cleanup_as_written(observed: Observed) -> RunPolicy:
     """A rejected job has pods if it was taken over, or lost its record, while it ran."""
-    written = value_at(observed.manifest, ("spec", "runPolicy")) or {}
+    written = value_at(observed.manifest, ("spec", "runPolicy"))
     return RunPolicy(
-        clean_pod_policy=written.get("cleanPodPolicy", RunPolicy().clean_pod_policy),
-        ttl_seconds_after_finished=written.get("ttlSecondsAfterFinished"),
+        clean_pod_policy=value_at(written, ("cleanPodPolicy",)) or "None",
+        ttl_seconds_after_finished=value_at(written, ("ttlSecondsAfterFinished",)),
     )
 
 
