@@ -16,9 +16,9 @@ def read_role(reader: SpecReader, name: RoleName, at: FieldPath, restart_policy:
         if isinstance(hidden := value_at(template, path), str):
             raise unknown_value(hidden, at + path, f"the {name.lower()}'s pod")
     if value_at(template, FIRST_CONTAINER) is None:  # A key that is a placeholder may lead to it.
-        for path in (at[:-1], at, (*at, "spec")):
-            if hidden := next(filter(has_placeholder, value_at(reader.manifest, path, ())), None):
-                raise unknown_value(hidden, (*path, hidden), f"the {name.lower()}'s pod")
+        for parent in (at[:-1], at, (*at, "spec")):
+            if key := next(filter(has_placeholder, value_at(reader.manifest, parent) or ()), None):
+                raise unknown_value(key, (*parent, key), f"the {name.lower()}'s pod")
     return Role(name, template, at, restart_policy)
 
 
