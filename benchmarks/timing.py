@@ -13,7 +13,7 @@ MPIKIT = str(Path(sys.executable).with_name("mpikit"))
 # A child's peak memory starts at that of the process that spawns it, so a tiny one does.
 _STOPWATCH = """
 import os, sys, time
-quiet = [(os.POSIX_SPAWN_OPEN, stream, os.devnull, os.O_WRONLY, 0) for stream in (1, 2)]
+quiet = [(os.POSIX_SPAWN_OPEN, 1, os.devnull, os.O_WRONLY, 0)]
 start = time.perf_counter()
 child = os.posix_spawnp(sys.argv[1], sys.argv[1:], os.environ, file_actions=quiet)
 _, status, usage = os.wait4(child, 0)
@@ -40,10 +40,12 @@ def measure(command: Command) -> Cost:
     """Run a command once. Findings are fine; any other failure ends the benchmark."""
     stopwatch = [sys.executable, "-IS", "-c", _STOPWATCH, *command.words]
     environment = {**os.environ, **command.environment}
-    printed = subprocess.check_output(stopwatch, env=environment, cwd=command.folder)
-    status, wall, cpu, peak = map(float, printed.split())
-    if status not in (0, 1):
-        sys.exit(f"exit status {status:.0f} from {' '.join(map(str, command.words[:8]))}")
+    result = subprocess.run(stopwatch, env=environment, cwd=command.folder, capture_output=True)
+    crashed = b"Traceback (most recent call last)" in result.stderr
+    if crashed or result.stdout.split()[0] not in (b"0", b"1"):
+        words = " ".join(map(str, command.words[:8]))
+        sys.exit(f"{words} failed:\n{result.stderr[-2000:].decode(errors='replace')}")
+    _, wall, cpu, peak = map(float, result.stdout.split())
     return Cost(wall, cpu, peak / (2**20 if sys.platform == "darwin" else 2**10))
 
 
