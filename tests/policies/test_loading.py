@@ -110,8 +110,8 @@ def test_check_cannot_run_on_a_missing_file(tmp_path):
 
 
 def test_the_published_schema_is_current():
-    assert SCHEMA.read_text() == mpikit("policy", "schema").stdout, (
-        "mpikit policy schema > schemas/policy.json"
+    assert SCHEMA.read_text() == mpikit("schema", "policy").stdout, (
+        "mpikit schema policy > schemas/policy.json"
     )
 
 

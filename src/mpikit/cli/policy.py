@@ -1,7 +1,6 @@
-"""Make a policy from the limits that a platform has already, check one, or print its schema."""
+"""Make a policy from the limits that a platform has already, or check one."""
 
 import argparse
-import json
 
 from mpikit.cli.inputs import STDIN, piped_bytes
 from mpikit.cli.output import Status, emit, tell
@@ -27,8 +26,6 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     checking = actions.add_parser("check", help=summary, description=summary)
     checking.add_argument("files", nargs="+", metavar="FILE")
     checking.set_defaults(action=_check)
-
-    actions.add_parser("schema", help="print the JSON Schema").set_defaults(action=_schema)
 
 
 def run(arguments: argparse.Namespace) -> int:
@@ -68,10 +65,3 @@ def _check(arguments: argparse.Namespace) -> Status:
         else:
             tell(f"{file}: the policy is sound")
     return status
-
-
-def _schema(arguments: argparse.Namespace) -> Status:
-    from mpikit.policies.document import json_schema
-
-    emit(json.dumps(json_schema(), indent=2) + "\n")
-    return Status.FINE
