@@ -7,7 +7,13 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from mpikit.manifests import UnreadableError, decode_source, read_documents
-from mpikit.manifests.scalars import needs_quotes, needs_quotes_in_flow, read_plain, read_plain_key
+from mpikit.manifests.scalars import (
+    key_name,
+    needs_quotes,
+    needs_quotes_in_flow,
+    read_plain,
+    resolve,
+)
 from mpikit.model.fields import same
 from tests.support.manifests import document
 from tests.support.shared import needs_shared, vectors
@@ -80,7 +86,7 @@ def test_documents():
 )
 def test_a_plain_scalar_as_value_and_as_key(text, value, key):
     assert same(read_plain(text), value)
-    assert read_plain_key(text) == key
+    assert key_name(resolve(text)) == key
 
 
 @given(st.text("ay01e.-_:# ?[],{'\"&\t\né<", max_size=5))

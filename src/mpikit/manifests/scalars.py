@@ -39,11 +39,6 @@ def read_plain(text: str) -> Scalar:
     return as_json_number(value) if isinstance(value, float) else value
 
 
-def read_plain_key(text: str) -> str | None:
-    """Return the name that an unquoted key gets (`on` is "true"), or None if it can have none."""
-    return key_name(resolve(text))
-
-
 def needs_quotes(text: str) -> bool:
     """Tell whether `text`, written bare as a key or a value in block style, would read otherwise.
 
