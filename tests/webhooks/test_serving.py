@@ -25,6 +25,28 @@ def test_a_job_comes_back_from_storage_as_it_was(shape, version):
     assert shown_as(stored, shape.version, CLUSTER)["spec"] == manifest["spec"]
 
 
+@pytest.mark.parametrize("version", VERSIONS[:-1])
+@pytest.mark.parametrize("shape", Shape)
+@pytest.mark.parametrize(
+    "fault",
+    [
+        {"launcherStatus": "Unheard-of"},
+        {"replicaStatuses": []},
+        {"replicaStatuses": {"Worker": {"active": 1}}},
+        {"conditions": [{"type": "Running"}]},
+    ],
+)
+def test_a_status_that_cannot_be_read_does_not_cost_the_spec(shape, version, fault):
+    stored = shown_as(job(shape), "v2beta1", CLUSTER)
+    start = {"startTime": "2020-01-01T00:00:00Z"}
+    view = {**shown_as(stored, version, CLUSTER), "status": start | fault}
+
+    written = shown_as(view, "v2beta1", CLUSTER)
+
+    assert written["spec"] == stored["spec"]
+    assert start.items() <= written["status"].items()
+
+
 def test_objects_keep_their_order_and_none_fails():
     bare = {"apiVersion": "kubeflow.org/v2beta1", "kind": "MPIJob"}
     objects = [job("v1", "a"), bare, {**job("v2beta1", "c"), "spec": {"mpiReplicaSpecs": 1}}]

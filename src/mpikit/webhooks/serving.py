@@ -2,11 +2,13 @@
 
 import logging
 
-from mpikit.conversion import Conversion, convert, served_shape
+from mpikit.conversion import Conversion, convert, served_shape, validate
 from mpikit.conversion.header import require_shape
 from mpikit.conversion.leftovers.annotation import ANNOTATION, annotations_fit, without_annotation
 from mpikit.conversion.plain import with_empty_spec
 from mpikit.model.fields import Object, exists, same, value_at, with_value, without
+from mpikit.model.finding import Severity
+from mpikit.model.settings import Settings
 from mpikit.model.shape import Shape, display_name
 from mpikit.webhooks.configuration import Configuration
 from mpikit.webhooks.metrics import STAND_INS
@@ -40,6 +42,8 @@ def served(obj: Object, version: str, configuration: Configuration) -> Object:
 
 def converted(manifest: Object, version: str, configuration: Configuration) -> Conversion:
     settings = configuration.settings_for(manifest)
+    if version == STORED.version and "status" in manifest:
+        manifest = _with_readable_status(manifest, settings)
     return convert(manifest, served_shape(manifest, version), settings, strict=False)
 
 
@@ -66,6 +70,14 @@ def _reversible(manifest: Object, version: str, configuration: Configuration) ->
     if same(back.manifest.get("spec"), manifest.get("spec")):
         return conversion
     return converted(without_annotation(manifest), version, configuration)
+
+
+def _with_readable_status(manifest: Object, settings: Settings) -> Object:
+    """Nothing refuses a status, and a job with any error would be stored with an empty spec."""
+    for finding in validate(manifest, settings, placeholders=False).findings:
+        if finding.severity is Severity.ERROR and finding.path[:1] == ("status",):
+            manifest = without(manifest, finding.path[:2])
+    return manifest
 
 
 def _has_room_for_mark(obj: Object) -> bool:
