@@ -325,6 +325,7 @@ def test_missing_rights_are_named_and_keep_it_unready(plane, namespace):
         ({"config": "{"}, [], "cannot get the cluster's credentials from KUBECONFIG=config"),
         ({}, ["--policy=policy.yaml"], "policy.yaml: cannot read the policy"),
         ({"policy.yaml": "version: 1\nmaks: {}"}, ["--policy=policy.yaml"], "policy.yaml:2"),
+        ({}, ["--units-per-node=8", "--v1-operator=mpi-operator"], "KUBECONFIG=config"),
         ({}, ["--health-address=8080"], "expected HOST:PORT"),
         ({}, ["--lease-seconds=1"], "no time to act"),
     ],

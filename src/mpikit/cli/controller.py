@@ -6,7 +6,7 @@ skips. Credentials come from KUBECONFIG, or else from the pod's service account.
 
 import argparse
 
-from mpikit.cli.options import positive_integer
+from mpikit.cli.options import add_settings_options, positive_integer
 from mpikit.cli.output import Status
 from mpikit.cli.render import add_cluster_options, dns_name, rendering_from
 from mpikit.cli.serving import add_serving_options, needing_controller_extra
@@ -36,6 +36,8 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         metavar="N",
         help="how long replicas wait for a silent leader (default: %(default)s)",
     )
+    no_effect = "The cluster stores jobs as v2beta1, so these flags change nothing here."
+    add_settings_options(parser.add_argument_group("jobs of old versions", no_effect))
     add_cluster_options(parser)
     add_serving_options(parser)
 
