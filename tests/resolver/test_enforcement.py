@@ -183,6 +183,11 @@ def test_a_total_is_bounded_although_the_size_of_a_node_is_not_known(key):
     assert errors(resolved(v1alpha1(gpus=72), under))[1:] == ["policy-job-max"]
 
 
+def test_one_worker_is_singular():
+    (finding,) = resolved(manifest(workers=2), policy(jobMax={"workers": 1})).findings
+    assert finding.hint == "use at most 1 worker"
+
+
 def test_idle_sidecars_do_not_buy_a_container_a_pod_level_limit_above_the_max():
     idle = [container(name, limits={"memory": "16Mi"}) for name in "ab"]
     launcher = {"containers": [container(), *idle], "resources": {"limits": {"memory": "24Gi"}}}

@@ -17,7 +17,7 @@ from mpikit.cli.resolving.printers import PRINTERS
 from mpikit.cli.resolving.work import Outcome, Request, resolve_file
 from mpikit.model.errors import MpikitError
 from mpikit.model.finding import Severity
-from mpikit.reporting.summary import counted
+from mpikit.model.plurals import counted
 from mpikit.resolver.overrides import Override, OverrideError
 
 EXAMPLE = """

@@ -1,11 +1,8 @@
 """The sentences that several formats share: what was checked, found and left out."""
 
 from mpikit.model.finding import Finding, Severity
+from mpikit.model.plurals import counted
 from mpikit.model.report import Report
-
-
-def counted(number: int, noun: str) -> str:
-    return f"{number:,} {noun}{'' if number == 1 else 's'}"
 
 
 def verdict(report: Report) -> str:

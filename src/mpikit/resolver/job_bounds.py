@@ -6,6 +6,7 @@ from mpikit.model import footprint
 from mpikit.model.fields import FieldPath
 from mpikit.model.finding import Finding, Severity
 from mpikit.model.job import Job, RoleName, Units
+from mpikit.model.plurals import counted
 from mpikit.model.quantity import Notation, Quantity
 from mpikit.model.terms import Term, Terms
 from mpikit.resolver.bounds import largest_share
@@ -18,11 +19,12 @@ def judge_job(job: Job, sheets: Mapping[RoleName, list[Sheet]], terms: Terms) ->
     if (workers := job.known_workers) is None:
         yield from _judge_stated_total(job, terms)
         return
-    for noun, count in (("workers", workers), ("pods", workers + 1)):
-        if (term := terms.get("jobMax", noun)) and count > term.value.units:
+    for noun, count in (("worker", workers), ("pod", workers + 1)):
+        if (term := terms.get("jobMax", f"{noun}s")) and count > term.value.units:
             most = term.value.units - (count - workers)
-            hint = f"use at most {most} workers" if most >= 0 else "no job may run here"
-            yield _finding(f"the job has {count} {noun}", term, hint, job.path_of("workers"))
+            hint = f"use at most {counted(most, 'worker')}" if most >= 0 else "no job may run here"
+            size = f"the job has {counted(count, noun)}"
+            yield _finding(size, term, hint, job.path_of("workers"))
     bounds = {section: terms.under("jobMax", section) for section in footprint.SECTIONS}
     if not any(bounds.values()):
         return

@@ -13,9 +13,9 @@ from mpikit.linting.rule import REGISTRY
 from mpikit.linting.selection import Selection
 from mpikit.model.errors import MpikitError
 from mpikit.model.finding import Finding
+from mpikit.model.plurals import counted
 from mpikit.model.report import Report
 from mpikit.reporting import render
-from mpikit.reporting.summary import counted
 
 __all__ = ["EXAMPLE", "add_arguments", "run"]
 

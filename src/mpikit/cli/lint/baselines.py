@@ -13,8 +13,8 @@ from mpikit.linting.baseline import (
 )
 from mpikit.manifests.source import read_bytes
 from mpikit.model.errors import MpikitError
+from mpikit.model.plurals import counted
 from mpikit.model.report import Report
-from mpikit.reporting.summary import counted
 
 
 def write_baseline(report: Report, file: str) -> None:

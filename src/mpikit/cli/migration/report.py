@@ -6,8 +6,8 @@ from collections.abc import Iterator
 from mpikit.cli.migration.outcome import FileOutcome, Group, Kind, Migration, State, grouped
 from mpikit.cli.migration.summary import TITLES, verdict
 from mpikit.model.fields import Object
+from mpikit.model.plurals import counted
 from mpikit.reporting.escaping import markdown, printable
-from mpikit.reporting.summary import counted
 
 VERSION = 1
 _TASKS = (Kind.REFUSED, Kind.LOSSY, Kind.REVIEW, Kind.MANUAL)

@@ -3,9 +3,9 @@
 from collections.abc import Iterable, Iterator
 
 from mpikit.cli.migration.outcome import Group, Kind, Migration, Remark, State, grouped
+from mpikit.model.plurals import counted
 from mpikit.reporting.colors import Style, paint
 from mpikit.reporting.escaping import printable
-from mpikit.reporting.summary import counted
 
 TITLES = {
     Kind.REFUSED: "Refused",

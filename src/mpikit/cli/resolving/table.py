@@ -7,10 +7,10 @@ from mpikit.cli.resolving.resolved import ResolvedJob
 from mpikit.model import footprint
 from mpikit.model.admission import STANDARD, is_exclusive, is_hugepages
 from mpikit.model.job import Role
+from mpikit.model.plurals import counted
 from mpikit.model.quantity import Quantity
 from mpikit.model.shape import display_name
 from mpikit.reporting.escaping import printable
-from mpikit.reporting.summary import counted
 
 _LEGEND = {
     " / ": "a / b is request / limit",

@@ -11,6 +11,7 @@ from mpikit.linting.rule import Problem, rule
 from mpikit.model.fields import FieldPath
 from mpikit.model.finding import Severity
 from mpikit.model.job import Job, Replicas, Units
+from mpikit.model.plurals import counted
 
 
 @rule("ranks-exceed-slots", Severity.ERROR)
@@ -57,7 +58,7 @@ def _beyond_units(job: Job, units: Units) -> Iterator[Problem]:
             yield at_option(
                 whole.total,
                 f"{launch.command.name} asks for {whole.ranks} ranks but the job has "
-                f"{whole.slots} slots, one for each unit",
+                f"{counted(whole.slots, 'slot')}, one for each unit",
                 f"ask for {whole.slots}, or raise {job.path_of('total')[-1]}",
             )._replace(because=(job.path_of("total"),), severity=unless_doubtful(launch))
 
@@ -91,11 +92,12 @@ def _beyond_slots(placement: Placement) -> Problem | None:
     name = launch.command.name
     if count and ranks > slots:
         if "host" in launch.last:
-            message = f"{name} asks for {ranks} ranks but its list of hosts has {slots} slots"
+            listed = counted(slots, "slot")
+            message = f"{name} asks for {ranks} ranks but its list of hosts has {listed}"
             return at_option(count, message, "give each host its slots, as in HOST:4")
         return at_option(
             count,
-            f"{name} asks for {ranks} ranks but the job has {slots} slots "
+            f"{name} asks for {ranks} ranks but the job has {counted(slots, 'slot')} "
             f"({hosts} x slotsPerWorker {slots // hosts})",
             f"ask for {slots}, or raise slotsPerWorker or the number of workers",
         )
@@ -188,9 +190,10 @@ def workers_without_ranks(job: Job) -> Iterator[Problem]:
         return
     placement = max(working, key=lambda placement: placement.hosts_used or 0)
     if placement.total:
+        filling = "1 rank fills" if placement.ranks == 1 else f"{placement.ranks} ranks fill"
         yield at_option(
             placement.total,
-            f"{placement.ranks} ranks fill only {placement.hosts_used} of {placement.hosts} hosts",
+            f"{filling} only {placement.hosts_used} of {placement.hosts} hosts",
             f"ask for {placement.slots}, spread the ranks over the hosts, or use fewer workers",
         )._replace(because=_sizing(job), severity=Severity.HINT if placement.ranks == 1 else None)
 
