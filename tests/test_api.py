@@ -86,6 +86,14 @@ def test_what_is_no_job_is_a_finding(manifest):
 
 
 @pytest.mark.parametrize(
+    "work", [mpikit.lint, mpikit.resolve, mpikit.render, lambda job: mpikit.convert(job, "v1")]
+)
+def test_a_list_of_jobs_is_not_taken_for_one(work, old_job):
+    with pytest.raises(mpikit.MpikitError, match="one item from load; found list"):
+        work([old_job])
+
+
+@pytest.mark.parametrize(
     "arguments",
     [{"units_per_node": 0}, {"v1_operator": "mine"}, {"served": "v1"}, {"policy": "policy.yaml"}],
 )

@@ -53,7 +53,7 @@ def lint(
     options = LintOptions(settings, _loaded(policy), served)
     if isinstance(source, str | os.PathLike):
         return list(_public(check_file(_read(source), options).findings))
-    slips = check_header(source) if is_job(source) else []
+    slips = check_header(source) if is_job(_checked(source)) else []
     return list(_public(slips or lint_manifest(source, options)))
 
 
@@ -66,8 +66,9 @@ def convert(
 ) -> Conversion:
     """Return the job in another shape. An annotation keeps whatever the way back needs."""
     target = Shape(_one_of(Shape, to, "to"))
+    settings = _settings(units_per_node, v1_operator)
     with _public_errors():
-        result = conversion.convert(manifest, target, _settings(units_per_node, v1_operator))
+        result = conversion.convert(_checked(manifest), target, settings)
     notes = (Note(**{**note._asdict(), "grade": note.grade.value}) for note in result.notes)
     return Conversion(manifest=result.manifest, notes=tuple(notes))
 
@@ -83,7 +84,7 @@ def resolve(
     """Return the workers, slots and resources that the job gets, and why."""
     settings = _settings(units_per_node, v1_operator, namespace)
     with _public_errors():
-        resolution = resolve_manifest(manifest, settings, _loaded(policy))
+        resolution = resolve_manifest(_checked(manifest), settings, _loaded(policy))
     described = resolution.as_json()
     return ResolvedJob(
         workers=described["workers"],
@@ -106,7 +107,7 @@ def render(
     """Return the objects that the controller would create. The Secret's keys are empty."""
     settings = _settings(units_per_node, v1_operator, namespace)
     with _public_errors():
-        job = resolve_manifest(manifest, settings, _loaded(policy)).job
+        job = resolve_manifest(_checked(manifest), settings, _loaded(policy)).job
         metadata = {**job.metadata, "namespace": job.namespace or namespace}
         return list(map(unshared, rendering.render(job._replace(metadata=metadata))))
 
@@ -116,6 +117,13 @@ def _read(path: str | os.PathLike[str]) -> ManifestFile:
     if file.skipped:
         raise MpikitError(f"{file.source.name}: {file.skipped[0].reason}")
     return file
+
+
+def _checked(manifest: object) -> dict[str, Any]:
+    if not isinstance(manifest, dict):
+        found = type(manifest).__name__
+        raise MpikitError(f"a manifest is a dict, such as one item from load; found {found}")
+    return manifest
 
 
 def _loaded(policy: Policy | None) -> policies.Policy | None:
