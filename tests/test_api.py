@@ -78,6 +78,13 @@ def test_an_invalid_job_raises_with_its_findings(work, old_job):
     assert [each.rule for each in refusal.value.findings] == ["units-not-divisible"]
 
 
+def test_a_mistake_that_the_policy_copies_is_one_finding():
+    policy = mpikit.load_policy(EXAMPLES / "policy.yaml")
+    findings = mpikit.lint(EXAMPLES / "faulty.yaml", policy=policy)
+    paths = [each.path[-2:] for each in findings if each.rule == "implausible-quantity"]
+    assert paths == [("limits", "memory")]
+
+
 @pytest.mark.parametrize("manifest", [{}, {"apiVersion": "v1", "kind": "Pod"}])
 def test_what_is_no_job_is_a_finding(manifest):
     assert [each.severity for each in mpikit.lint(manifest)] == ["error"]

@@ -8,12 +8,12 @@ import mpikit.linting.rules  # noqa: F401 (fills the registry)
 from mpikit.conversion import read_job, validate
 from mpikit.enforcement import enforce
 from mpikit.linting.facts import keys_of
-from mpikit.linting.rule import REGISTRY, Check, Rule
+from mpikit.linting.rule import REGISTRY, Check, Problem, Rule
 from mpikit.linting.rules.versions import DEFAULT_SERVED, check_served
 from mpikit.linting.suppression import apply_annotation
 from mpikit.linting.unknowns import UNCHECKED, find_unknowns, report_unknowns
 from mpikit.model.errors import InvalidJobError
-from mpikit.model.fields import FieldPath, Object, Paths
+from mpikit.model.fields import FieldPath, Object, Paths, exists
 from mpikit.model.finding import Finding, Severity
 from mpikit.model.job import Job
 from mpikit.model.settings import Settings
@@ -78,8 +78,21 @@ def _judge(sound: Object, settings: Settings, options: LintOptions) -> Iterator[
         elif finding.rule != UNKNOWN_VALUE:  # Placeholders are reported once, for the whole job.
             yield finding._replace(severity=Severity.HINT)
     for rule, check in checks_for(resolution.job):
-        for problem in check(resolution.job):
+        problems = check(resolution.job)
+        for problem in _without_copies(list(problems), sound) if options.policy else problems:
             yield rule.finding(problem)
+
+
+def _without_copies(problems: list[Problem], manifest: Object) -> Iterator[Problem]:
+    """A policy fills in a request from a limit, or the reverse, and so copies a mistake in it."""
+
+    def statement(problem: Problem) -> tuple[FieldPath, FieldPath, str]:
+        return problem.at[:-2], problem.at[-1:], problem.message
+
+    written = {statement(each) for each in problems if exists(manifest, each.at)}
+    for problem in problems:
+        if statement(problem) not in written or exists(manifest, problem.at):
+            yield problem
 
 
 def _bound(findings: Iterable[Finding], options: LintOptions) -> list[Finding]:
