@@ -3,6 +3,7 @@
 import shlex
 
 from mpikit.linting.launch.dialects import LAUNCHERS
+from mpikit.linting.launch.process import SHELLS
 from mpikit.linting.launch.shell import split_script
 from mpikit.model.edit import apply_edits
 from mpikit.model.fields import exists, value_at
@@ -33,10 +34,12 @@ def check(data):
     words = [word.text for command in split_script(text, ()) for word in command.words]
     if BEYOND_SHLEX.isdisjoint(text) and (expected := split_by_shlex(text)) is not None:
         assert words == expected
+    # The words of an inner script need not stand in the outer one, which is then shown whole.
+    has_inner_script = any(word.rpartition("/")[2] in SHELLS for word in words)
     command = script(text) if len(data) % 2 else words
     manifest = job(command, worker={"command": command, **gpus(2)})
     for finding in findings(manifest):
-        if finding.excerpt:
+        if finding.excerpt and not has_inner_script:
             assert exists(manifest, finding.path)
             assert finding.excerpt in str(value_at(manifest, finding.path))
         if finding.fix:
