@@ -59,9 +59,9 @@ def test_reading_jobs_opens_no_socket_and_runs_no_program(words, tmp_path):
     assert "AUDIT" not in result.stdout
 
 
-@pytest.mark.parametrize("start_method", ["fork", "spawn"])
+@pytest.mark.parametrize("platform", ["pass", "del os.fork"], ids=["fork", "no-fork"])
 @pytest.mark.parametrize(("files", "jobs_a_file"), [(450, 1), (1, 1002)])
-def test_many_processes_give_the_output_of_one(start_method, files, jobs_a_file, tmp_path):
+def test_many_processes_give_the_output_of_one(platform, files, jobs_a_file, tmp_path):
     jobs = cycle((CLEAN, TOO_MANY_RANKS, OLD_VERSION))
     write(
         tmp_path, {f"jobs/{n}.yaml": "---\n".join(islice(jobs, jobs_a_file)) for n in range(files)}
@@ -70,10 +70,7 @@ def test_many_processes_give_the_output_of_one(start_method, files, jobs_a_file,
     words = ["lint", "--policy", str(ROOT / "examples" / "policy.yaml"), "--schema", "own.json"]
 
     def on(cores):
-        prelude = (
-            f"import multiprocessing, os; multiprocessing.set_start_method({start_method!r})\n"
-            f"os.sched_getaffinity = lambda _: range({cores})"
-        )
+        prelude = f"import os; {platform}; os.sched_getaffinity = lambda _: range({cores})"
         return run_with(prelude, *words, "jobs", cwd=tmp_path)
 
     alone, together = on(1), on(3)
