@@ -1,14 +1,14 @@
 """What a policy adds to `mpikit lint` or `resolve`: loading it, and applying it to each job.
 
-Run: python benchmarks/policy.py [--command resolve] [--files 2000] [--rounds 5]
+Run: python -m benchmarks.policy [--command resolve] [--files 2000] [--rounds 5]
 """
 
 import argparse
 import tempfile
 from pathlib import Path
 
-from timing import MPIKIT, Command, interleaved, median, print_header, print_row
-from workloads import ROOT, job
+from benchmarks.timing import MPIKIT, Command, interleaved, median, print_header, print_row
+from benchmarks.workloads import ROOT, job
 
 POLICIES = {"none": None, "defaults and bounds": "flyte-like", "scopes and rules": "multi-team"}
 
