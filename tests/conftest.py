@@ -19,6 +19,12 @@ settings.register_profile(
 settings.load_profile(os.environ.get("HYPOTHESIS_PROFILE", "quick"))
 
 
+@pytest.fixture
+def without_root(monkeypatch):
+    """Let a file's mode say who may write to it, as it does for all but root."""
+    monkeypatch.setattr(os, "access", lambda path, _: bool(os.stat(path).st_mode & 0o200))
+
+
 @pytest.hookimpl(wrapper=True)
 def pytest_runtest_makereport():
     """Under .ci/run everything is installed, so a skip there would hide a test."""

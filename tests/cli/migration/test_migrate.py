@@ -152,6 +152,7 @@ def test_reformat_is_offered_and_works(migrate, text):
     assert "# free the nodes" in text("job")
 
 
+@pytest.mark.usefixtures("without_root")
 def test_a_read_only_file_is_refused(migrate, text, tmp_path):
     migrate("--check", a=V1, b=V1)
     (tmp_path / "a.yaml").chmod(0o444)

@@ -44,6 +44,14 @@ def test_a_file_that_changed_meanwhile_is_left_alone(file):
     assert_untouched(file)
 
 
+def test_whoever_may_write_to_a_read_only_file_leaves_it_read_only(file, monkeypatch):
+    monkeypatch.setattr(os, "access", lambda *_: True)  # As it answers root.
+    file.chmod(0o444)
+    write_source(read_source(file), "a: 2\n")
+    assert (file.read_text(), file.stat().st_mode & 0o777) == ("a: 2\n", 0o444)
+
+
+@pytest.mark.usefixtures("without_root")
 def test_a_read_only_file_is_left_alone(file):
     file.chmod(0o444)
     with pytest.raises(EditError, match="read-only"):

@@ -53,7 +53,7 @@ def _writable_status(name: str, path: str) -> os.stat_result:
     status = os.stat(path)
     if not stat.S_ISREG(status.st_mode):
         raise EditError(name, "this is not an ordinary file", "save it as one first")
-    if not (status.st_mode & 0o222 and os.access(path, os.W_OK)):
+    if not os.access(path, os.W_OK):
         raise EditError(name, "the file is read-only", "make it writable if it should change")
     return status
 
