@@ -216,12 +216,13 @@ class _Builder:
         values, characters, deepest = self._values, self._characters, self._deepest
         self._deepest = len(self._path)
         node = self._content(event)
-        self._anchors[event.anchor] = _Anchored(
-            node,
-            self._values - values + 1,
-            self._characters - characters,
-            self._deepest - len(self._path),
-        )
+        if self._anchors[event.anchor] is None:  # A later anchor of this name, inside, wins.
+            self._anchors[event.anchor] = _Anchored(
+                node,
+                self._values - values + 1,
+                self._characters - characters,
+                self._deepest - len(self._path),
+            )
         self._deepest = max(deepest, self._deepest)
         return node
 

@@ -429,3 +429,10 @@ def test_a_modeline_follows_the_version(old, new, separator):
 
 def test_a_byte_that_is_not_utf8_stays_in_a_json_string_that_does_not_change():
     assert edited('{"a": "caf\udce9", "b": 1}', put("b", 2)) == '{"a": "caf\udce9", "b": 2}'
+
+
+def test_an_anchor_that_is_named_again_inside_itself_means_the_inner_value():
+    source = Source("a.yaml", "a: &x {b: &x {c: 1}}\nd: *x\n")
+    (document,) = read_documents(source).documents
+    assert document.data["d"] == {"c": 1}
+    assert rewrite(source, {0: Change(document.data)}) == source.text
