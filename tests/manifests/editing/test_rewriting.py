@@ -436,3 +436,10 @@ def test_an_anchor_that_is_named_again_inside_itself_means_the_inner_value():
     (document,) = read_documents(source).documents
     assert document.data["d"] == {"c": 1}
     assert rewrite(source, {0: Change(document.data)}) == source.text
+
+
+@pytest.mark.parametrize("key", ["1e9", "1.0", "0x10", "on"])
+def test_a_key_that_kubectl_respells_stays_as_written(key):
+    source = Source("a.yaml", f"a: 1\n{key}: 1e3\n")
+    (document,) = read_documents(source).documents
+    assert rewrite(source, {0: Change({**document.data, "a": 2})}) == f"a: 2\n{key}: 1e3\n"

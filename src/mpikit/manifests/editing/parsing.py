@@ -12,7 +12,7 @@ from mpikit.manifests.editing.lines import end_of, next_line
 from mpikit.manifests.editing.tree import Comment, Entry, Node, Tree, merged_nodes
 from mpikit.manifests.libyaml import Parser
 from mpikit.manifests.masking import VARIABLES, mask, unmask
-from mpikit.manifests.scalars import key_name, read_plain
+from mpikit.manifests.scalars import as_json_number, key_name, resolve
 from mpikit.manifests.source import without_surrogates
 from mpikit.manifests.tags import read_tagged
 from mpikit.model.fields import Json
@@ -25,7 +25,7 @@ _PROPERTIES = re.compile(r"[&!][^\s,\[\]{}]*(?:[ \t]+[&!][^\s,\[\]{}]*)?")
 _BLOCK_HEADER = re.compile(r"[|>][-+0-9]*")
 _COMMENT = re.compile(r"#.*")
 _JSON_STRING = re.compile(r'"(?:[^"\\]|\\.)*+"')
-_read_plain = lru_cache(maxsize=1024)(read_plain)  # Most plain scalars are the same few keys.
+_resolve = lru_cache(maxsize=1024)(resolve)  # Most plain scalars are the same few keys.
 
 
 def parse(text: str) -> Tree:
@@ -70,7 +70,7 @@ class _Builder:
     def value_of(self, event: Any) -> Json:
         if event.tag:
             return read_tagged(event.tag, event.value, 0, 0)
-        return event.value if event.style else _read_plain(event.value)
+        return event.value if event.style else _resolve(event.value)
 
     def _node(self, event: Any, mark: int) -> Node:
         """Build the node that `event` opens, in the entry whose `:` or `-` ends at `mark`."""
@@ -104,7 +104,8 @@ class _Builder:
         return end
 
     def _read_scalar(self, node: Node, event: Any) -> None:
-        node.value = self.value_of(event)
+        value = self.value_of(event)
+        node.value = as_json_number(value) if type(value) is float else value
         if self.text.find("#", node.start, node.end) >= 0:
             self.scalars_with_hash.append(node)
         if event.style:
