@@ -443,3 +443,10 @@ def test_a_key_that_kubectl_respells_stays_as_written(key):
     source = Source("a.yaml", f"a: 1\n{key}: 1e3\n")
     (document,) = read_documents(source).documents
     assert rewrite(source, {0: Change({**document.data, "a": 2})}) == f"a: 2\n{key}: 1e3\n"
+
+
+@pytest.mark.parametrize("separator", ["\x85", "\u2028", "\u2029"])
+def test_a_field_that_looks_like_part_of_a_comment_is_not_edited_around(separator):
+    source = Source("a.yaml", f"a: 1  # note{separator}b: 2\n")
+    with pytest.raises(EditError, match="reads as a line's end"):
+        rewrite(source, {0: Change({"a": 3, "b": 2})})

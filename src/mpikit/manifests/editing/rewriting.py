@@ -17,6 +17,8 @@ from mpikit.model.edit import Change
 from mpikit.model.fields import Json, same
 from mpikit.model.shape import shape_of
 
+_UNICODE_BREAKS = frozenset("\x85\u2028\u2029")
+
 
 def rewrite(
     source: Source,
@@ -49,6 +51,10 @@ def rewrite(
 def _rewritten(source: Source, document: Document, change: Change, reformat: bool) -> str:
     original = source.text[document.start : document.end]
     tree = parse(with_plain_line_ends(original))
+    if any(not _UNICODE_BREAKS.isdisjoint(comment.text) for comment in tree.comments):
+        reason = "a comment holds U+0085, U+2028 or U+2029, which YAML reads as a line's end"
+        hint = "replace it with an ordinary line break"
+        raise EditError(source.name, reason, hint, document.locate(()).span.line)
     twins = twins_of(tree, change)
     repeated = repeated_comments(tree, twins)
     comments = [comment for comment in tree.comments if comment not in repeated]
