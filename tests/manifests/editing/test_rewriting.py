@@ -450,3 +450,13 @@ def test_a_field_that_looks_like_part_of_a_comment_is_not_edited_around(separato
     source = Source("a.yaml", f"a: 1  # note{separator}b: 2\n")
     with pytest.raises(EditError, match="reads as a line's end"):
         rewrite(source, {0: Change({"a": 3, "b": 2})})
+
+
+@pytest.mark.parametrize("value", [1, {"c": 1}, [1]])
+def test_a_last_key_without_a_value_is_given_one_or_refused(value):
+    source, data = Source("a.yaml", "a:\n  ? b\n"), {"a": {"b": value}}
+    try:
+        text = rewrite(source, {0: Change(data)})
+    except EditError:
+        text = rewrite(source, {0: Change(data)}, reformat=True)
+    assert read_documents(Source("a.yaml", text)).documents[0].data == data

@@ -51,7 +51,7 @@ def beside(text: str, entry: Entry) -> tuple[int, int]:
         match = _COMMENT_IN_FLOW.match(text, start)
         return match.span(1) if match else (start, start)
     end = end_of(_REST_OF_LINE, text, start)
-    return (start, end) if text[end] == "\n" else (start, start)
+    return (start, end) if text.startswith("\n", end) else (start, start)
 
 
 def below(text: str, entry: Entry) -> tuple[int, int]:

@@ -38,7 +38,7 @@ def style_of(tree: Tree) -> Style:
 
 
 def _style_of_flow(text: str, first: Entry) -> Style:
-    spaced = text[first.mark] == " "
+    spaced = text.startswith(" ", first.mark)
     return Style(
         step="  " if shares_a_line(text, first) else margin(text, first),
         colon=": " if spaced else ":",
