@@ -5,11 +5,8 @@ and jobs inside other objects are listed, to be updated by hand.
 """
 
 import argparse
-import gc
 import os
 import sys
-from collections.abc import Iterator
-from contextlib import contextmanager
 from functools import partial
 
 from mpikit.cli.inputs import find_inputs, would_replace_input
@@ -71,9 +68,8 @@ def run(arguments: argparse.Namespace) -> int:
         reformat=arguments.reformat,
     )
     inputs = find_inputs(arguments.paths, order.context.configuration)
-    with _fewer_collections():
-        outcomes = map_in_order(partial(migrate_file, order), inputs)
-        files = list(with_progress(outcomes, len(inputs)))
+    outcomes = map_in_order(partial(migrate_file, order), inputs)
+    files = list(with_progress(outcomes, len(inputs)))
     migration = Migration(order.target, files, order.write)
     emit("".join(file.diff for file in files))
     print(summary(migration, wants_color(sys.stderr)), file=sys.stderr)
@@ -81,17 +77,6 @@ def run(arguments: argparse.Namespace) -> int:
         render = as_json if arguments.report.lower().endswith(".json") else as_markdown
         write_file(arguments.report, render(migration))
     return _status(migration, arguments.check, order.context.fail_on_skipped)
-
-
-@contextmanager
-def _fewer_collections() -> Iterator[None]:
-    """By default the garbage collector visits each file's syntax tree several times."""
-    thresholds = gc.get_threshold()
-    gc.set_threshold(20_000)
-    try:
-        yield
-    finally:
-        gc.set_threshold(*thresholds)
 
 
 def _check_report_path(path: str) -> None:
