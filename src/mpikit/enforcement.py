@@ -22,7 +22,12 @@ if TYPE_CHECKING:
     from mpikit.policies import Policy
     from mpikit.resolver.overrides import Override
 
-__all__ = ["Decision", "Resolution", "enforce", "resolve_manifest"]
+__all__ = ["Decision", "Resolution", "enforce", "resolve_manifest", "settings_under"]
+
+
+def settings_under(policy: "Policy | None", given: Settings, manifest: Object) -> Settings:
+    """Fill in what the user has not `given` from the policy's scopes that match this job."""
+    return policy.settings(given, manifest) if policy else given
 
 
 def enforce(
@@ -59,7 +64,7 @@ def resolve_manifest(
     overrides: "Sequence[Override]" = (),
 ) -> Resolution:
     """Resolve a manifest, or raise `InvalidJobError` if it is invalid, unfinished or rejected."""
-    settings = policy.settings(settings, manifest) if policy else settings
+    settings = settings_under(policy, settings, manifest)
     job = load_job(manifest, settings)
     if missing_parts := list(_missing_parts(manifest, job)):
         raise InvalidJobError(*missing_parts)

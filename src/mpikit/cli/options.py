@@ -4,6 +4,7 @@ import argparse
 from typing import TYPE_CHECKING, NamedTuple
 
 from mpikit.cli.configuration import FILE_NAME, Configuration, load_configuration
+from mpikit.enforcement import settings_under
 from mpikit.model.fields import Object
 from mpikit.model.settings import Settings, V1Operator
 from mpikit.model.shape import Shape
@@ -22,7 +23,7 @@ class Context(NamedTuple):
     fail_on_skipped: bool
 
     def settings_for(self, manifest: Object) -> Settings:
-        return self.policy.settings(self.settings, manifest) if self.policy else self.settings
+        return settings_under(self.policy, self.settings, manifest)
 
 
 def add_job_options(parser: argparse.ArgumentParser) -> None:

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, NamedTuple
 
 import mpikit.linting.rules  # noqa: F401 (fills the registry)
 from mpikit.conversion import read_job, validate
-from mpikit.enforcement import enforce
+from mpikit.enforcement import enforce, settings_under
 from mpikit.linting.facts import keys_of
 from mpikit.linting.rule import REGISTRY, Check, Problem, Rule
 from mpikit.linting.rules.versions import DEFAULT_SERVED, check_served
@@ -40,7 +40,7 @@ class LintOptions(NamedTuple):
     """Whether `${VAR}` is yet to be filled in. In a cluster it is just text."""
 
     def settings_for(self, manifest: Object) -> Settings:
-        return self.policy.settings(self.settings, manifest) if self.policy else self.settings
+        return settings_under(self.policy, self.settings, manifest)
 
 
 def lint_manifest(manifest: Object, options: LintOptions) -> list[Finding]:
