@@ -16,9 +16,9 @@ from benchmarks.timing import print_header, print_row
 from mpikit.controller.events import announcements
 from mpikit.controller.intake import take_in
 from mpikit.controller.keys import fresh_key_pair
-from mpikit.controller.layout import RenderOptions
 from mpikit.controller.observed import Observed
 from mpikit.controller.plan import plan
+from mpikit.pods.blueprint import RenderOptions
 from mpikit.policies import load_policy
 from tests.support.cluster import Cluster, collection_path, object_path
 from tests.support.controller import MpikitProcess, grant_controller, mpijob_crd

@@ -22,9 +22,10 @@ import aiohttp
 
 from benchmarks.timing import print_header, print_row
 from benchmarks.workloads import ROOT, samples
-from mpikit.manifests import decode_source, read_manifests
 from mpikit.model.fields import with_value
 from mpikit.model.shape import VERSIONS, shape_of
+from mpikit.sources import read_sources
+from mpikit.text import decode_text
 from tests.support.cluster import free_port, write_loopback_certificate
 from tests.support.controller import MpikitProcess
 from tests.webhooks import conversation
@@ -35,8 +36,8 @@ POLICY = ROOT / "policies" / "multi-team.yaml"
 def workloads() -> dict[str, tuple[str, list[bytes]]]:
     """Return each kind of request's path and bodies. Only jobs that are admitted are stored."""
     cluster = conversation.configured(POLICY.read_text())
-    files = (read_manifests(decode_source("job.yaml", text.encode())) for text in samples())
-    jobs = [each.data for file in files for each in file.manifests if shape_of(each.data)]
+    files = (read_sources(decode_text("job.yaml", text.encode())) for text in samples())
+    jobs = [each.manifest for file in files for each in file.sources if shape_of(each.manifest)]
     metadata = {"name": "job", "namespace": "prod-training", "labels": {"team": "vision"}}
     jobs = [{**job, "metadata": metadata} for job in jobs]
     admissions = [conversation.admit(job, cluster) for job in jobs]

@@ -4,11 +4,12 @@ from collections import Counter
 from random import Random
 
 from fuzz import yaml_builder
-from mpikit.manifests import UnreadableError, decode_source, read_documents
-from mpikit.manifests.editing import EditError, rewrite
 from mpikit.model.edit import Change
 from mpikit.model.fields import same
-from tests.manifests.editing import layouts
+from mpikit.text import UnreadableError, decode_text, read_documents
+from mpikit.text.editing import rewrite
+from mpikit.text.errors import EditError
+from tests.text.editing import layouts
 
 WORDS = yaml_builder.WORDS
 MAY_BE_RESPELT = frozenset("&\x85\u2028\u2029")
@@ -23,7 +24,7 @@ def seeds():
 
 def check(data):
     try:
-        source = decode_source("a.yaml", data)
+        source = decode_text("a.yaml", data)
     except UnreadableError:
         return
     before, findings = read_documents(source)
@@ -39,7 +40,7 @@ def check(data):
     except EditError:
         return
     assert unchanged == source.text or not MAY_BE_RESPELT.isdisjoint(source.text)
-    after, findings = read_documents(decode_source("a.yaml", source.encode(text)))
+    after, findings = read_documents(decode_text("a.yaml", source.encode(text)))
     wanted = [change.data if each is document else each.data for each in before]
     assert same([each.data for each in after], wanted)
     assert not any(finding.severity == "error" for finding in findings)

@@ -1,11 +1,12 @@
 """Any bytes give documents or findings, and every way of reading them gives the same."""
 
-from mpikit.manifests import Source, UnreadableError, decode_source, read_documents, read_manifests
-from mpikit.manifests.editing import dump_yaml
 from mpikit.model.fields import same
-from tests.manifests.test_quick_reader import PIECES, SAMPLE, assert_agreement
+from mpikit.sources import read_sources
+from mpikit.text import TextFile, UnreadableError, decode_text, read_documents
+from mpikit.text.editing import dump_yaml
 from tests.support.damage import paths_in
 from tests.support.texts import CLEAN, OLD_VERSION
+from tests.text.test_quick_reader import PIECES, SAMPLE, assert_agreement
 
 WORDS = [
     *PIECES,
@@ -26,13 +27,13 @@ def seeds():
 
 def check(data):
     try:
-        source = decode_source("a.yaml", data)
+        source = decode_text("a.yaml", data)
     except UnreadableError:
         return
     assert source.encode(source.text) == data
-    file = read_manifests(source)
+    file = read_sources(source)
     assert all(finding.location and finding.message for finding in file.findings)
-    for manifest in file.manifests:
+    for manifest in file.sources:
         assert manifest.locate(("spec",)).span.line >= 1
     for document in file.documents:
         assert_agreement(document.text if document.text.endswith("\n") else document.text + "\n")
@@ -46,4 +47,4 @@ def check(data):
 
 
 def read(text):
-    return [document.data for document in read_documents(Source("a.yaml", text)).documents]
+    return [document.data for document in read_documents(TextFile("a.yaml", text)).documents]

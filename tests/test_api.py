@@ -1,7 +1,10 @@
 import copy
+import dataclasses
 import inspect
+import json
 
 import pytest
+from ruamel.yaml import YAML
 
 import mpikit
 from tests.support.command import mpikit as run
@@ -87,7 +90,7 @@ def test_a_mistake_that_the_policy_copies_is_one_finding():
 
 @pytest.mark.parametrize("manifest", [{}, {"apiVersion": "v1", "kind": "Pod"}])
 def test_what_is_no_job_is_a_finding(manifest):
-    assert [each.severity for each in mpikit.lint(manifest)] == ["error"]
+    assert {each.rule for each in mpikit.lint(manifest)} == {"misspelt-header"}
     with pytest.raises(mpikit.InvalidJobError):
         mpikit.resolve(manifest)
 
@@ -119,3 +122,58 @@ def test_a_wrong_argument_is_named(arguments, old_job):
 def test_load_never_passes_over_a_job_that_it_cannot_read(text, complaint, tmp_path):
     with pytest.raises(mpikit.MpikitError, match=complaint):
         mpikit.load(write(tmp_path, {"job.yaml": text}) / "job.yaml")
+
+
+def test_what_ruamel_loads_is_taken_as_plain_data():
+    text = (
+        (ROOT / "examples/jobs/pi.yaml")
+        .read_text()
+        .replace("\nspec:", "\nspec:\n  runLauncherAsWorker: &on true")
+    )
+    loader = YAML()
+    loader.preserve_quotes = True
+    job, plain = loader.load(text), YAML(typ="safe").load(text)
+    assert mpikit.lint(job) == mpikit.lint(plain)
+    assert json.dumps(mpikit.convert(job, "v1").manifest) == json.dumps(
+        mpikit.convert(plain, "v1").manifest
+    )
+    assert mpikit.render(job) == mpikit.render(plain)
+
+
+@pytest.mark.parametrize("function", [mpikit.lint, mpikit.resolve, mpikit.render])
+def test_a_value_without_end_is_an_error(function):
+    cyclic = {"spec": {}}
+    cyclic["spec"]["template"] = cyclic
+    deep = wide = []
+    for _ in range(5000):
+        deep = [deep]
+    for _ in range(40):
+        wide = [wide, wide]
+    for job, cause in (
+        (cyclic, "contains itself"),
+        ({"a": deep}, "levels deep"),
+        ({"a": wide}, "values"),
+    ):
+        with pytest.raises(mpikit.MpikitError, match=cause):
+            function(job)
+
+
+def test_migrate_tells_in_a_dry_run_what_it_then_does(tmp_path):
+    old = (ROOT / "examples/jobs/resnet.yaml").read_text()
+    write(tmp_path, {"old.yaml": old, "broken.yaml": old.replace("gpus: 16", "gpus: 12")})
+    planned = mpikit.migrate(tmp_path, "v2beta1", dry_run=True, units_per_node=8)
+    assert (tmp_path / "old.yaml").read_text() == old
+    assert [(job.shape, job.state) for job in planned.jobs] == [
+        ("v1alpha1", "refused"),
+        ("v1alpha1", "migrated"),
+    ]
+    assert "+apiVersion: kubeflow.org/v2beta1\n" in planned.diff
+    assert [note.topic for note in planned.notes if note.kind == "refused"] == [
+        "units-not-divisible"
+    ]
+
+    done = mpikit.migrate([tmp_path], "v2beta1", units_per_node=8, report=tmp_path / "m.json")
+    assert done == dataclasses.replace(planned, written=True)
+    assert (done.failed, done.changed_files) == (True, (str(tmp_path / "old.yaml"),))
+    assert mpikit.load(tmp_path / "old.yaml")[0]["apiVersion"] == "kubeflow.org/v2beta1"
+    assert json.loads((tmp_path / "m.json").read_text())["summary"]["migrated"] == 1

@@ -1,4 +1,4 @@
-"""Lint, convert, resolve and render Kubeflow MPIJob manifests.
+"""Lint, convert, migrate, resolve and render Kubeflow MPIJob manifests.
 
 The names in `__all__` are the whole public API. Every module of the package is private.
 """
@@ -7,21 +7,19 @@ from importlib import import_module
 from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
-    from mpikit.api import (
+    from mpikit.api.functions import convert, lint, load, load_policy, migrate, render, resolve
+    from mpikit.api.results import (
         Conversion,
         Finding,
         InvalidJobError,
-        MpikitError,
+        MigratedJob,
+        Migration,
+        MigrationNote,
         Note,
         Policy,
         ResolvedJob,
-        convert,
-        lint,
-        load,
-        load_policy,
-        render,
-        resolve,
     )
+    from mpikit.model.errors import MpikitError
 
 __version__ = "0.1.0"
 
@@ -29,6 +27,9 @@ __all__ = [
     "Conversion",
     "Finding",
     "InvalidJobError",
+    "MigratedJob",
+    "Migration",
+    "MigrationNote",
     "MpikitError",
     "Note",
     "Policy",
@@ -37,10 +38,10 @@ __all__ = [
     "lint",
     "load",
     "load_policy",
+    "migrate",
     "render",
     "resolve",
 ]
-
 
 if not TYPE_CHECKING:  # A type checker would take any misspelt name for one of these.
 
@@ -48,7 +49,7 @@ if not TYPE_CHECKING:  # A type checker would take any misspelt name for one of 
         """Import the API on first use: the command line starts faster without it."""
         if name not in __all__:
             raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
-        return getattr(import_module("mpikit.api"), name)
+        return getattr(import_module("mpikit.api.functions"), name)
 
     def __dir__() -> list[str]:
         return [*__all__, "__version__"]

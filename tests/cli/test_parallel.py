@@ -6,7 +6,7 @@ import pytest
 from mpikit.cli.parallel import map_in_order
 from mpikit.model.errors import MpikitError
 
-ITEMS = range(205)
+ITEMS = range(500)
 
 
 @pytest.fixture(autouse=True)
@@ -26,43 +26,36 @@ def is_running(process):
     return True
 
 
-def test_every_core_works_and_the_order_is_kept():
+def fail(item):
+    raise MpikitError("the schema cannot be applied")
+
+
+def die(item):
+    os.kill(os.getpid(), signal.SIGKILL)
+
+
+def test_other_processes_do_the_work_and_the_order_is_kept():
     items, processes = zip(*map_in_order(with_process, ITEMS), strict=True)
-    assert (items, len(set(processes))) == (tuple(ITEMS), 3)
+    assert items == tuple(ITEMS)
+    assert os.getpid() not in processes
 
 
-def test_the_work_is_done_where_no_process_can_be_started(monkeypatch):
-    def refuse():
-        raise BlockingIOError
-
-    monkeypatch.setattr(os, "fork", refuse)
-    assert list(map_in_order(with_process, ITEMS)) == [(item, os.getpid()) for item in ITEMS]
+def test_a_small_run_starts_no_process():
+    assert {process for _, process in map_in_order(with_process, range(100))} == {os.getpid()}
 
 
 def test_a_workers_error_reaches_the_caller():
-    parent = os.getpid()
-
-    def fail_elsewhere(item):
-        if os.getpid() != parent:
-            raise MpikitError("the schema cannot be applied")
-
     with pytest.raises(MpikitError, match="the schema cannot be applied"):
-        list(map_in_order(fail_elsewhere, ITEMS))
+        list(map_in_order(fail, ITEMS))
 
 
 def test_a_killed_worker_is_an_error_and_not_a_shorter_report():
-    parent = os.getpid()
-
-    def die_elsewhere(item):
-        if os.getpid() != parent:
-            os.kill(os.getpid(), signal.SIGKILL)
-
     with pytest.raises(MpikitError, match="was killed"):
-        list(map_in_order(die_elsewhere, ITEMS))
+        list(map_in_order(die, ITEMS))
 
 
 def test_stopping_early_leaves_no_worker_behind():
-    results = map_in_order(lambda item: (os.getpid(), "x" * 10_000), range(10_000))
-    workers = {next(results)[0] for _ in range(100)} - {os.getpid()}
+    results = map_in_order(with_process, range(100_000))
+    workers = {next(results)[1] for _ in range(1000)}
     results.close()
-    assert [is_running(worker) for worker in workers] == [False, False]
+    assert not any(map(is_running, workers))

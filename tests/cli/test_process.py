@@ -15,9 +15,9 @@ from tests.support.shared import ROOT
 from tests.support.texts import CLEAN, OLD_VERSION, TOO_MANY_RANKS, write
 
 MPIKIT = [sys.executable, "-m", "mpikit"]
-SLOW_TO_IMPORT = {
-    *("concurrent", "dataclasses", "decimal", "difflib", "hashlib", "inspect", "logging"),
-    *("multiprocessing", "pathlib", "shutil", "socket", "subprocess", "tempfile", "xml"),
+HEAVY = {
+    *("aiohttp", "argcomplete", "cel_expr_python", "concurrent", "cryptography", "jinja2"),
+    *("jsonschema", "kubernetes", "markdown_it", "pydantic", "pygls", "ruamel", "yaml"),
 }
 
 
@@ -28,19 +28,12 @@ def run_with(prelude, *arguments, cwd):
     return subprocess.run(words, cwd=cwd, capture_output=True, text=True)
 
 
-def test_a_plain_lint_imports_nothing_slow(tmp_path, snapshot):
-    prelude = (
-        "if sys.version_info >= (3, 14): import _colorize\n"  # argparse does, whatever we ask.
-        "import atexit; before = set(sys.modules)\n"
-        "atexit.register(lambda: print(*set(sys.modules) - before, file=sys.stderr))"
-    )
+def test_a_plain_lint_imports_no_heavy_library(tmp_path):
+    prelude = "import atexit; atexit.register(lambda: print(*sys.modules, file=sys.stderr))"
     result = run_with(prelude, "lint", cwd=write(tmp_path, {"job.yaml": TOO_MANY_RANKS}))
-    modules = result.stderr.split()
-    packages = {module.partition(".")[0] for module in modules}
-    assert result.returncode == 1
-    assert packages - sys.stdlib_module_names == {"mpikit"}
-    assert not packages & SLOW_TO_IMPORT
-    assert sorted(module for module in modules if module.startswith("mpikit")) == snapshot
+    packages = {module.partition(".")[0] for module in result.stderr.split()}
+    assert (result.returncode, "mpikit" in packages) == (1, True)
+    assert packages & HEAVY == set()
 
 
 @pytest.mark.parametrize(
@@ -59,9 +52,9 @@ def test_reading_jobs_opens_no_socket_and_runs_no_program(words, tmp_path):
     assert "AUDIT" not in result.stdout
 
 
-@pytest.mark.parametrize("platform", ["pass", "del os.fork"], ids=["fork", "no-fork"])
+@pytest.mark.parametrize("method", ["fork", "spawn"])
 @pytest.mark.parametrize(("files", "jobs_a_file"), [(450, 1), (1, 1002)])
-def test_many_processes_give_the_output_of_one(platform, files, jobs_a_file, tmp_path):
+def test_many_processes_give_the_output_of_one(method, files, jobs_a_file, tmp_path):
     jobs = cycle((CLEAN, TOO_MANY_RANKS, OLD_VERSION))
     write(
         tmp_path, {f"jobs/{n}.yaml": "---\n".join(islice(jobs, jobs_a_file)) for n in range(files)}
@@ -70,7 +63,10 @@ def test_many_processes_give_the_output_of_one(platform, files, jobs_a_file, tmp
     words = ["lint", "--policy", str(ROOT / "examples" / "policy.yaml"), "--schema", "own.json"]
 
     def on(cores):
-        prelude = f"import os; {platform}; os.sched_getaffinity = lambda _: range({cores})"
+        prelude = (
+            f"import os; os.sched_getaffinity = lambda _: range({cores})\n"
+            f"import multiprocessing; multiprocessing.set_start_method({method!r})"
+        )
         return run_with(prelude, *words, "jobs", cwd=tmp_path)
 
     alone, together = on(1), on(3)

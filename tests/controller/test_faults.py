@@ -7,9 +7,9 @@ import threading
 from collections import Counter
 
 from mpikit.controller.client import Client
-from mpikit.controller.kinds import MPI_JOB
 from mpikit.controller.store import Store
 from mpikit.controller.watcher import Watcher
+from mpikit.pods.kinds import MPI_JOB
 from tests.support.cluster import Cluster, skip_without_control_plane
 from tests.support.controller import MpikitProcess, grant_controller, mpijob_crd
 from tests.support.relay import Relay

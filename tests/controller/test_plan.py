@@ -10,12 +10,12 @@ from hypothesis import strategies as st
 from mpikit.controller.actions import Create, Delete, Patch, Rehearse
 from mpikit.controller.events import announcements
 from mpikit.controller.intake import is_claimed, take_in
-from mpikit.controller.layout import RenderOptions
 from mpikit.controller.observed import Observed, Refusal
 from mpikit.controller.plan import WRITES_PER_TURN, plan
 from mpikit.controller.status import find_condition, is_finished, timestamp
 from mpikit.model.errors import MpikitError
 from mpikit.model.fields import with_value
+from mpikit.pods.blueprint import RenderOptions
 from mpikit.policies import parse_policy
 from tests.support.stored_job import mpijob
 

@@ -1,7 +1,7 @@
 """The answer to a write and the watch can overtake each other in any order."""
 
-from mpikit.controller.kinds import POD, SECRET
 from mpikit.controller.store import Store
+from mpikit.pods.kinds import POD, SECRET
 
 KEY = ("team", "a")
 OWNER = {"metadata": {"namespace": "team", "uid": "job"}}

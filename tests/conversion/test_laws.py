@@ -9,8 +9,8 @@ from mpikit.conversion.leftovers.annotation import without_annotation
 from mpikit.model.errors import InvalidJobError
 from mpikit.model.fields import exists, leaves, same, with_value
 from mpikit.model.shape import Shape, shape_of
-from mpikit.schemas import jsonschema_errors
 from tests.conversion.laws import ALL_SETTINGS, PAIRS, check_laws, visible
+from tests.support.published import jsonschema_errors
 from tests.support.strategies import SETTINGS, manifests, random_manifest
 
 each_pair = pytest.mark.parametrize(("source", "target"), PAIRS)

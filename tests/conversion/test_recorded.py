@@ -5,14 +5,15 @@ from collections import Counter
 import pytest
 
 from mpikit.conversion import as_v2beta1, convert, load_job, validate
-from mpikit.linting.engine import LintOptions, lint_manifest
-from mpikit.manifests import read_file
 from mpikit.model.errors import InvalidJobError
 from mpikit.model.fields import same, value_at
 from mpikit.model.quantity import Quantity
 from mpikit.model.settings import Settings, V1Operator
 from mpikit.model.shape import shape_of
 from mpikit.model.sizing import allocate, lower
+from mpikit.operations.analysis import Analysis
+from mpikit.operations.configuration import Configuration
+from mpikit.sources import read_file
 from tests.conversion.laws import resources, size
 from tests.conversion.samples import A1, EIGHT, GPU, V2, manifest
 from tests.support.shared import corpus_index, needs_shared, vectors
@@ -27,7 +28,7 @@ def errors(findings):
 def test_v2beta1_is_refused_where_the_operator_or_the_api_server_refuses_it():
     for case in vectors("v2beta1-validation")["cases"]:
         if case["errors"] != [] or not case["apiServer"]["accepted"]:
-            assert errors(lint_manifest(case["job"], LintOptions())), case["name"]
+            assert errors(Analysis(case["job"], Configuration()).findings), case["name"]
         elif found := errors(validate(case["job"], Settings()).findings):
             # The operator takes a role that it does not know, and never runs its pods.
             assert [finding.rule for finding in found] == ["unknown-role"], case["name"]
@@ -173,18 +174,18 @@ def test_every_valid_old_job_of_the_corpus_reaches_v2beta1_without_loss_and_come
     for entry in corpus_index():
         if entry["form"] not in ("plain", "multi-doc"):
             continue
-        for found in read_file(str(entry["location"])).manifests:
-            if (shape := shape_of(found.data)) in (None, V2):
+        for found in read_file(str(entry["location"])).sources:
+            if (shape := shape_of(found.manifest)) in (None, V2):
                 continue
             try:
-                there = convert(found.data, V2, EIGHT)
+                there = convert(found.manifest, V2, EIGHT)
             except InvalidJobError as error:
                 refusals |= {finding.rule for finding in error.findings}
                 continue
             migrated += 1
-            before, after = load_job(found.data, EIGHT), load_job(there.manifest, EIGHT)
+            before, after = load_job(found.manifest, EIGHT), load_job(there.manifest, EIGHT)
             assert [note for note in there.notes if note.grade == "lossy"] == [], entry["file"]
             assert (size(after), resources(after)) == (size(before), resources(before))
-            assert same(convert(there.manifest, shape).manifest, found.data), entry["file"]
+            assert same(convert(there.manifest, shape).manifest, found.manifest), entry["file"]
     assert migrated > 20
     assert refusals == {"unknown-field", "header-body-mismatch"}

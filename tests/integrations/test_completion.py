@@ -2,8 +2,8 @@ import re
 
 import pytest
 
-from mpikit.cli.suggestions import suggest
 from tests.integrations.recipes import recipe
+from tests.support.command import mpikit
 
 COMPLETED = {
     "mpikit post": "mpikit post-render",
@@ -17,6 +17,12 @@ COMPLETED = {
 }
 
 
+def suggested(line):
+    """Ask as the scripts do that users have saved."""
+    words = "".join(f"{word}\n" for word in line.split(" "))
+    return mpikit("completion", "bash", "--suggest", stdin=words).stdout.splitlines()
+
+
 @pytest.mark.parametrize(
     ("line", "expected"),
     [
@@ -28,17 +34,16 @@ COMPLETED = {
         ("migrate --to = v2", ["v2beta1"]),
         ("rules unknown-fie", ["unknown-field"]),
         ("lint --ignore unknown-fie", ["unknown-field"]),
-        ("lint --units-per-node ", []),
-        ("nonsense x", []),
+        ("convert --to=v2", ["--to=v2beta1"]),
     ],
 )
 def test_suggestions_come_from_the_parsers(line, expected):
-    assert list(suggest(line.split(" "))) == expected
+    assert suggested(line) == [*expected, ":4"]
 
 
 @pytest.mark.parametrize("line", ["lint ", "lint --fix ", "policy import ", "schema --export "])
 def test_files_are_left_to_the_shell(line):
-    assert suggest(line.split(" ")) is None
+    assert suggested(line) == [":0"]
 
 
 @pytest.mark.parametrize(

@@ -5,14 +5,13 @@ import shutil
 
 import pytest
 
-import mpikit.linting.rules  # noqa: F401 (fills the registry)
-from mpikit.linting.rule import REGISTRY
+from mpikit.operations.catalog import MANUALS
 from scripts.rule_reference import reference
 from tests.support.command import mpikit as run
 from tests.support.shared import FIXTURES, ROOT
 
 RULES = FIXTURES / "rules"
-each_rule = pytest.mark.parametrize("rule", sorted(REGISTRY))
+each_rule = pytest.mark.parametrize("rule", sorted(MANUALS))
 
 
 def lint(folder, *arguments):
@@ -50,7 +49,7 @@ def test_fixing_bad_gives_fixed_and_a_second_run_changes_nothing(rule, tmp_path)
 
 
 def test_every_folder_of_fixtures_belongs_to_a_rule():
-    assert {folder.name for folder in RULES.iterdir()} == set(REGISTRY)
+    assert {folder.name for folder in RULES.iterdir()} == set(MANUALS)
 
 
 def test_the_reference_is_current():
@@ -58,7 +57,7 @@ def test_the_reference_is_current():
 
 
 def test_rules_lists_every_rule_and_explains_one(snapshot):
-    assert [line.split()[0] for line in run("rules").stdout.splitlines()] == sorted(REGISTRY)
+    assert [line.split()[0] for line in run("rules").stdout.splitlines()] == sorted(MANUALS)
     assert run("rules", "unserved-version").stdout == snapshot
 
 

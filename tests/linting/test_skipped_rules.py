@@ -5,16 +5,17 @@ from random import Random
 import pytest
 
 from mpikit.linting import engine
-from mpikit.linting.rule import REGISTRY
-from mpikit.manifests import find_files, read_file
 from mpikit.model.shape import Shape
+from mpikit.operations.analysis import Analysis
+from mpikit.operations.configuration import Configuration
+from mpikit.sources import find_files, read_file
 from tests.support.shared import FIXTURES, SHARED, needs_shared
 from tests.support.strategies import SETTINGS, random_manifest
 from tests.support.templates import corners, job_with, random_template
 
 
 def jobs_in(folder):
-    return [job.data for file in find_files([folder]).files for job in read_file(file).manifests]
+    return [job.manifest for file in find_files([folder]).files for job in read_file(file).sources]
 
 
 def generated():
@@ -33,10 +34,10 @@ def generated():
     ],
 )
 def test_running_every_rule_finds_no_more(jobs, monkeypatch):
-    manifests, options = jobs(), engine.LintOptions(SETTINGS)
-    skipping = [engine.lint_manifest(manifest, options) for manifest in manifests]
-    every_key = frozenset(key for rule in REGISTRY.values() for key in rule.about)
+    manifests, options = jobs(), Configuration(SETTINGS)
+    skipping = [Analysis(manifest, options).findings for manifest in manifests]
+    every_key = frozenset(key for rule in engine.all_rules() for key in rule.about)
     monkeypatch.setattr(engine, "keys_of", lambda job: every_key)
     assert any(skipping)
     for manifest, findings in zip(manifests, skipping, strict=True):
-        assert engine.lint_manifest(manifest, options) == findings
+        assert Analysis(manifest, options).findings == findings

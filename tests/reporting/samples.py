@@ -2,7 +2,8 @@
 
 from mpikit.model.edit import Fix
 from mpikit.model.finding import Finding, Location, Severity, Skipped, Span
-from mpikit.model.report import CheckedJob, Report, RuleInfo
+from mpikit.model.manual import Manual
+from mpikit.model.report import CheckedJob, Report
 
 
 def finding(file="job.yaml", span=(7, 3, 7, 17), line="  cleanPodPolicy: Running", **fields):
@@ -63,7 +64,7 @@ ORDINARY = Report(
     ],
     files=5,
     rules={
-        name: RuleInfo(name, severity, summary, "Why it matters.\n\nWhat to do.")
+        name: Manual(name, severity, f"{summary}\n\nWhy it matters.\n\nWhat to do.")
         for name, severity, summary in [
             ("invalid-yaml", Severity.ERROR, "The file is not YAML."),
             ("unknown-field", Severity.ERROR, "The schema has no such field."),

@@ -1,12 +1,12 @@
 from urllib.parse import unquote
 
-from mpikit.reporting import render
+from mpikit.reporting import format_report
 from tests.reporting.samples import ORDINARY, report_full_of
 
 
 def commands(report):
     """Read the output as the runner does: a name, properties and a message on each line."""
-    for line in render("github", report).splitlines():
+    for line in format_report("github", report).splitlines():
         if line.startswith("::"):
             head, _, message = line[2:].partition("::")
             name, _, properties = head.partition(" ")

@@ -3,13 +3,13 @@ from junitparser import JUnitXml
 
 from mpikit.model.finding import Severity, Skipped
 from mpikit.model.report import CheckedJob, Report
-from mpikit.reporting import render
+from mpikit.reporting import format_report
 from mpikit.reporting.escaping import printable
 from tests.reporting.samples import AWKWARD_TEXT, ORDINARY, finding, report_full_of
 
 
 def read_back(report):
-    return JUnitXml.fromstring(render("junit", report).encode())
+    return JUnitXml.fromstring(format_report("junit", report).encode())
 
 
 def outcomes(report):

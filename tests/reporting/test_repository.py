@@ -3,7 +3,7 @@ import json
 import pytest
 
 from mpikit.model.report import Report
-from mpikit.reporting import render
+from mpikit.reporting import format_report
 from tests.reporting.samples import finding
 
 
@@ -18,7 +18,7 @@ def checkout(tmp_path):
 
 
 def issues(*findings):
-    return json.loads(render("gitlab", Report(findings)))
+    return json.loads(format_report("gitlab", Report(findings)))
 
 
 def test_a_file_has_one_name_and_one_fingerprint_however_it_is_reached(checkout, monkeypatch):
@@ -41,7 +41,9 @@ def test_a_file_outside_the_repository_has_an_absolute_uri(checkout, monkeypatch
     outside = checkout.parent / "other.yaml"
     outside.touch()
     monkeypatch.chdir(checkout)
-    assert f'"uri": "{outside.as_uri()}"' in render("sarif", Report([finding("../other.yaml")]))
+    assert f'"uri": "{outside.as_uri()}"' in format_report(
+        "sarif", Report([finding("../other.yaml")])
+    )
 
 
 def test_fingerprints_survive_moved_lines_and_tell_twins_apart():

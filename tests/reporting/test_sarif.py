@@ -3,13 +3,14 @@ from urllib.parse import unquote
 from sarif_pydantic import Sarif
 
 from mpikit.model.finding import Severity
-from mpikit.model.report import Report, RuleInfo
-from mpikit.reporting import render
+from mpikit.model.manual import Manual
+from mpikit.model.report import Report
+from mpikit.reporting import format_report
 from tests.reporting.samples import AWKWARD_TEXT, ORDINARY, finding, report_full_of
 
 
 def read_back(report):
-    [run] = Sarif.model_validate_json(render("sarif", report)).runs
+    [run] = Sarif.model_validate_json(format_report("sarif", report)).runs
     return run
 
 
@@ -28,7 +29,7 @@ def test_an_independent_library_reads_every_finding():
 
 
 def test_descriptions_are_never_empty_nor_too_long():
-    wordy = RuleInfo("unknown-field", Severity.ERROR, "s" * 2000, "e" * 2000)
+    wordy = Manual("unknown-field", Severity.ERROR, "s" * 2000 + "\n\n" + "e" * 2000)
     report = Report([finding(), finding(rule="from-a-policy")], rules={wordy.name: wordy})
     for rule in read_back(report).tool.driver.rules:
         assert 0 < len(rule.short_description.text) <= 1024

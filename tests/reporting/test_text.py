@@ -4,7 +4,7 @@ import pytest
 
 from mpikit.model.finding import Finding, Severity, Skipped
 from mpikit.model.report import CheckedJob, Report
-from mpikit.reporting import render
+from mpikit.reporting import format_report
 from mpikit.reporting.text import format_finding
 from tests.reporting.samples import ORDINARY, finding, report_full_of
 
@@ -63,7 +63,7 @@ def test_a_finding_without_a_location():
 )
 def test_the_job_is_named_where_the_file_does_not_tell(file, jobs, named):
     report = Report([finding(file)], jobs=[CheckedJob(file, "train")] * jobs, files=1)
-    assert ("= job: train" in render("text", report)) == named
+    assert ("= job: train" in format_report("text", report)) == named
 
 
 @pytest.mark.parametrize(
@@ -88,27 +88,27 @@ def test_the_job_is_named_where_the_file_does_not_tell(file, jobs, named):
     ],
 )
 def test_the_summary_claims_no_more_than_was_checked(report, summary):
-    assert render("text", report._replace(files=1)).split("\n\n")[-1] == summary + "\n"
+    assert format_report("text", report._replace(files=1)).split("\n\n")[-1] == summary + "\n"
 
 
 def test_a_file_with_several_skipped_jobs_is_listed_once():
     report = Report(skipped=[Skipped("a.yaml", "why", line) for line in (3, 40)], files=1)
-    assert render("text", report).startswith("Skipped: why\n  a.yaml:3, 40\n\n")
+    assert format_report("text", report).startswith("Skipped: why\n  a.yaml:3, 40\n\n")
 
 
 def test_colour_adds_nothing_else():
-    colored = render("text", ORDINARY, color=True)
+    colored = format_report("text", ORDINARY, color=True)
     assert "\x1b[1;31merror[unknown-field]\x1b[0m" in colored
-    assert re.sub(r"\x1b\[[\d;]+m", "", colored) == render("text", ORDINARY)
+    assert re.sub(r"\x1b\[[\d;]+m", "", colored) == format_report("text", ORDINARY)
 
 
 def test_no_line_reads_as_a_workflow_command():
-    lines = render("text", report_full_of("::error::a\n::error::b")).split("\n")
+    lines = format_report("text", report_full_of("::error::a\n::error::b")).split("\n")
     assert [line for line in lines if line.lstrip().startswith("::")] == []
 
 
 @pytest.mark.parametrize("mark", ["##[", "##vso["])
 def test_no_name_reads_as_a_log_command(mark):
-    text = render("text", report_full_of(f"a {mark}error]b"))
+    text = format_report("text", report_full_of(f"a {mark}error]b"))
     assert "error]b" in text
     assert mark not in text

@@ -3,9 +3,9 @@
 import json
 
 from mpikit.conversion import load_job
-from mpikit.enforcement import enforce
 from mpikit.model.footprint import written
 from mpikit.model.settings import Settings
+from mpikit.operations.enforcement import enforce
 from mpikit.policies import parse_policy
 from mpikit.resolver.overrides import Override
 

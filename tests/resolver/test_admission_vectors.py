@@ -2,11 +2,11 @@
 
 import json
 
-from mpikit.manifests import decode_source
 from mpikit.model import footprint
 from mpikit.model.quantity import Quantity
 from mpikit.policies import parse_policy
 from mpikit.policies.importers import import_policy
+from mpikit.text import decode_text
 from tests.resolver.jobs import manifest, resolved
 from tests.support.shared import needs_shared, vectors
 
@@ -57,7 +57,7 @@ def _imported(case, key):
     if "quotaHard" in case:
         objects.append({"kind": "ResourceQuota", "spec": {"hard": case["quotaHard"]}})
     text = json.dumps({"kind": "List", "items": objects})
-    document, notes = import_policy([decode_source("limits.json", text.encode())])
+    document, notes = import_policy([decode_text("limits.json", text.encode())])
     under = parse_policy("policy.json", json.dumps(document).encode())
     return under, "\n".join(note.message for note in notes)
 

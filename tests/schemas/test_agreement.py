@@ -5,14 +5,16 @@ import random
 import pytest
 
 from mpikit.conversion import validate
-from mpikit.linting.engine import LintOptions, lint_manifest
 from mpikit.model.fields import leaves, overlap, with_value
 from mpikit.model.finding import Severity
 from mpikit.model.settings import Settings
 from mpikit.model.shape import Shape, shape_of
-from mpikit.schemas import check, jsonschema_errors
+from mpikit.operations.analysis import Analysis
+from mpikit.operations.configuration import Configuration
+from mpikit.schemas import check
 from mpikit.schemas.catalog import has_strict_crd
 from mpikit.schemas.nodes import tree_of
+from tests.support.published import jsonschema_errors
 from tests.support.templates import features, job_with, mutated, template_with
 
 NOON = "2030-01-31T12:00:00Z"
@@ -82,5 +84,5 @@ def test_any_value_at_any_field_is_judged(feature):
         for path in paths:
             for value in dice.sample(ODD_VALUES, 3):
                 manifest = with_value(job, path, value)
-                findings = lint_manifest(manifest, LintOptions())
+                findings = Analysis(manifest, Configuration()).findings
                 assert errors(findings) or not errors(check(manifest, shape).findings)

@@ -3,13 +3,13 @@
 import shlex
 
 from mpikit.conversion import load_job
-from mpikit.linting.engine import LintOptions, lint_manifest
 from mpikit.model.edit import apply_edits
 from mpikit.model.settings import Settings
 from mpikit.model.shape import VERSIONS
+from mpikit.operations.analysis import Analysis
+from mpikit.operations.configuration import Configuration
 
 MPIRUN = "mpirun --allow-run-as-root"
-OPTIONS = LintOptions(served=VERSIONS)
 
 
 def role(pod=(), metadata=None, **container):
@@ -61,7 +61,7 @@ def loaded(manifest):
 
 
 def findings(manifest):
-    return lint_manifest(manifest, OPTIONS)
+    return Analysis(manifest, Configuration(served=VERSIONS)).findings
 
 
 def verdict(manifest):

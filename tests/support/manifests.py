@@ -2,7 +2,8 @@
 
 import textwrap
 
-from mpikit.manifests import Source, read_documents, read_manifests
+from mpikit.sources import read_sources
+from mpikit.text import TextFile, read_documents
 
 JOB = """\
 apiVersion: kubeflow.org/v2beta1
@@ -19,11 +20,11 @@ REPLICAS = ("spec", "mpiReplicaSpecs", "Worker", "replicas")
 
 
 def read(text):
-    return read_manifests(Source("job.yaml", text))
+    return read_sources(TextFile("job.yaml", text))
 
 
 def document(text):
-    (only,), findings = read_documents(Source("job.yaml", text))
+    (only,), findings = read_documents(TextFile("job.yaml", text))
     assert findings == []
     return only
 

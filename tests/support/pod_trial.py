@@ -3,13 +3,15 @@
 import random
 from typing import NamedTuple
 
-from mpikit.linting.engine import LintOptions, lint_manifest
-from mpikit.linting.rule import REGISTRY
+from mpikit.linting.engine import all_rules
+from mpikit.linting.rule import Tag
+from mpikit.model.context import Context
 from mpikit.model.finding import Severity
+from mpikit.operations.analysis import Analysis
+from mpikit.operations.configuration import Configuration
 from tests.support.templates import job_with, random_template
 
 _FORBIDDEN = 403
-_POD_RULES = ("mpikit.linting.rules.pods", "mpikit.linting.rules.admission")
 
 
 class Trial(NamedTuple):
@@ -21,9 +23,10 @@ class Trial(NamedTuple):
 
 def pod_errors(manifest):
     """Return lint's errors, less those of the rules that know MPI."""
-    findings = lint_manifest(manifest, LintOptions(placeholders=False))
+    findings = Analysis(manifest, Configuration(), Context(live=True)).findings
     errors = (finding for finding in findings if finding.severity is Severity.ERROR)
-    return [error for error in errors if _is_about_validity(REGISTRY[error.rule])]
+    about_mpi = {rule.name for rule in all_rules() if Tag.POD not in rule.tags}
+    return [error for error in errors if error.rule not in about_mpi]
 
 
 def trials(cluster, seed, count):
@@ -42,10 +45,6 @@ def verdict(cluster, template):
         stored = answer["spec"]["mpiReplicaSpecs"]["Worker"].get("template", {})
         status, answer = cluster.dry_run(_worker_pod(stored))
     return status, "" if status < 300 else answer["message"]
-
-
-def _is_about_validity(rule):
-    return rule.check is None or rule.check.__module__.startswith(_POD_RULES)
 
 
 def _less_empty_lists(value):

@@ -4,8 +4,9 @@ import json
 
 import pytest
 
-from mpikit.manifests import Source, limits, read_manifests
 from mpikit.model.fields import with_value
+from mpikit.sources import limits, read_sources
+from mpikit.text import TextFile
 from tests.support.command import mpikit
 from tests.support.jobs import job
 from tests.support.texts import CLEAN, write
@@ -79,8 +80,8 @@ def test_a_file_that_the_configuration_names_is_no_way_in(setting, name):
 def test_aliases_count_towards_the_size_of_a_job():
     row = "[" + "1," * 400 + "]"
     text = CLEAN + f"a: &a {row}\nb: [{'*a,' * 60}]\n"
-    file = read_manifests(Source("job.yaml", text))
-    assert (file.manifests, [each.rule for each in file.findings]) == ([], ["input-too-large"])
+    file = read_sources(TextFile("job.yaml", text))
+    assert (file.sources, [each.rule for each in file.findings]) == ([], ["input-too-large"])
 
 
 def test_too_large_a_job_does_not_hide_the_next_one():
@@ -94,7 +95,7 @@ def test_too_large_a_job_does_not_hide_the_next_one():
 def test_only_a_list_of_objects_may_have_very_many_values(anchor, monkeypatch):
     monkeypatch.setattr(limits, "MAX_UNLISTED_VALUES", 10)
     for key, rules in (("items", []), ("rows", ["input-too-large"])):
-        file = read_manifests(Source("a.yaml", f"{key}:{anchor}\n" + "- 1\n" * 10))
+        file = read_sources(TextFile("a.yaml", f"{key}:{anchor}\n" + "- 1\n" * 10))
         assert [finding.rule for finding in file.findings] == rules
 
 

@@ -1,7 +1,7 @@
 """One job in each shape, which runs on the test node, and a policy for it."""
 
-from mpikit.manifests import read_file
 from mpikit.model.shape import Shape, shape_of
+from mpikit.sources import read_file
 from tests.support.node.image import IMAGE, MPIRUN
 from tests.support.shared import corpus_index
 
@@ -66,9 +66,9 @@ def job(shape, name="demo", namespace="default", workers=2, memory=None, metadat
 def corpus_jobs(*shapes):
     for entry in corpus_index():
         if entry["form"] in ("plain", "multi-doc"):
-            for manifest in read_file(str(entry["location"])).manifests:
-                if shape_of(manifest.data) in shapes:
-                    yield manifest.data
+            for manifest in read_file(str(entry["location"])).sources:
+                if shape_of(manifest.manifest) in shapes:
+                    yield manifest.manifest
 
 
 def resources_of(stored, role):

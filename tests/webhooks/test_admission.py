@@ -3,13 +3,14 @@ import json
 import pytest
 import yaml
 
-from mpikit.controller.layout import RenderOptions
-from mpikit.controller.render import render
 from mpikit.conversion import convert
-from mpikit.enforcement import resolve_manifest
 from mpikit.model.fields import value_at, with_value, without
 from mpikit.model.settings import Settings
 from mpikit.model.shape import Shape, shape_of
+from mpikit.operations.analysis import Analysis
+from mpikit.operations.configuration import Configuration as Configuring
+from mpikit.pods.blueprint import RenderOptions
+from mpikit.pods.objects import render
 from mpikit.webhooks import reviews
 from tests.support.shared import ROOT, needs_shared
 from tests.webhooks.conversation import (
@@ -59,7 +60,9 @@ def test_an_admitted_job_runs_as_its_file_would_have_been_resolved(shape):
     result = stored(admitted(manifest, CLUSTER))
 
     def pods(source, policy):
-        objects = render(resolve_manifest(source, Settings(), policy).job, RenderOptions())
+        objects = render(
+            Analysis(source, Configuring(policy=policy)).resolved().job, RenderOptions()
+        )
         specs = [
             o["spec"].get("template", o)["spec"] for o in objects if o["kind"] in ("Pod", "Job")
         ]

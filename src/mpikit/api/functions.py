@@ -1,44 +1,62 @@
-"""The public functions. They read no configuration, and never change their arguments."""
+"""The public functions. They read no configuration unasked, and never change their arguments."""
 
 import os
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
-from typing import Any
+from typing import Any, TypeAlias
 
-from mpikit import conversion, policies
-from mpikit.api.results import Conversion, Finding, InvalidJobError, Note, Policy, ResolvedJob
-from mpikit.checking import check_file
-from mpikit.controller import render as rendering
-from mpikit.enforcement import resolve_manifest
-from mpikit.linting.engine import LintOptions, lint_manifest
-from mpikit.linting.rules.versions import DEFAULT_SERVED
-from mpikit.manifests import ManifestFile, check_header, read_manifests, read_source
-from mpikit.manifests.headers import is_job
+from mpikit import policies
+from mpikit.api.arguments import configured, one_of, plain_manifest
+from mpikit.api.results import (
+    Conversion,
+    Finding,
+    InvalidJobError,
+    MigratedJob,
+    Migration,
+    MigrationNote,
+    Note,
+    Policy,
+    ResolvedJob,
+)
+from mpikit.linting.served import DEFAULT_SERVED
 from mpikit.model import errors, finding
 from mpikit.model.errors import MpikitError
 from mpikit.model.fields import unshared
-from mpikit.model.settings import Settings, V1Operator
 from mpikit.model.shape import VERSIONS, Shape
+from mpikit.operations import migrate as migrating
+from mpikit.operations.analysis import Analysis
+from mpikit.operations.checking import check_file
+from mpikit.operations.configuring import Flags, load_configuration
+from mpikit.operations.inputs import Input, find_inputs
+from mpikit.operations.migration import results
+from mpikit.operations.render import render_job
+from mpikit.pods.blueprint import RenderOptions
+from mpikit.reporting.migration.report import check_report_path, write_report
+from mpikit.sources import Kustomizations, SourceFile, read_sources
+from mpikit.text import read_text
+from mpikit.text.writing import Destination
+
+Path: TypeAlias = str | os.PathLike[str]
 
 
-def load(path: str | os.PathLike[str]) -> list[dict[str, Any]]:
+def load(path: Path) -> list[dict[str, Any]]:
     """Return the MPIJobs in a YAML or JSON file, read as kubectl reads them.
 
     Raises `MpikitError` for a template, and `InvalidJobError` for broken YAML.
     """
-    file = _read(path)
-    if faults := [each for each in file.findings if each.severity is finding.Severity.ERROR]:
+    file = _whole(read_sources(read_text(path)))
+    if faults := finding.errors_in(file.findings):
         raise InvalidJobError(*_public(faults))
-    return [unshared(manifest.data) for manifest in file.manifests]
+    return [unshared(source.manifest) for source in file.sources]
 
 
-def load_policy(path: str | os.PathLike[str]) -> Policy:
+def load_policy(path: Path) -> Policy:
     """Read a policy file, or raise `MpikitError` with the line of each mistake in it."""
     return Policy(policies.load_policy(os.fspath(path)))
 
 
 def lint(
-    source: dict[str, Any] | str | os.PathLike[str],
+    source: dict[str, Any] | Path,
     *,
     policy: Policy | None = None,
     served: Sequence[str] = DEFAULT_SERVED,
@@ -49,12 +67,14 @@ def lint(
     """Return the findings, hints included, for one manifest or for the jobs in a file."""
     if not served or not set(served) <= set(VERSIONS):
         raise MpikitError(f"served must list some of {', '.join(VERSIONS)}; found {served!r}")
-    settings = _settings(units_per_node, v1_operator, namespace)
-    options = LintOptions(settings, _loaded(policy), served)
-    if isinstance(source, str | os.PathLike):
-        return list(_public(check_file(_read(source), options).findings))
-    slips = check_header(source) if is_job(_checked(source)) else []
-    return list(_public(slips or lint_manifest(source, options)))
+    configuration = configured(units_per_node, v1_operator, namespace, policy)._replace(
+        served=served
+    )
+    if not isinstance(source, str | os.PathLike):
+        return list(_public(Analysis(plain_manifest(source), configuration).findings))
+    content = read_text(source)
+    given = Input(content.name, content.encode(content.text), neighbours=Kustomizations())
+    return list(_public(check_file(_whole(given.read()), configuration).findings))
 
 
 def convert(
@@ -65,12 +85,51 @@ def convert(
     v1_operator: str | None = None,
 ) -> Conversion:
     """Return the job in another shape. An annotation keeps whatever the way back needs."""
-    target = Shape(_one_of(Shape, to, "to"))
-    settings = _settings(units_per_node, v1_operator)
+    target = Shape(one_of(Shape, to, "to"))
+    analysis = Analysis(plain_manifest(manifest), configured(units_per_node, v1_operator))
     with _public_errors():
-        result = conversion.convert(_checked(manifest), target, settings)
+        result = analysis.converted(target, leftovers=True)
     notes = (Note(**{**note._asdict(), "grade": note.grade.value}) for note in result.notes)
     return Conversion(manifest=result.manifest, notes=tuple(notes))
+
+
+def migrate(
+    paths: Path | Iterable[Path],
+    to: str,
+    *,
+    dry_run: bool = False,
+    allow_loss: bool = False,
+    reformat: bool = False,
+    report: Path | None = None,
+    config: Path | None = None,
+    fail_on_skipped: bool = False,
+    units_per_node: int | None = None,
+    v1_operator: str | None = None,
+) -> Migration:
+    """Rewrite the jobs in files and folders, as `mpikit migrate` does."""
+    order = migrating.Order(Shape(one_of(Shape, to, "to")), allow_loss, reformat)
+    names = [
+        os.fspath(path) for path in ([paths] if isinstance(paths, str | os.PathLike) else paths)
+    ]
+    settings = configured(units_per_node, v1_operator).settings
+    flags = Flags(settings.units_per_node, settings.v1_operator, fail_on_skipped=fail_on_skipped)
+    configuration = load_configuration(None if config is None else os.fspath(config), flags)
+    if report is not None:
+        check_report_path(os.fspath(report))
+    destination = Destination(names, write=not dry_run, diff_from=os.getcwd())
+    files = migrating.migrate(find_inputs(names, configuration), configuration, order, destination)
+    done = results.Migration(order.target, list(files), destination.writes)
+    if report is not None:
+        write_report(done, os.fspath(report))
+    return Migration(
+        target=done.target.value,
+        written=done.written,
+        failed=done.failed(check=dry_run, fail_on_skipped=configuration.fail_on_skipped),
+        changed_files=tuple(done.changed_files),
+        diff=destination.diff,
+        jobs=tuple(_public_job(job, file.name) for file in done.files for job in file.jobs),
+        notes=tuple(MigrationNote(**{**r._asdict(), "kind": r.kind.value}) for r in done.remarks),
+    )
 
 
 def resolve(
@@ -82,9 +141,9 @@ def resolve(
     v1_operator: str | None = None,
 ) -> ResolvedJob:
     """Return the workers, slots and resources that the job gets, and why."""
-    settings = _settings(units_per_node, v1_operator, namespace)
+    configuration = configured(units_per_node, v1_operator, namespace, policy)
     with _public_errors():
-        resolution = resolve_manifest(_checked(manifest), settings, _loaded(policy))
+        resolution = Analysis(plain_manifest(manifest), configuration).resolved()
     described = resolution.as_json()
     return ResolvedJob(
         workers=described["workers"],
@@ -105,44 +164,26 @@ def render(
     v1_operator: str | None = None,
 ) -> list[dict[str, Any]]:
     """Return the objects that the controller would create. The Secret's keys are empty."""
-    settings = _settings(units_per_node, v1_operator, namespace)
+    configuration = configured(units_per_node, v1_operator, namespace, policy)
     with _public_errors():
-        job = resolve_manifest(_checked(manifest), settings, _loaded(policy)).job
-        metadata = {**job.metadata, "namespace": job.namespace or namespace}
-        return list(map(unshared, rendering.render(job._replace(metadata=metadata))))
+        job = Analysis(plain_manifest(manifest), configuration).resolved().job
+        return list(map(unshared, render_job(job, configuration, RenderOptions())))
 
 
-def _read(path: str | os.PathLike[str]) -> ManifestFile:
-    file = read_manifests(read_source(path))
+def _whole(file: SourceFile) -> SourceFile:
     if file.skipped:
-        raise MpikitError(f"{file.source.name}: {file.skipped[0].reason}")
+        raise MpikitError(f"{file.content.name}: {file.skipped[0].reason}")
     return file
 
 
-def _checked(manifest: object) -> dict[str, Any]:
-    if not isinstance(manifest, dict):
-        found = type(manifest).__name__
-        raise MpikitError(f"a manifest is a dict, such as one item from load; found {found}")
-    return manifest
-
-
-def _loaded(policy: Policy | None) -> policies.Policy | None:
-    if policy is not None and not isinstance(policy, Policy):
-        raise MpikitError(f"policy must come from load_policy; found {policy!r}")
-    return policy._loaded if policy else None
-
-
-def _settings(units: int | None, operator: str | None, namespace: str | None = None) -> Settings:
-    if units is not None and (type(units) is not int or units < 1):
-        raise MpikitError(f"units_per_node must be a whole number of at least 1; found {units!r}")
-    reading = V1Operator(_one_of(V1Operator, operator, "v1_operator")) if operator else None
-    return Settings(units_per_node=units, v1_operator=reading, namespace=namespace)
-
-
-def _one_of(choices: Iterable[str], value: str, argument: str) -> str:
-    if value not in list(choices):
-        raise MpikitError(f"{argument} must be one of {', '.join(choices)}; found {value!r}")
-    return value
+def _public_job(job: results.MigratedJob, file: str) -> MigratedJob:
+    return MigratedJob(
+        file=file,
+        name=job.name,
+        shape=job.shape.value if job.shape else None,
+        state=job.state.value,
+        to_review=job.needs_review,
+    )
 
 
 @contextmanager

@@ -57,6 +57,42 @@ class ResolvedJob:
     """Warnings and hints, such as a value that was clamped."""
 
 
+@dataclass(frozen=True, kw_only=True)
+class MigratedJob:
+    file: str
+    name: str
+    shape: str | None
+    """The one that it had; None where that cannot be told."""
+    state: Literal["migrated", "current", "skipped", "refused"]
+    to_review: bool
+
+
+@dataclass(frozen=True, kw_only=True)
+class MigrationNote:
+    """Why a job was refused or skipped, or what became of it. Lines are those before the run."""
+
+    kind: Literal["refused", "lossy", "review", "manual", "skipped", "exact"]
+    topic: str
+    message: str
+    hint: str
+    file: str
+    line: int | None
+    job: str
+
+
+@dataclass(frozen=True, kw_only=True)
+class Migration:
+    target: str
+    written: bool
+    """False for a dry run, in which the rest says what would be done."""
+    failed: bool
+    """Whether the command would exit with 1; for a dry run, the command with `--check`."""
+    changed_files: tuple[str, ...]
+    diff: str
+    jobs: tuple[MigratedJob, ...]
+    notes: tuple[MigrationNote, ...]
+
+
 @dataclass(frozen=True, eq=False)
 class Policy:
     """A platform's policy, from `load_policy`. It is only for passing on."""

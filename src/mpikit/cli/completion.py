@@ -4,93 +4,79 @@ The script asks mpikit for each answer, so it stays right after an upgrade.
 """
 
 import argparse
+import shlex
 import sys
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from itertools import count
+from typing import Any
+
+from argcomplete import CompletionFinder, shellcode
+from argcomplete.completers import BaseCompleter, FilesCompleter
 
 from mpikit.cli.output import Status, emit
-from mpikit.cli.suggestions import suggest
+from mpikit.cli.parser import build_parser
+from mpikit.operations.catalog import MANUALS
 
 EXAMPLE = """\
 source <(mpikit completion bash)
 source <(mpikit completion zsh)
 mpikit completion fish > ~/.config/fish/completions/mpikit.fish"""
 
-# Answers follow kubectl's protocol: lines of `word<TAB>description`, and then one of these.
-_FILES = ":0"
-_NO_FILES = ":4"
-
-_BASH = r"""_mpikit() {
-  local line
-  COMPREPLY=()
-  while IFS= read -r line; do
-    case $line in
-      :0) ;;
-      :4) compopt +o default 2>/dev/null || true ;;
-      *) COMPREPLY+=("${line%%$'\t'*}") ;;
-    esac
-  done < <(printf '%s\n' "${COMP_WORDS[@]:1:COMP_CWORD}" |
-    mpikit completion bash --suggest 2>/dev/null)
-}
-complete -o default -F _mpikit mpikit
-"""
-
-_ZSH = r"""#compdef mpikit
-_mpikit() {
-  local -a answer
-  answer=("${(@f)$(print -rl -- "${(@)words[2,CURRENT-1]}" "$PREFIX" |
-    mpikit completion zsh --suggest 2>/dev/null)}")
-  if [[ $answer[-1] == :0 ]]; then
-    compset -P 1 '--*='
-    _files
-  else
-    answer=("${(@)${(@)answer[1,-2]}/$'\t'/:}")
-    _describe mpikit answer
-  fi
-}
-if [[ $funcstack[1] == _mpikit ]]; then _mpikit "$@"; else compdef _mpikit mpikit; fi
-"""
-
-_FISH = r"""function __mpikit_complete
-    set -l current (commandline -ct)
-    set -l answer (printf '%s\n' (commandline -opc)[2..] "$current" |
-        mpikit completion fish --suggest 2>/dev/null)
-    if test "$answer[-1]" = :0
-        set -l flag (string match -r -- '^--[^=]*=' "$current")
-        for path in (__fish_complete_path (string replace -r -- '^--[^=]*=' '' "$current"))
-            echo "$flag$path"
-        end
-    else
-        string match -v :4 -- $answer
-    end
-end
-complete -c mpikit -f -a '(__mpikit_complete)'
-"""
-
-_SCRIPTS = {"bash": _BASH, "zsh": _ZSH, "fish": _FISH}
+_FILE_METAVARS = ("FILE", "PATH", "DIR")
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument("shell", choices=list(_SCRIPTS), metavar="SHELL", help="bash, zsh or fish")
-    # How the scripts ask: the words typed so far come on stdin, one on each line.
+    shells = ["bash", "zsh", "fish"]
+    parser.add_argument("shell", choices=shells, metavar="SHELL", help="bash, zsh or fish")
+    # Scripts that users have saved ask so: the words typed so far come on stdin, one a line.
     parser.add_argument("--suggest", action="store_true", help=argparse.SUPPRESS)
 
 
 def run(arguments: argparse.Namespace) -> int:
     if arguments.suggest:
-        emit(_answer(sys.stdin.read().splitlines()))
+        emit(_as_kubectl_asks([word for word in sys.stdin.read().splitlines() if word != "="]))
     else:
-        emit(_SCRIPTS[arguments.shell])
+        emit(shellcode(["mpikit"], use_defaults=False, shell=arguments.shell))
     return Status.FINE
+
+
+def complete_for_shell() -> None:
+    """Answer the script, and exit."""
+    CompletionFinder()(build_parser(), always_complete_options=False, default_completer=_Values())
 
 
 def complete_for_kubectl() -> None:
     """The program `kubectl_complete-mpikit`, which kubectl runs to complete `kubectl mpikit`."""
-    emit(_answer(sys.argv[1:]))
+    emit(_as_kubectl_asks(sys.argv[1:]))
 
 
-def _answer(words: Sequence[str]) -> str:
-    suggestions = suggest(words)
-    if suggestions is None:
-        return f"{_FILES}\n"
-    lines = (f"{word}\t{about}" if about else word for word, about in suggestions.items())
-    return "\n".join([*lines, _NO_FILES]) + "\n"
+def _as_kubectl_asks(words: Sequence[str]) -> str:
+    """Answer with a word a line, and then `:4`; or with `:0`, to have files completed."""
+    found = list(_completions(words or [""]))
+    return "\n".join([*found, ":4" if found else ":0"]) + "\n"
+
+
+def _completions(words: Sequence[str]) -> Iterator[str]:
+    line = " ".join([*map(shlex.quote, words[:-1]), words[-1]])
+    finder = CompletionFinder(
+        build_parser(words[:1]),
+        always_complete_options=False,
+        default_completer=_Rules(),
+        append_space=False,
+    )
+    for state in count():
+        if not (completed := finder.rl_complete(line, state)):
+            return
+        yield completed[len(line) - len(words[-1]) :]
+
+
+class _Rules(BaseCompleter):
+    def __call__(self, *, action: argparse.Action, **_: Any) -> Any:
+        takes_rules = str(action.metavar).startswith("RULE")
+        return {name: manual.summary for name, manual in MANUALS.items()} if takes_rules else {}
+
+
+class _Values(BaseCompleter):
+    def __call__(self, *, action: argparse.Action, **line: Any) -> Any:
+        is_file = any(word in str(action.metavar) for word in _FILE_METAVARS)
+        return (FilesCompleter() if is_file else _Rules())(action=action, **line)

@@ -45,11 +45,11 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 def run(arguments: argparse.Namespace) -> int:
     with needing_controller_extra():
         from mpikit.controller.logs import configure_logging
-        from mpikit.controller.loop import Scope
+        from mpikit.controller.loop import Remit
         from mpikit.controller.service import Controller, ControllerOptions, stop_signal
 
     options = ControllerOptions(
-        Scope(arguments.namespace, arguments.claim_unmanaged),
+        Remit(arguments.namespace, arguments.claim_unmanaged),
         rendering_from(arguments),
         policy_file=arguments.policy,
         lease_seconds=arguments.lease_seconds if arguments.leader_elect else None,

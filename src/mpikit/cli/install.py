@@ -19,10 +19,10 @@ from mpikit.cli.render import add_cluster_options, dns_name, rendering_from
 from mpikit.cli.serving import needing_controller_extra
 from mpikit.installation.assembly import assemble
 from mpikit.installation.plan import OWN_NAMESPACE, Part, Plan
-from mpikit.manifests import read_source
-from mpikit.manifests.editing import dump_yaml
 from mpikit.model.errors import MpikitError
 from mpikit.policies import parse_policy
+from mpikit.text import read_text
+from mpikit.text.editing import dump_yaml
 from mpikit.webhooks.configuration import Configuration
 
 EXAMPLE = """
@@ -80,7 +80,7 @@ def run(arguments: argparse.Namespace) -> int:
         frozenset(map(Part, arguments.parts)),
         arguments.image,
         arguments.namespace,
-        None if arguments.policy is None else read_source(arguments.policy).text,
+        None if arguments.policy is None else read_text(arguments.policy).text,
         settings_from(arguments),
         arguments.cert_manager,
         arguments.webhook_url,

@@ -16,6 +16,10 @@ _SERVERS = {"controller", "webhook"}
 
 def main(argv: Sequence[str] | None = None) -> int:
     """Run a command. Without `argv`, the process is taken to exist for nothing else."""
+    if "_ARGCOMPLETE" in os.environ:
+        from mpikit.cli.completion import complete_for_shell
+
+        complete_for_shell()
     words = list(sys.argv[1:] if argv is None else argv)
     if argv is not None or _SERVERS.intersection(words[:1]):
         return _status_of(words)
@@ -23,6 +27,11 @@ def main(argv: Sequence[str] | None = None) -> int:
     status = _status_of(words)
     gc.freeze()  # Or Python would search every object once more on its way out.
     return status
+
+
+def krm() -> int:
+    """The program `mpikit-krm`."""
+    return main(["krm", *sys.argv[1:]])
 
 
 def _status_of(words: list[str]) -> int:

@@ -7,20 +7,19 @@ and jobs inside other objects are listed, to be updated by hand.
 import argparse
 import os
 import sys
-from functools import partial
 
-from mpikit.cli.inputs import find_inputs, would_replace_input
-from mpikit.cli.migration.files import Order, migrate_file
-from mpikit.cli.migration.outcome import Kind, Migration, State
-from mpikit.cli.migration.progress import with_progress
-from mpikit.cli.migration.report import as_json, as_markdown
-from mpikit.cli.migration.summary import summary
-from mpikit.cli.options import add_job_options, add_target_option, context_from
-from mpikit.cli.output import Status, emit, wants_color, write_file
+from mpikit.cli.options import add_job_options, add_target_option, configuration_from
+from mpikit.cli.output import Status, emit, wants_color
 from mpikit.cli.parallel import map_in_order
-from mpikit.manifests.editing import Boundary
+from mpikit.cli.progress import with_progress
 from mpikit.model.errors import MpikitError
 from mpikit.model.shape import Shape
+from mpikit.operations.inputs import find_inputs
+from mpikit.operations.migrate import Order, migrate
+from mpikit.operations.migration.results import Migration
+from mpikit.reporting.migration.report import check_report_path, write_report
+from mpikit.reporting.migration.summary import summary
+from mpikit.text.writing import Destination
 
 EXAMPLE = """\
 mpikit migrate --to v2beta1 --diff .
@@ -56,47 +55,22 @@ def run(arguments: argparse.Namespace) -> int:
     if "-" in arguments.paths:
         raise MpikitError("migrate rewrites files in place; for a pipe, use `mpikit convert -`")
     if arguments.report is not None:
-        _check_report_path(arguments.report)
+        check_report_path(arguments.report)
+    configuration = configuration_from(arguments)
     order = Order(
-        Shape(arguments.to),
-        context_from(arguments),
-        Boundary(arguments.paths),
-        write=not (arguments.check or arguments.diff),
-        diff=arguments.diff,
-        report=arguments.report is not None,
-        allow_loss=arguments.allow_loss,
-        reformat=arguments.reformat,
+        Shape(arguments.to), arguments.allow_loss, arguments.reformat, arguments.report is not None
     )
-    inputs = find_inputs(arguments.paths, order.context.configuration)
-    outcomes = map_in_order(partial(migrate_file, order), inputs)
-    files = list(with_progress(outcomes, len(inputs)))
-    migration = Migration(order.target, files, order.write)
-    emit("".join(file.diff for file in files))
+    destination = Destination(
+        arguments.paths,
+        write=not (arguments.check or arguments.diff),
+        diff_from=os.getcwd() if arguments.diff else None,
+    )
+    inputs = find_inputs(arguments.paths, configuration)
+    files = migrate(inputs, configuration, order, destination, map_in_order)
+    migration = Migration(order.target, list(with_progress(files, len(inputs))), destination.writes)
+    emit(destination.diff)
     print(summary(migration, wants_color(sys.stderr)), file=sys.stderr)
     if arguments.report is not None:
-        render = as_json if arguments.report.lower().endswith(".json") else as_markdown
-        write_file(arguments.report, render(migration))
-    return _status(migration, arguments.check, order.context.fail_on_skipped)
-
-
-def _check_report_path(path: str) -> None:
-    """Fail before any file has changed: a second run could not repeat the notes."""
-    if would_replace_input(path):
-        raise MpikitError(f"--report would overwrite {path}; name a new .md or .json file")
-    folder = os.path.dirname(path) or "."
-    if not path or os.path.isdir(path) or not os.path.isdir(folder):
-        raise MpikitError(f"--report needs a file in an existing folder, not {path!r}")
-    if not os.access(path if os.path.exists(path) else folder, os.W_OK):
-        raise MpikitError(f"{path}: the report cannot be written there; name another place")
-
-
-def _status(migration: Migration, check: bool, fail_on_skipped: bool) -> Status:
-    totals = migration.totals
-    by_hand = any(remark.kind is Kind.MANUAL for remark in migration.remarks)
-    failed = (
-        totals[State.REFUSED]
-        or (totals[State.MIGRATED] and not migration.written)
-        or (by_hand and check)
-        or (totals[State.SKIPPED] and fail_on_skipped)
-    )
+        write_report(migration, arguments.report)
+    failed = migration.failed(check=arguments.check, fail_on_skipped=configuration.fail_on_skipped)
     return Status.FINDINGS if failed else Status.FINE

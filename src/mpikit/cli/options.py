@@ -1,29 +1,17 @@
-"""The flags that several commands share, and how they combine with the configuration."""
+"""The flags that several commands share, and the configuration and inputs that they make."""
 
 import argparse
-from typing import TYPE_CHECKING, NamedTuple
+import os
+import sys
+from collections.abc import Sequence
 
-from mpikit.cli.configuration import FILE_NAME, Configuration, load_configuration
-from mpikit.enforcement import settings_under
-from mpikit.model.fields import Object
+from mpikit.model.errors import MpikitError
 from mpikit.model.settings import Settings, V1Operator
 from mpikit.model.shape import Shape
-
-if TYPE_CHECKING:
-    from mpikit.policies import Policy
-
-
-class Context(NamedTuple):
-    """What a command works under. Flags beat the configuration, which beats the policy."""
-
-    settings: Settings
-    """What the flags and the configuration say. `settings_for` adds the policy's part."""
-    policy: "Policy | None"
-    configuration: Configuration
-    fail_on_skipped: bool
-
-    def settings_for(self, manifest: Object) -> Settings:
-        return settings_under(self.policy, self.settings, manifest)
+from mpikit.operations.configuration import FILE_NAME, Configuration
+from mpikit.operations.configuring import Flags, load_configuration, nearest_configuration
+from mpikit.operations.inputs import STDIN, Input, find_inputs
+from mpikit.text.limits import MAX_FILE_BYTES
 
 
 def add_job_options(parser: argparse.ArgumentParser) -> None:
@@ -80,22 +68,22 @@ def positive_integer(text: str) -> int:
     return int(text)
 
 
-def context_from(arguments: argparse.Namespace) -> Context:
-    """Read the configuration and the policy. A policy that cannot be read is never ignored."""
-    configuration = load_configuration(arguments.config)
-    configured, flagged = configuration.settings, settings_from(arguments)
-    settings = configured._replace(
-        units_per_node=flagged.units_per_node or configured.units_per_node,
-        v1_operator=flagged.v1_operator or configured.v1_operator,
-        namespace=getattr(arguments, "namespace", None) or configured.namespace,
-    )
-    # Commands without --policy still take units per node from the configured one.
-    flag = getattr(arguments, "policy", None)
-    policy_file = configuration.policy if flag is None else flag
-    policy = None
-    if policy_file is not None:
-        from mpikit.policies import load_policy
+def configuration_from(arguments: argparse.Namespace) -> Configuration:
+    """A command without `--policy` still takes units per node from the configured one."""
+    nearest = nearest_configuration(os.getcwd())
+    flags = {name: value for name, value in vars(arguments).items() if name in Flags._fields}
+    file = arguments.config or (nearest and os.path.relpath(nearest))
+    return load_configuration(file, Flags(**flags))
 
-        policy = load_policy(policy_file)
-    fail_on_skipped = arguments.fail_on_skipped or configuration.fail_on_skipped
-    return Context(settings, policy, configuration, fail_on_skipped)
+
+def inputs_from(paths: Sequence[str], configuration: Configuration) -> list[Input]:
+    """Return stdin if `paths` has a `-`, then the files that the other paths hold."""
+    files = find_inputs([path for path in paths if path != "-"], configuration)
+    return [Input(STDIN, piped_bytes()), *files] if "-" in paths else files
+
+
+def piped_bytes() -> bytes:
+    """Return stdin, cut off one byte past the size limit."""
+    if sys.stdin is None:
+        raise MpikitError("stdin is closed; pipe manifests in, or name a file")
+    return sys.stdin.buffer.read(MAX_FILE_BYTES + 1)

@@ -4,11 +4,13 @@ import os
 import sys
 from collections.abc import Iterable
 from enum import IntEnum
-from typing import TextIO
+from typing import TYPE_CHECKING, TextIO
 
-from mpikit.model.errors import MpikitError
 from mpikit.model.finding import Finding, Skipped
 from mpikit.reporting.escaping import printable
+
+if TYPE_CHECKING:
+    from mpikit.operations.migration.results import Remark
 
 
 class Status(IntEnum):
@@ -27,31 +29,6 @@ def emit(data: str) -> None:
     sys.stdout.buffer.flush()
 
 
-def write_file(path: str, text: str) -> None:
-    """Write a report or a baseline whole, or leave the old one as it is."""
-    content = text.encode(errors="backslashreplace")
-    try:
-        if os.path.exists(path) and not os.path.isfile(path):  # Such as /dev/stderr.
-            with open(path, "wb") as device:
-                device.write(content)
-        else:
-            _replace(os.path.realpath(path), content)
-    except OSError as error:
-        raise MpikitError(f"cannot write {path}: {error.strerror}") from None
-
-
-def _replace(path: str, content: bytes) -> None:
-    os.makedirs(os.path.dirname(path), exist_ok=True)
-    draft = f"{path}.{os.getpid()}.tmp"
-    try:
-        with open(draft, "xb") as stream:
-            stream.write(content)
-        os.replace(draft, path)
-    finally:
-        if os.path.exists(draft):
-            os.remove(draft)
-
-
 def tell(message: str) -> None:
     """Write a message for a person to stderr. Control characters in it stay text."""
     print(*map(printable, message.split("\n")), sep="\n", file=sys.stderr)
@@ -64,6 +41,13 @@ def tell_findings(findings: Iterable[Finding]) -> None:
     color = wants_color(sys.stderr)
     for finding in findings:
         print(format_finding(finding, color).rstrip("\n"), file=sys.stderr)
+
+
+def tell_remarks(remarks: Iterable["Remark"]) -> None:
+    from mpikit.reporting.migration.summary import note_lines
+
+    for line in note_lines(remarks, wants_color(sys.stderr)):
+        print(line, file=sys.stderr)
 
 
 def tell_skipped(skipped: Iterable[Skipped]) -> None:

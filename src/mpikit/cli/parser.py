@@ -5,7 +5,6 @@ prints, an `EXAMPLE`, `add_arguments(parser)` and `run(arguments)`.
 """
 
 import argparse
-import os
 from collections.abc import Collection, Sequence
 from importlib import import_module
 
@@ -49,14 +48,17 @@ def build_parser(
         description="Lint, migrate, resolve and run Kubeflow MPIJob manifests.",
         epilog=_examples(_EXAMPLE)
         + "\n\nexit status: 0 fine, 1 errors in the input or pending changes, 2 could not run",
-        formatter_class=_Formatter,
+        formatter_class=argparse.RawDescriptionHelpFormatter,
     )
     parser.add_argument("--version", action="version", version=f"mpikit {__version__}")
     commands = parser.add_subparsers(title="commands", metavar="COMMAND", required=True)
     for name in listed:
         # An abbreviated flag would stop working once a second flag began the same way.
         command = commands.add_parser(
-            name, help=COMMANDS[name], formatter_class=_Formatter, allow_abbrev=False
+            name,
+            help=COMMANDS[name],
+            formatter_class=argparse.RawDescriptionHelpFormatter,
+            allow_abbrev=False,
         )
         if name in detailed:
             module = import_module(f"mpikit.cli.{name.replace('-', '_')}")
@@ -69,14 +71,3 @@ def build_parser(
 
 def _examples(text: str) -> str:
     return "examples:\n" + "\n".join(f"  {line.strip()}" for line in text.strip().splitlines())
-
-
-class _Formatter(argparse.RawDescriptionHelpFormatter):
-    """Measures the terminal itself: argparse would import shutil for it, on every run."""
-
-    def __init__(self, prog: str) -> None:
-        try:
-            columns = os.get_terminal_size().columns or 100
-        except OSError:
-            columns = 100
-        super().__init__(prog, max_help_position=30, width=min(columns, 100) - 2)

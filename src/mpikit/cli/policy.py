@@ -2,11 +2,12 @@
 
 import argparse
 
-from mpikit.cli.inputs import STDIN, piped_bytes
+from mpikit.cli.options import piped_bytes
 from mpikit.cli.output import Status, emit, tell
-from mpikit.manifests import Source, UnreadableError, decode_source, read_source
 from mpikit.model.errors import MpikitError
+from mpikit.operations.inputs import STDIN
 from mpikit.policies import load_policy, parse_policy
+from mpikit.text import TextFile, UnreadableError, decode_text, read_text
 
 EXAMPLE = """
 kubectl get limitrange,resourcequota -A -o yaml | mpikit policy import - > policy.yaml
@@ -34,10 +35,10 @@ def run(arguments: argparse.Namespace) -> int:
 
 
 def _import(arguments: argparse.Namespace) -> Status:
-    from mpikit.manifests.editing import dump_yaml
     from mpikit.policies.importers import import_policy
+    from mpikit.text.editing import dump_yaml
 
-    policy, notes = import_policy(map(_source, arguments.files))
+    policy, notes = import_policy(map(_text_of, arguments.files))
     text = dump_yaml(policy)
     for location, message in notes:
         tell(f"{location}: warning: {message}")
@@ -49,8 +50,8 @@ def _import(arguments: argparse.Namespace) -> Status:
     return Status.FINE
 
 
-def _source(file: str) -> Source:
-    return decode_source(STDIN, piped_bytes()) if file == "-" else read_source(file)
+def _text_of(file: str) -> TextFile:
+    return decode_text(STDIN, piped_bytes()) if file == "-" else read_text(file)
 
 
 def _check(arguments: argparse.Namespace) -> Status:

@@ -7,12 +7,15 @@ through the plugin in the folder helm-plugin; Helm 3 runs it directly.
 import argparse
 import re
 
-from mpikit.cli.inputs import STDIN
+from mpikit.cli.options import configuration_from
 from mpikit.cli.output import Status, emit
-from mpikit.cli.transforming import Transformer, add_transform_options, read_built, read_stdin
-from mpikit.manifests import Source
-from mpikit.manifests.editing import rewrite
-from mpikit.manifests.headers import may_hold_job
+from mpikit.cli.piping import add_transform_options, read_stdin, steps_from, tell_of
+from mpikit.operations.inputs import STDIN
+from mpikit.operations.transform import transform
+from mpikit.sources.headers import may_hold_job
+from mpikit.sources.reading import read_output
+from mpikit.text import TextFile
+from mpikit.text.editing import rewrite
 
 EXAMPLE = """\
 helm install train ./chart --post-renderer mpikit --post-renderer-args --to=v2beta1
@@ -25,19 +28,20 @@ _TEMPLATE = r"(?:^# Source: |postrenderer\.helm\.sh/postrender-filename: *['\"]?
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     add_transform_options(parser)
+    parser.set_defaults(schemas=())  # It lints, so the configured ones count.
 
 
 def run(arguments: argparse.Namespace) -> int:
-    transformer = Transformer(arguments)
+    configuration, steps = configuration_from(arguments), steps_from(arguments)
     pieces = ["", *re.split(_SEPARATOR, read_stdin(STDIN, "rendered manifests").text)]
     output, failed = "", False
     for separator, text in zip(pieces[::2], pieces[1::2], strict=True):
         if may_hold_job(text.encode()):
-            file = read_built(Source(_name(separator + text), text))
-            result = transformer.transform(file)
-            result.tell()
+            file = read_output(TextFile(_name(separator + text), text))
+            result = transform(file, configuration, steps)
+            tell_of(result)
             failed |= result.failed
-            text = rewrite(file.source, result.changes, reformat=True, documents=file.documents)
+            text = rewrite(file.content, result.changes, reformat=True, documents=file.documents)
         output += separator + text
     if failed:
         return Status.FINDINGS

@@ -7,19 +7,16 @@ The Secret is printed empty, since the controller makes each job's keys itself.
 import argparse
 import json
 import re
-from collections.abc import Iterator
 
-from mpikit.cli.inputs import find_inputs
-from mpikit.cli.options import Context, add_job_options, add_policy_options, context_from
+from mpikit.cli.options import add_job_options, add_policy_options, configuration_from, inputs_from
 from mpikit.cli.output import Status, emit, tell, tell_findings, tell_skipped
-from mpikit.controller.layout import RenderOptions
-from mpikit.controller.render import render
-from mpikit.enforcement import resolve_manifest
-from mpikit.manifests import Manifest, ManifestFile
-from mpikit.model.errors import InvalidJobError
 from mpikit.model.fields import Object
-from mpikit.model.finding import Finding, Severity, Skipped
+from mpikit.model.finding import Finding, Severity, Skipped, errors_in
+from mpikit.operations.render import render_file
+from mpikit.operations.resolve import ResolvedJob
+from mpikit.pods.blueprint import RenderOptions
 from mpikit.reporting.escaping import printable
+from mpikit.text.editing import dump_yaml
 
 EXAMPLE = """
 mpikit render job.yaml
@@ -71,60 +68,31 @@ def dns_name(text: str) -> str:
 
 
 def run(arguments: argparse.Namespace) -> int:
-    context, options = context_from(arguments), rendering_from(arguments)
+    configuration, options = configuration_from(arguments), rendering_from(arguments)
     objects: list[Object] = []
     findings: list[Finding] = []
     skipped: list[Skipped] = []
-    for file in (each.read() for each in find_inputs(arguments.paths, context.configuration)):
+    for given in inputs_from(arguments.paths, configuration):
+        file = render_file(given.read(), configuration, options)
         findings += file.findings
-        skipped += (*file.skipped, *_patches(file))
-        if any(map(_is_error, file.findings)):  # What the file means is in doubt.
-            continue
-        for manifest in file.manifests:
-            if not manifest.partial:
-                rendered, found = _render(manifest, context, options)
-                objects += rendered
-                findings += map(manifest.located, found)
-
-    emit(_formatted(objects, arguments.format))
+        skipped += file.skipped
+        for job, own_objects in file.jobs:
+            objects += own_objects
+            _warn_of_ssh(job)
+    if arguments.format == "json":
+        emit("".join(json.dumps(each) + "\n" for each in objects))
+    else:
+        emit("---\n".join(map(dump_yaml, objects)))
     tell_findings(finding for finding in findings if finding.severity is not Severity.HINT)
     tell_skipped(skipped)
     if not (objects or findings or skipped):
         tell("No MPIJob was found.")
-    failed = any(map(_is_error, findings)) or (skipped and context.fail_on_skipped)
+    failed = errors_in(findings) or (skipped and configuration.fail_on_skipped)
     return Status.FINDINGS if failed else Status.FINE
 
 
-def _render(
-    manifest: Manifest, context: Context, options: RenderOptions
-) -> tuple[list[Object], tuple[Finding, ...]]:
-    try:
-        resolution = resolve_manifest(manifest.data, context.settings, context.policy)
-        job = resolution.job
-        namespace = job.namespace or context.settings.namespace
-        objects = render(job._replace(metadata={**job.metadata, "namespace": namespace}), options)
-    except InvalidJobError as error:
-        return [], error.findings
+def _warn_of_ssh(resolved: ResolvedJob) -> None:
+    job = resolved.resolution.job
     if not job.uses_ssh:
-        place = printable(str(manifest.locate(("apiVersion",))))
+        place = printable(str(resolved.source.locate(("apiVersion",))))
         tell(f"{place}: this {job.shape} job will run over ssh, so its worker image needs sshd")
-    return objects, resolution.findings
-
-
-def _patches(file: ManifestFile) -> Iterator[Skipped]:
-    for manifest in file.manifests:
-        if manifest.partial:
-            reason = "a patch is no whole job; pipe in the output of `kustomize build`"
-            yield Skipped(file.source.name, reason, manifest.locate(()).span.line)
-
-
-def _formatted(objects: list[Object], format: str) -> str:
-    if format == "json":
-        return "".join(json.dumps(obj) + "\n" for obj in objects)
-    from mpikit.manifests.editing import dump_yaml
-
-    return "---\n".join(map(dump_yaml, objects))
-
-
-def _is_error(finding: Finding) -> bool:
-    return finding.severity is Severity.ERROR

@@ -8,17 +8,21 @@ import argparse
 from collections import Counter
 from collections.abc import Iterable, Iterator
 from functools import partial
+from typing import NamedTuple
 
-from mpikit.cli.inputs import find_inputs
-from mpikit.cli.options import add_job_options, add_policy_options, context_from
-from mpikit.cli.output import Status, tell
+from mpikit.cli.options import add_job_options, add_policy_options, configuration_from, inputs_from
+from mpikit.cli.output import Status, emit, tell, tell_findings, tell_skipped
 from mpikit.cli.parallel import map_in_order
-from mpikit.cli.resolving.printers import PRINTERS
-from mpikit.cli.resolving.work import Outcome, Request, resolve_file
 from mpikit.model.errors import MpikitError
-from mpikit.model.finding import Severity
+from mpikit.model.finding import errors_in
 from mpikit.model.plurals import counted
+from mpikit.operations.configuration import Configuration
+from mpikit.operations.inputs import Input
+from mpikit.operations.resolve import Purpose, resolve_file
+from mpikit.reporting.resolution.formats import FORMATS, Page, page_of
 from mpikit.resolver.overrides import Override, OverrideError
+from mpikit.text.errors import EditError
+from mpikit.text.writing import Destination, FileEdit
 
 EXAMPLE = """
 mpikit resolve jobs/
@@ -44,7 +48,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     )
     parser.add_argument(
         "--format",
-        choices=tuple(PRINTERS),
+        choices=tuple(FORMATS),
         default="text",
         help="a table (the default), a JSON report, or the resolved manifests",
     )
@@ -72,41 +76,66 @@ def run(arguments: argparse.Namespace) -> int:
         )
     if arguments.reformat and not arguments.write:
         raise MpikitError("--reformat has no effect without --write")
-    context = context_from(arguments)
-    request = Request(
-        context,
-        tuple(arguments.set),
-        arguments.format,
-        arguments.explain,
-        arguments.write,
-        arguments.reformat,
-        tuple(arguments.paths),
-    )
-    inputs = find_inputs(arguments.paths, context.configuration)
+    configuration = configuration_from(arguments)._replace(overrides=arguments.set)
+    inputs = inputs_from(arguments.paths, configuration)
     tally: Counter[str] = Counter()
-    outcomes = map_in_order(partial(resolve_file, request), inputs)
-    PRINTERS[request.format](_tallied(outcomes, tally))
-
+    request = _Request(arguments.format, arguments.explain, arguments.write, arguments.reformat)
+    results = map_in_order(partial(_resolve, configuration, request), inputs)
+    pages = _written(results, Destination(arguments.paths, write=True), tally)
+    for text in FORMATS[request.format](pages if request.format == "json" else _told(pages)):
+        emit(text)
     if request.write:
         tell(f"Wrote {counted(tally['written'], 'file')}.")
     if request.format != "json" and tally["refused"]:
         tell(f"Left out {counted(tally['refused'], 'job')} with errors.")
     elif request.format != "json" and not tally["shown"]:
         tell(f"No job was resolved in {counted(len(inputs), 'file')}.")
-    has_failed = tally["errors"] or (tally["skipped"] and context.fail_on_skipped)
+    has_failed = tally["errors"] or (tally["skipped"] and configuration.fail_on_skipped)
     return Status.FINDINGS if has_failed else Status.FINE
 
 
-def _tallied(outcomes: Iterable[Outcome], tally: Counter[str]) -> Iterator[Outcome]:
-    for outcome in outcomes:
-        yield outcome
-        if outcome.failure:
-            tell(outcome.failure)
-        errors = sum(finding.severity is Severity.ERROR for finding in outcome.findings)
-        tally.update(
-            shown=len(outcome.shown),
-            refused=outcome.refused,
-            skipped=len(outcome.skipped),
-            written=outcome.written,
-            errors=errors + bool(outcome.failure),
-        )
+class _Request(NamedTuple):
+    format: str
+    explain: bool
+    write: bool
+    reformat: bool
+
+
+def _resolve(
+    configuration: Configuration, request: _Request, given: Input
+) -> tuple[Page, FileEdit | EditError | None]:
+    """This may run in another process, so it returns text and no jobs."""
+    as_manifest = Purpose.PRINT if request.format == "yaml" else Purpose.SHOW
+    file = resolve_file(given.read(), configuration, Purpose.KEEP if request.write else as_manifest)
+    page = page_of(file, request.format, request.explain)
+    try:
+        return page, file.edit(request.reformat) if request.write else None
+    except EditError as error:
+        return page, error
+
+
+def _written(
+    results: Iterable[tuple[Page, FileEdit | EditError | None]],
+    destination: Destination,
+    tally: Counter[str],
+) -> Iterator[Page]:
+    for page, edit in results:
+        yield page
+        tally.update(shown=len(page.jobs), refused=page.refused, skipped=len(page.skipped))
+        tally.update(errors=len(errors_in(page.findings)))
+        try:
+            if isinstance(edit, EditError):
+                raise edit
+            if edit:
+                destination.put(edit)
+                tally.update(written=1)
+        except EditError as error:
+            tell(str(error))
+            tally.update(errors=1)
+
+
+def _told(pages: Iterable[Page]) -> Iterator[Page]:
+    for page in pages:
+        tell_findings(page.findings)
+        tell_skipped(page.skipped)
+        yield page

@@ -3,12 +3,13 @@
 import argparse
 import os
 
-from mpikit.cli.output import Status, emit, tell, write_file
+from mpikit.cli.output import Status, emit, tell
 from mpikit.model.errors import MpikitError
 from mpikit.model.fields import Object
 from mpikit.model.shape import Shape
 from mpikit.schemas import schema_for
 from mpikit.schemas.exports import exported_files, schema_text
+from mpikit.text.writing import write_file
 
 EXAMPLE = """\
 mpikit schema v2beta1 > mpijob.json
@@ -49,7 +50,7 @@ def _schema(name: str) -> Object:
 
         return json_schema()
     if name == "configuration":
-        from mpikit.cli.configuration_file import ConfigurationFile
+        from mpikit.operations.configuration_file import ConfigurationFile
 
         schema = ConfigurationFile.model_json_schema()
         return {"$schema": _PYDANTIC_DIALECT, **schema, "title": ".mpikit.yaml"}

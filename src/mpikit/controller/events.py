@@ -3,11 +3,11 @@
 from collections.abc import Iterator, Sequence
 from datetime import datetime
 
-from mpikit.controller.kinds import EVENT, MPI_JOB
-from mpikit.controller.names import CONTROLLER
 from mpikit.controller.record import digest
 from mpikit.controller.status import Condition, State, find_condition, shortened, timestamp
 from mpikit.model.fields import Object
+from mpikit.pods.kinds import EVENT, MPI_JOB
+from mpikit.pods.names import CONTROLLER
 
 _LONGEST_PREFIX = 200
 

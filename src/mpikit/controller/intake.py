@@ -3,19 +3,19 @@
 from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
-from mpikit.controller.layout import Layout, RenderOptions, lay_out
-from mpikit.controller.names import CONTROLLER
 from mpikit.controller.observed import Observed
 from mpikit.controller.record import Record, digest
 from mpikit.controller.status import Condition
 from mpikit.conversion import load_job, read_job
-from mpikit.enforcement import enforce
 from mpikit.model.edit import apply_edits
 from mpikit.model.errors import InvalidJobError
 from mpikit.model.fields import FieldPath, Object, format_path, value_at, with_value, without
 from mpikit.model.finding import Finding, Severity
 from mpikit.model.job import Job, RoleName
 from mpikit.model.settings import Settings
+from mpikit.operations.enforcement import enforce
+from mpikit.pods.blueprint import Blueprint, RenderOptions, blueprint_of
+from mpikit.pods.names import CONTROLLER
 from mpikit.policies import Policy
 from mpikit.resolver.clamps import CLAMPED
 from mpikit.resolver.resolution import OVERRIDES
@@ -45,7 +45,7 @@ _NEEDS_RESTART = Condition(
 
 
 class Accepted(NamedTuple):
-    layout: Layout
+    blueprint: Blueprint
     record: Record
     refused_edit: Condition | None = None
     warnings: Sequence[str] = ()
@@ -87,7 +87,7 @@ def take_in(
             refused = Condition(EDIT_REFUSED, *objection, alarming=True)
         else:
             record = record._replace(spec=edited)
-    return Accepted(_layout(manifest, record, options), record, refused)
+    return Accepted(_blueprint(manifest, record, options), record, refused)
 
 
 def _resolve(
@@ -102,7 +102,7 @@ def _resolve(
     spec = apply_edits(manifest, resolution.edits).data["spec"]
     record = Record(_with_edits(spec, spec), _fixed_part(manifest))
     warnings = [_worded(each) for each in resolution.findings if each.severity is Severity.WARNING]
-    return Accepted(_layout(manifest, record, options), record, warnings=warnings)
+    return Accepted(_blueprint(manifest, record, options), record, warnings=warnings)
 
 
 def _objection(
@@ -132,13 +132,13 @@ def _breaches(job: Job, policy: Policy | None) -> list[Finding]:
 
 
 def _load(manifest: Object, options: RenderOptions) -> Job:
-    return lay_out(load_job(manifest, Settings(), placeholders=False), options).job
+    return blueprint_of(load_job(manifest, Settings(), placeholders=False), options).job
 
 
-def _layout(manifest: Object, record: Record, options: RenderOptions) -> Layout:
+def _blueprint(manifest: Object, record: Record, options: RenderOptions) -> Blueprint:
     """Suspending always works, whatever else is wrong with an edit."""
     spec = with_value(record.spec, _SUSPEND, asks_to_suspend(manifest))
-    return lay_out(read_job({**manifest, "spec": spec}, Settings()), options)
+    return blueprint_of(read_job({**manifest, "spec": spec}, Settings()), options)
 
 
 def _as_authored(stored: Object) -> Object:

@@ -10,7 +10,7 @@ from cryptography.hazmat.primitives.serialization import (
     PublicFormat,
 )
 
-from mpikit.controller.templates import PRIVATE_KEY, PUBLIC_KEY
+from mpikit.pods.templates import PRIVATE_KEY, PUBLIC_KEY
 
 
 def fresh_key_pair() -> dict[str, str]:

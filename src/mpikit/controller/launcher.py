@@ -3,34 +3,34 @@
 from collections.abc import Iterator
 from datetime import datetime
 
-from mpikit.controller import pods
+from mpikit.controller import pod_states
 from mpikit.controller.actions import Action, Create, Delete, Patch, Rehearse
 from mpikit.controller.assessment import later_by
-from mpikit.controller.kinds import POD
-from mpikit.controller.layout import Layout
 from mpikit.controller.observed import Observed
 from mpikit.controller.record import digest
-from mpikit.controller.render import launcher_job
 from mpikit.controller.status import holds
 from mpikit.model.fields import Object, value_at, with_value, without
 from mpikit.model.job import RunPolicy
+from mpikit.pods.blueprint import Blueprint
+from mpikit.pods.kinds import POD
+from mpikit.pods.objects import launcher_job
 
 _TEMPLATE_DIGEST = ("metadata", "annotations", "mpikit/template-v1")
 _POD_GRACE_SECONDS = 3
 
 
-def launcher_actions(layout: Layout, observed: Observed, now: datetime) -> Iterator[Action]:
-    wanted, existing = _wanted(layout), observed.launcher
-    suspended = bool(layout.job.run_policy.suspend)
+def launcher_actions(blueprint: Blueprint, observed: Observed, now: datetime) -> Iterator[Action]:
+    wanted, existing = _wanted(blueprint), observed.launcher
+    suspended = bool(blueprint.job.run_policy.suspend)
     if existing is None:
-        if suspended or _workers_allow_start(layout, observed):
+        if suspended or _workers_allow_start(blueprint, observed):
             yield Create(wanted)
         return
-    if pods.is_terminating(existing):
+    if pod_states.is_terminating(existing):
         return
 
     if not observed.launcher_is_released and not suspended:
-        if observed.launcher_pod or not _workers_allow_start(layout, observed):
+        if observed.launcher_pod or not _workers_allow_start(blueprint, observed):
             return
         if value_at(existing, _TEMPLATE_DIGEST) != value_at(wanted, _TEMPLATE_DIGEST):
             yield Delete(existing)  # A Job's template cannot be edited. The next plan recreates it.
@@ -39,7 +39,7 @@ def launcher_actions(layout: Layout, observed: Observed, now: datetime) -> Itera
         yield Patch(existing, {"spec": settings})
     elif (overdue := pod_overdue_at(observed)) and overdue <= now:
         template = wanted["spec"]["template"]
-        name = {"name": layout.names.launcher, "namespace": layout.names.namespace}
+        name = {"name": blueprint.names.launcher, "namespace": blueprint.names.namespace}
         yield Rehearse({**POD.header, **template, "metadata": {**template["metadata"], **name}})
 
 
@@ -60,9 +60,9 @@ def pod_overdue_at(observed: Observed) -> datetime | None:
     return later_by(status.get("startTime"), _POD_GRACE_SECONDS)
 
 
-def _wanted(layout: Layout) -> Object:
+def _wanted(blueprint: Blueprint) -> Object:
     # Under a ttl of its own, the Job could vanish before its outcome was read, and run again.
-    job = without(launcher_job(layout), ("spec", "ttlSecondsAfterFinished"))
+    job = without(launcher_job(blueprint), ("spec", "ttlSecondsAfterFinished"))
     stamped: Object = with_value(job, _TEMPLATE_DIGEST, digest(job["spec"]["template"]))
     return stamped
 
@@ -75,8 +75,8 @@ def _settings(job: Object) -> Object:
     }
 
 
-def _workers_allow_start(layout: Layout, observed: Observed) -> bool:
-    workers = [observed.workers.get(name) for name in layout.worker_names]
-    if layout.job.waits_for_workers:
-        return all(pod and pods.is_ready(pod) for pod in workers)
-    return not any(pod and pods.is_terminating(pod) for pod in workers)
+def _workers_allow_start(blueprint: Blueprint, observed: Observed) -> bool:
+    workers = [observed.workers.get(name) for name in blueprint.worker_names]
+    if blueprint.job.waits_for_workers:
+        return all(pod and pod_states.is_ready(pod) for pod in workers)
+    return not any(pod and pod_states.is_terminating(pod) for pod in workers)

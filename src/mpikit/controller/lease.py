@@ -13,10 +13,10 @@ from datetime import UTC, datetime
 from http import HTTPStatus
 
 from mpikit.controller.client import ApiError, Client
-from mpikit.controller.kinds import LEASE
 from mpikit.controller.rbac import LEASE_NAME
 from mpikit.model.errors import MpikitError
 from mpikit.model.fields import Object
+from mpikit.pods.kinds import LEASE
 
 _log = logging.getLogger(__name__)
 _USABLE_SHARE = 0.8  # The rest covers clocks that drift, and a write that is still on its way.

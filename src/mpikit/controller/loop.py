@@ -11,18 +11,7 @@ from mpikit.controller import metrics
 from mpikit.controller.client import Client, UnreachableError
 from mpikit.controller.events import event
 from mpikit.controller.intake import is_claimed
-from mpikit.controller.kinds import (
-    BATCH_JOB,
-    CONFIG_MAP,
-    MPI_JOB,
-    POD,
-    SECRET,
-    SERVICE,
-    pod_group_kind,
-)
-from mpikit.controller.layout import RenderOptions
-from mpikit.controller.names import JOB_NAME_LABEL, owner_of
-from mpikit.controller.pods import is_terminating
+from mpikit.controller.pod_states import is_terminating
 from mpikit.controller.reconciler import Reconciler
 from mpikit.controller.status import State, state_of
 from mpikit.controller.store import Store, key_of
@@ -31,6 +20,17 @@ from mpikit.controller.workqueue import Key, WorkQueue
 from mpikit.controller.writer import NotLeadingError, StaleError, Writer, watched_labels
 from mpikit.model.errors import MpikitError
 from mpikit.model.fields import Object, value_at
+from mpikit.pods.blueprint import RenderOptions
+from mpikit.pods.kinds import (
+    BATCH_JOB,
+    CONFIG_MAP,
+    MPI_JOB,
+    POD,
+    SECRET,
+    SERVICE,
+    pod_group_kind,
+)
+from mpikit.pods.names import JOB_NAME_LABEL, owner_of
 from mpikit.policies import Policy
 
 _log = logging.getLogger(__name__)
@@ -38,7 +38,7 @@ _THREADS = 8
 _POLL_SECONDS = 0.05
 
 
-class Scope(NamedTuple):
+class Remit(NamedTuple):
     """Which jobs the controller runs."""
 
     namespace: str | None = None
@@ -49,7 +49,7 @@ class Loop:
     def __init__(
         self,
         client: Client,
-        scope: Scope,
+        remit: Remit,
         options: RenderOptions,
         policy: Callable[[], Policy | None],
         seconds_left: Callable[[], float],
@@ -57,12 +57,12 @@ class Loop:
         groups = [pod_group_kind(options.gang_scheduler)] if options.gang_scheduler else []
         kinds = (MPI_JOB, POD, BATCH_JOB, SERVICE, CONFIG_MAP, SECRET, *groups)
         stores = {kind: Store(kind) for kind in kinds}
-        self._scope, self._jobs = scope, stores[MPI_JOB]
+        self._remit, self._jobs = remit, stores[MPI_JOB]
         self._queue, self._stopping = WorkQueue(), threading.Event()
         writer = Writer(client, stores, lambda: 0 if self._stopping.is_set() else seconds_left())
         self._reconciler = Reconciler(stores, writer, policy, options)
         self._watchers = [
-            Watcher(client, store, scope.namespace, watched_labels(kind), self._notice)
+            Watcher(client, store, remit.namespace, watched_labels(kind), self._notice)
             for kind, store in stores.items()
         ]
         watching = [self._start(each.run, self._stopping) for each in self._watchers]
@@ -135,7 +135,7 @@ class Loop:
         return "ok" if outcome.settled else "refused"
 
     def _is_ours(self, manifest: Object) -> bool:
-        return is_claimed(manifest, self._scope.claim_unmanaged) and not is_terminating(manifest)
+        return is_claimed(manifest, self._remit.claim_unmanaged) and not is_terminating(manifest)
 
     @staticmethod
     def _start(work: Callable[..., None], *arguments: object) -> threading.Thread:

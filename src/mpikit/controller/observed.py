@@ -3,7 +3,7 @@
 from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
-from mpikit.controller.pods import has_ended
+from mpikit.controller.pod_states import has_ended
 from mpikit.controller.status import find_condition
 from mpikit.model.fields import Object
 

@@ -5,7 +5,7 @@ from datetime import datetime
 from itertools import chain, islice
 from typing import NamedTuple
 
-from mpikit.controller import pods, render
+from mpikit.controller import pod_states
 from mpikit.controller.actions import Action, Create, Delete, Patch
 from mpikit.controller.assessment import (
     SUSPENDED,
@@ -15,10 +15,8 @@ from mpikit.controller.assessment import (
     later_by,
     replica_counts,
 )
-from mpikit.controller.gang import pod_group
 from mpikit.controller.intake import EDIT_REFUSED, Accepted, Rejected, asks_to_suspend
 from mpikit.controller.launcher import launcher_actions, pod_overdue_at, stop_launcher
-from mpikit.controller.layout import Layout
 from mpikit.controller.observed import Observed
 from mpikit.controller.status import (
     Condition,
@@ -33,6 +31,9 @@ from mpikit.model.fields import Object, value_at
 from mpikit.model.job import RoleName, RunPolicy
 from mpikit.model.quantity import Quantity
 from mpikit.model.shape import KIND, display_name
+from mpikit.pods import objects
+from mpikit.pods.blueprint import Blueprint
+from mpikit.pods.gang import pod_group
 
 WRITES_PER_TURN = 50
 """A job with thousands of workers takes turns with the others."""
@@ -54,7 +55,7 @@ def plan(job: Accepted | Rejected, observed: Observed, now: datetime) -> Plan:
     if isinstance(job, Rejected):
         return _reject(job, observed, now)
 
-    state = assess(job.layout, observed, now)
+    state = assess(job.blueprint, observed, now)
     status = _report(state, observed, now)
     alarms = [state] if state.alarming else []
     if is_finished(status):  # Nothing is cleaned up until the outcome is safely stored.
@@ -66,7 +67,7 @@ def plan(job: Accepted | Rejected, observed: Observed, now: datetime) -> Plan:
         applied = Condition(EDIT_REFUSED, "SpecApplied", "the spec is in effect", holds=False)
         status = with_condition(status, applied, now)
     overdue = pod_overdue_at(observed)
-    timers = [deadline_of(job.layout, status), overdue if overdue and overdue > now else None]
+    timers = [deadline_of(job.blueprint, status), overdue if overdue and overdue > now else None]
     wake_at = min(filter(None, timers), default=None)
     return Plan(_one_turn(_converge(job, observed, now)), status, alarms, wake_at)
 
@@ -86,41 +87,41 @@ def _report(state: Condition, observed: Observed, now: datetime) -> Object:
 
 
 def _converge(job: Accepted, observed: Observed, now: datetime) -> Iterator[Action]:
-    layout = job.layout
-    suspended = bool(layout.job.run_policy.suspend)
+    blueprint = job.blueprint
+    suspended = bool(blueprint.job.run_policy.suspend)
     if observed.record or not suspended:  # A job that is created suspended has not started.
-        yield from _ensure_data(job.record.as_config_map(layout.names), observed.record)
-    wanted = set() if suspended else set(layout.worker_names)
+        yield from _ensure_data(job.record.as_config_map(blueprint.names), observed.record)
+    wanted = set() if suspended else set(blueprint.worker_names)
     if suspended:
         yield from _wind_down(observed)
     else:
         yield from _delete(pod for name, pod in observed.workers.items() if name not in wanted)
 
-    yield from _ensure_service(layout, observed.service)
-    running = [name for name in wanted if pods.is_running(observed.workers.get(name, {}))]
-    yield from _ensure_data(render.config_map(layout, running), observed.config_map)
+    yield from _ensure_service(blueprint, observed.service)
+    running = [name for name in wanted if pod_states.is_running(observed.workers.get(name, {}))]
+    yield from _ensure_data(objects.config_map(blueprint, running), observed.config_map)
     if observed.secret is None:
-        yield Create(render.secret(layout))
+        yield Create(objects.secret(blueprint))
     if not suspended:
-        yield from _ensure_pod_group(layout, observed.pod_group)
-        for index, name in enumerate(layout.worker_names):
+        yield from _ensure_pod_group(blueprint, observed.pod_group)
+        for index, name in enumerate(blueprint.worker_names):
             if name not in observed.workers:
-                yield Create(render.worker_pod(layout, index))
+                yield Create(objects.worker_pod(blueprint, index))
     if not (suspended and observed.launcher):
-        yield from launcher_actions(layout, observed, now)
+        yield from launcher_actions(blueprint, observed, now)
 
 
 def _wind_down(observed: Observed) -> Iterator[Action]:
     """mpirun goes first. If it saw its workers go, it would fail and use up a retry."""
     yield from stop_launcher(observed)
-    if observed.launcher_pod is None or pods.is_terminating(observed.launcher_pod):
+    if observed.launcher_pod is None or pod_states.is_terminating(observed.launcher_pod):
         yield from _delete([*observed.workers.values(), observed.pod_group])
 
 
 def _after_the_end(job: Accepted | Rejected, observed: Observed, now: datetime) -> Plan:
     status = with_counts(observed.status, replica_counts(observed))
     policy = (
-        job.layout.job.run_policy if isinstance(job, Accepted) else _cleanup_as_written(observed)
+        job.blueprint.job.run_policy if isinstance(job, Accepted) else _cleanup_as_written(observed)
     )
     expiry = later_by(status.get("completionTime"), policy.ttl_seconds_after_finished)
     workers = observed.workers.values()
@@ -132,7 +133,7 @@ def _after_the_end(job: Accepted | Rejected, observed: Observed, now: datetime) 
     if policy.clean_pod_policy == "All":
         doomed = [*workers, observed.pod_group]
     elif policy.clean_pod_policy == "Running" or never_launched:  # Idle workers hold their nodes.
-        doomed = [*(pod for pod in workers if not pods.has_ended(pod)), observed.pod_group]
+        doomed = [*(pod for pod in workers if not pod_states.has_ended(pod)), observed.pod_group]
     stopping = stop_launcher(observed) if holds(status, State.FAILED) else ()
     return Plan(_one_turn(chain(stopping, _delete(doomed))), status, wake_at=expiry)
 
@@ -153,8 +154,8 @@ def _ensure_data(wanted: Object, existing: Object | None) -> Iterator[Action]:
         yield Patch(existing, {"data": wanted["data"]})
 
 
-def _ensure_service(layout: Layout, existing: Object | None) -> Iterator[Action]:
-    wanted = render.service(layout)
+def _ensure_service(blueprint: Blueprint, existing: Object | None) -> Iterator[Action]:
+    wanted = objects.service(blueprint)
     if existing is None:
         yield Create(wanted)
         return
@@ -163,9 +164,9 @@ def _ensure_service(layout: Layout, existing: Object | None) -> Iterator[Action]
         yield Patch(existing, {"spec": changes})
 
 
-def _ensure_pod_group(layout: Layout, existing: Object | None) -> Iterator[Action]:
+def _ensure_pod_group(blueprint: Blueprint, existing: Object | None) -> Iterator[Action]:
     """Only the size is kept up: a gang scheduler fills in other fields, and respells amounts."""
-    wanted = pod_group(layout)
+    wanted = pod_group(blueprint)
     if wanted is None:
         return
     if existing is None:
@@ -195,7 +196,7 @@ def _difference(old: Object, new: Object) -> Object:
 
 
 def _delete(objects: Iterable[Object | None]) -> Iterator[Action]:
-    return (Delete(obj) for obj in objects if obj and not pods.is_terminating(obj))
+    return (Delete(obj) for obj in objects if obj and not pod_states.is_terminating(obj))
 
 
 def _one_turn(actions: Iterator[Action]) -> list[Action]:

@@ -1,6 +1,7 @@
 """The least that the controller must be allowed to do, as the rules of a Role or ClusterRole."""
 
-from mpikit.controller.kinds import (
+from mpikit.model.fields import Object
+from mpikit.pods.kinds import (
     BATCH_JOB,
     CONFIG_MAP,
     EVENT,
@@ -12,7 +13,6 @@ from mpikit.controller.kinds import (
     Kind,
     pod_group_kind,
 )
-from mpikit.model.fields import Object
 
 LEASE_NAME = "mpikit-controller"
 

@@ -7,7 +7,13 @@ from typing import NamedTuple
 from mpikit.controller.actions import Action, Rehearse
 from mpikit.controller.events import announcements, event
 from mpikit.controller.intake import Accepted, Rejected, take_in
-from mpikit.controller.kinds import (
+from mpikit.controller.observed import Observed, Refusal
+from mpikit.controller.plan import WRITES_PER_TURN, Plan, plan
+from mpikit.controller.store import Store
+from mpikit.controller.writer import Writer
+from mpikit.model.fields import Object
+from mpikit.pods.blueprint import RenderOptions
+from mpikit.pods.kinds import (
     BATCH_JOB,
     CONFIG_MAP,
     POD,
@@ -16,13 +22,7 @@ from mpikit.controller.kinds import (
     Kind,
     pod_group_kind,
 )
-from mpikit.controller.layout import RenderOptions
-from mpikit.controller.names import Names
-from mpikit.controller.observed import Observed, Refusal
-from mpikit.controller.plan import WRITES_PER_TURN, Plan, plan
-from mpikit.controller.store import Store
-from mpikit.controller.writer import Writer
-from mpikit.model.fields import Object
+from mpikit.pods.names import Names
 from mpikit.policies import Policy
 
 _REHEARSAL_SECONDS = 15.0
@@ -93,6 +93,6 @@ class Reconciler(NamedTuple):
 
 def _warnings_due(job: Accepted | Rejected, done: Action) -> Sequence[str]:
     """What the policy changed is told once, when the job's resolution is stored."""
-    if isinstance(job, Accepted) and done.target["metadata"]["name"] == job.layout.names.record:
+    if isinstance(job, Accepted) and done.target["metadata"]["name"] == job.blueprint.names.record:
         return job.warnings
     return ()

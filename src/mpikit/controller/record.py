@@ -7,10 +7,10 @@ import hashlib
 import json
 from typing import NamedTuple
 
-from mpikit.controller.kinds import CONFIG_MAP
-from mpikit.controller.names import Names
 from mpikit.model.errors import MpikitError
 from mpikit.model.fields import Json, Object
+from mpikit.pods.kinds import CONFIG_MAP
+from mpikit.pods.names import Names
 
 _KEY = "resolved.json"
 _VERSION = 1

@@ -12,12 +12,12 @@ from typing import NamedTuple
 from mpikit import __version__
 from mpikit.controller.client import REQUEST_SECONDS, Client
 from mpikit.controller.health import serving_health
-from mpikit.controller.layout import RenderOptions
 from mpikit.controller.lease import Elector
-from mpikit.controller.loop import Loop, Scope
+from mpikit.controller.loop import Loop, Remit
 from mpikit.controller.metrics import LEADER
 from mpikit.controller.reloading import reloading_policy
 from mpikit.model.errors import MpikitError
+from mpikit.pods.blueprint import RenderOptions
 from mpikit.policies import Policy
 
 _log = logging.getLogger(__name__)
@@ -26,7 +26,7 @@ _STUCK_SECONDS = 3 * REQUEST_SECONDS
 
 
 class ControllerOptions(NamedTuple):
-    scope: Scope
+    remit: Remit
     rendering: RenderOptions
     policy_file: str | None = None
     lease_seconds: int | None = None
@@ -62,8 +62,8 @@ class Controller:
         self._ticked_at = time.monotonic()
 
     def run(self, stopping: threading.Event) -> None:
-        scope = self._options.scope._asdict()
-        _log.info("starting", extra={"version": __version__, **scope})
+        remit = self._options.remit._asdict()
+        _log.info("starting", extra={"version": __version__, **remit})
         with ExitStack() as stack:
             if address := self._options.health_address:
                 stack.enter_context(serving_health(address, self._unhealthy, self._unready))
@@ -81,7 +81,7 @@ class Controller:
         policy = self._current_policy()
         self._loop = loop = Loop(
             self._client,
-            self._options.scope,
+            self._options.remit,
             self._options.rendering,
             self._current_policy,
             lambda: self._seconds_left(term),

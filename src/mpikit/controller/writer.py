@@ -8,13 +8,13 @@ from http import HTTPStatus
 from mpikit.controller.actions import Action, Create, Delete, Patch
 from mpikit.controller.client import REQUEST_SECONDS, ApiError, Client, Query
 from mpikit.controller.keys import fresh_key_pair
-from mpikit.controller.kinds import EVENT, MPI_JOB, POD, SECRET, Kind, path_of
-from mpikit.controller.names import MANAGED_LABELS, OPERATOR_LABELS, owner_of
 from mpikit.controller.observed import Refusal
 from mpikit.controller.status import timestamp
 from mpikit.controller.store import Store
 from mpikit.model.errors import MpikitError
 from mpikit.model.fields import Json, Object, with_value
+from mpikit.pods.kinds import EVENT, MPI_JOB, POD, SECRET, Kind, path_of
+from mpikit.pods.names import MANAGED_LABELS, OPERATOR_LABELS, owner_of
 
 _log = logging.getLogger(__name__)
 _SHORTEST_USEFUL_SECONDS = 0.5

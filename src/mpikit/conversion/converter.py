@@ -26,6 +26,9 @@ class Converter:
         self.strict = strict
         self._answers: dict[tuple[str, int], tuple[Object, Any]] = {}
 
+    def remember(self, manifest: Object, checked: Checked) -> None:
+        self._once("checked", manifest, lambda: checked)
+
     def checked(self, manifest: Object) -> Checked:
         return self._once(
             "checked", manifest, lambda: validate(manifest, self.settings, placeholders=self.strict)

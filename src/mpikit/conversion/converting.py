@@ -7,12 +7,12 @@ from mpikit.conversion.leftovers.annotation import without_annotation
 from mpikit.conversion.leftovers.keeping import Keeper
 from mpikit.conversion.moves import moves_between, source_of
 from mpikit.conversion.notes import Grade, Note
-from mpikit.conversion.reading import load_job
+from mpikit.conversion.reading import read_valid_job
+from mpikit.conversion.validation import validate
 from mpikit.model.edit import Move
 from mpikit.model.errors import InvalidJobError
 from mpikit.model.fields import Object, unshared
 from mpikit.model.finding import Severity
-from mpikit.model.job import Job
 from mpikit.model.settings import Settings
 from mpikit.model.shape import Shape
 from mpikit.schemas import Checked
@@ -25,8 +25,8 @@ class Conversion(NamedTuple):
     notes: tuple[Note, ...] = ()
     moves: tuple[Move, ...] = ()
     """From entries of the source to what became of them."""
-    job: Job | None = None
-    """What `manifest` holds, so that nobody need read it again. Only under `strict`."""
+    checked: Checked | None = None
+    """The validation of `manifest`, less its leftovers. Only under `strict`."""
     lost_leftovers: bool = False
     """Whether the annotation could not hold what the way back needs."""
 
@@ -37,26 +37,33 @@ def convert(
     settings: Settings = _NO_SETTINGS,
     leftovers: bool = True,
     strict: bool = True,
+    checked: Checked | None = None,
 ) -> Conversion:
     """Return the job in another shape, or raise `InvalidJobError`.
 
     With `leftovers`, an annotation keeps whatever the way back needs. Without `strict`, as for
     stored jobs, nothing is refused: a job that cannot be converted gets an empty spec.
+    Pass `checked` if the manifest has been validated already.
     """
     shape = require_shape(manifest)
     if shape is to:
-        return Conversion(unshared(manifest), job=load_job(manifest, settings) if strict else None)
+        if strict:
+            checked = checked or validate(manifest, settings)
+            read_valid_job(checked, settings)
+        return Conversion(unshared(manifest), checked=checked)
 
     keeper = Keeper(manifest, to, settings, strict)
     converter, visible = keeper.converter, without_annotation(manifest)
+    if checked and visible is manifest:
+        converter.remember(manifest, checked)
     job = converter.job(visible) if strict else None
     result, notes = keeper.convert(visible)
     moves: tuple[Move, ...] = ()
     arrived = None
     if job:
-        arrived = converter.sound_job(result)
-        moves = moves_between(job, manifest, arrived, result)
-        notes += _objections(converter.checked(result), manifest, to, moves)
+        arrived = converter.checked(result)
+        moves = moves_between(job, manifest, converter.sound_job(result), result)
+        notes += _objections(arrived, manifest, to, moves)
     obstacles: list[Note] = []
     if leftovers:
         result, obstacles = keeper.annotate(visible, result)

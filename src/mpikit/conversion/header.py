@@ -1,105 +1,78 @@
-"""Headers that name no MPIJob, and headers that name another version than the body has."""
+"""An apiVersion or a kind that no cluster knows."""
 
-from typing import NamedTuple
+import re
 
-from mpikit.model.edit import Fix, Set
+from mpikit.model.edit import Edit, Fix, Move, Set
 from mpikit.model.errors import InvalidJobError
 from mpikit.model.fields import Object
 from mpikit.model.finding import Finding, Severity
+from mpikit.model.manual import declare
 from mpikit.model.shape import GROUP, KIND, VERSIONS, Shape, shape_of
+from mpikit.model.spelling import closest
 
-_PROPOSAL = ("launcherSpec", "workerSpec")
-_ONLY_IN_PROPOSAL = (
-    *_PROPOSAL,
-    "processingUnits",
-    "processingUnitsPerNode",
-    "processingResourceType",
+MISSPELT_HEADER = declare(
+    "misspelt-header",
+    Severity.ERROR,
+    """The apiVersion or the kind is nearly an MPIJob's, but no cluster knows it.
+
+    kubectl answers "no matches for kind", and tools that select by kind pass over the job.
+    Correcting a spelling is a safe fix. Where the version is missing or does not exist, the
+    fix guesses one from the spec's layout, and is unsafe.
+    """,
 )
-_MARKS = {
-    Shape.V1ALPHA1: ("template",),
-    Shape.V1ALPHA2: _PROPOSAL,
-    Shape.V1ALPHA2_RELEASED: ("mpiReplicaSpecs",),
-    Shape.V1: ("mpiReplicaSpecs",),
-    Shape.V2BETA1: ("mpiReplicaSpecs",),
-}
-_DROPPED_AFTER = {
-    Shape.V1ALPHA2_RELEASED: ("mpiDistribution", "backoffLimit", "activeDeadlineSeconds"),
-    Shape.V1: ("cleanPodPolicy", "mainContainer"),
-}
-
-
-class Disagreement(NamedTuple):
-    finding: Finding
-    manifest: Object
-    """The manifest as it was probably meant, so that the rest of it can still be checked."""
-    shape: Shape
 
 
 def require_shape(manifest: Object) -> Shape:
     if shape := shape_of(manifest):
         return shape
-    raise InvalidJobError(unknown_header(manifest))
+    raise InvalidJobError(*check_header(manifest))
 
 
-def unknown_header(manifest: Object) -> Finding:
-    """Say why a manifest is of no known shape."""
-    if manifest.get("kind") != KIND:
-        key, hint = "kind", f"write kind: {KIND}"
+def check_header(job: Object) -> list[Finding]:
+    """Return what keeps a cluster from recognising `job` as an MPIJob."""
+    if shape_of(job):
+        return []
+    kind = _check(job, "kind", KIND, safe=True)
+    return _check(job, "apiVersion", *_api_version_meant(job)) + kind
+
+
+def _check(job: Object, name: str, meant: str, safe: bool) -> list[Finding]:
+    key = key_for(job, name)
+    written = job.get(key)
+    edits: list[Edit] = [] if key == name else [Move((key,), (name,))]
+    edits += [] if written == meant else [Set((name,), meant)]
+    if not edits:
+        return []
+    if key != name:
+        message = f"`{key}` must be spelt `{name}`"
+    elif written in (None, ""):
+        message = f"the job has no `{name}`"
     else:
-        key, hint = "apiVersion", f"write {GROUP}/ and one of {', '.join(VERSIONS)}"
-    written = manifest.get(key)
-    message = f"{key} is missing" if written is None else f"no MPIJob has the {key} {written!r}"
-    return Finding("misspelt-header", Severity.ERROR, message, hint, (key,))
+        message = f"no cluster knows an MPIJob by `{name}: {written}`"
+    hint = f"write `{name}: {meant}`" + ("" if safe else f" (versions: {', '.join(VERSIONS)})")
+    fix = Fix(tuple(edits), safe)
+    return [Finding(MISSPELT_HEADER, Severity.ERROR, message, hint, (key,), key != name, fix)]
 
 
-def check_body(manifest: Object, claimed: Shape) -> Disagreement | None:
-    spec = manifest.get("spec")
-    if not isinstance(spec, dict):
-        return None
-    if claimed is Shape.V1ALPHA2_RELEASED and any(key in spec for key in _ONLY_IN_PROPOSAL):
-        return _mixed_layouts(manifest, spec)
-    if _mark(spec, claimed):
-        return None
-    actual = _shape_of_body(spec)
-    return _mismatch(manifest, claimed, actual) if actual else None
+def _api_version_meant(job: Object) -> tuple[str, bool]:
+    """Return the likeliest apiVersion, and whether the job itself leaves no doubt about it."""
+    written = str(job.get(key_for(job, "apiVersion")))[:100]
+    version = re.split(r"[/.\\]", written)[-1].strip().lower()
+    if version in VERSIONS:
+        return f"{GROUP}/{version}", written != "v1"  # That one is the core group's.
+    spec = job.get("spec")
+    keys = spec.keys() if isinstance(spec, dict) else set()
+    if keys & {"launcherSpec", "workerSpec"}:
+        return f"{GROUP}/v1alpha2", False
+    if "template" in keys:
+        return f"{GROUP}/v1alpha1", False
+    return f"{GROUP}/{closest(version, ('v1alpha2', 'v2beta1')) or 'v2beta1'}", False
 
 
-def _mark(spec: Object, shape: Shape) -> str | None:
-    return next((key for key in _MARKS[shape] if key in spec), None)
-
-
-def _shape_of_body(spec: Object) -> Shape | None:
-    if "mpiReplicaSpecs" not in spec:
-        return next((shape for shape in _MARKS if _mark(spec, shape)), None)
-    older = (shape for shape, keys in _DROPPED_AFTER.items() if any(key in spec for key in keys))
-    return next(older, Shape.V2BETA1)
-
-
-def _mismatch(manifest: Object, claimed: Shape, actual: Shape) -> Disagreement:
-    hint = f"write apiVersion: {actual.api_version}"
-    if list(Shape).index(actual) < list(Shape).index(claimed):
-        hint += ", then let `mpikit migrate` move the job"
-    finding = Finding(
-        "header-body-mismatch",
-        Severity.ERROR,
-        f"the header says {claimed.version}, but the spec is laid out for {actual.version}: "
-        f"it has {_mark(manifest['spec'], actual)} and no {_MARKS[claimed][0]}",
-        hint,
-        ("apiVersion",),
-        fix=Fix((Set(("apiVersion",), actual.api_version),), safe=False),
+def key_for(data: Object, name: str) -> str:
+    """Return the key that stands for `name`, such as `Kind` or `piVersion`."""
+    if name in data:
+        return name
+    return (
+        closest(name, [key for key in data if isinstance(key, str) and len(key) < 20][:20]) or name
     )
-    return Disagreement(finding, {**manifest, "apiVersion": actual.api_version}, actual)
-
-
-def _mixed_layouts(manifest: Object, spec: Object) -> Disagreement:
-    strays = [key for key in spec if key in _ONLY_IN_PROPOSAL]
-    finding = Finding(
-        "mixed-layouts",
-        Severity.ERROR,
-        f"{strays[0]} and mpiReplicaSpecs belong to two different layouts of v1alpha2",
-        f"keep either mpiReplicaSpecs, as upstream released it, or {' and '.join(strays)}",
-        ("spec", strays[0]),
-        on_key=True,
-    )
-    released = {key: value for key, value in spec.items() if key not in (*strays, "replicas")}
-    return Disagreement(finding, {**manifest, "spec": released}, Shape.V1ALPHA2_RELEASED)

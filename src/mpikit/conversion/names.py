@@ -5,7 +5,22 @@ from collections.abc import Iterator
 
 from mpikit.model.fields import FieldPath, Object, value_at
 from mpikit.model.finding import Finding, Severity
+from mpikit.model.manual import declare
 from mpikit.model.shape import Shape
+
+INVALID_JOB_NAME = declare(
+    "invalid-job-name",
+    Severity.ERROR,
+    """The job's name cannot go into the names of its pods.
+
+    A worker's host name is NAME-worker-INDEX, and has at most 63 characters. That leaves 54 for the
+    name with up to 10 workers, and 53 with up to 100. The v2beta1 operator also wants a letter
+    first, and no dot. It stores a job that breaks these rules, and never starts it.
+
+    In older versions a dot is a warning, as is a name that only probably breaks a derived label.
+    """,
+)
+
 
 _LABEL_LENGTH = 63
 _GENERATED_SUFFIX = "xxxxx"
@@ -21,7 +36,7 @@ def check_name(manifest: Object, shape: Shape) -> Iterator[Finding]:
     if not name:
         return
     if fault := _bad_spelling(name, shape) or _too_long(name, shape, _last_worker(manifest), at):
-        yield Finding("invalid-job-name", *fault, at)
+        yield Finding(INVALID_JOB_NAME, *fault, at)
 
 
 def _bad_spelling(name: str, shape: Shape) -> tuple[Severity, str, str] | None:

@@ -5,7 +5,7 @@ from typing import NamedTuple
 from mpikit.conversion.adapting import adapt
 from mpikit.conversion.passage import Passage
 from mpikit.conversion.reading import read_job
-from mpikit.conversion.shapes import LAYOUTS
+from mpikit.conversion.shapes import SHAPES
 from mpikit.model.fields import Json, Object, value_at, with_value
 from mpikit.model.job import Job
 from mpikit.model.settings import Settings
@@ -26,7 +26,7 @@ def convert_plainly(job: Job, source: Object, to: Shape, settings: Settings) -> 
         pod = _with_nulls(role.pod, value_at(source, (*role.at, "spec")))
         template = with_value(role.template, ("spec",), pod)
         written = written.with_role(role._replace(template=template))
-    return Plain(_head(source, to) | LAYOUTS[to].write(written, settings), adapted, passage)
+    return Plain(_head(source, to) | SHAPES[to].write(written, settings), adapted, passage)
 
 
 def as_v2beta1(job: Job) -> Job:

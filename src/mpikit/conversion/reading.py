@@ -1,11 +1,11 @@
 """From a manifest to the job that its operator would run."""
 
 from mpikit.conversion.header import require_shape
-from mpikit.conversion.shapes import LAYOUTS
+from mpikit.conversion.shapes import SHAPES
 from mpikit.conversion.validation import validate
 from mpikit.model.errors import InvalidJobError
 from mpikit.model.fields import Object
-from mpikit.model.finding import Severity
+from mpikit.model.finding import errors_in
 from mpikit.model.job import Job, Units
 from mpikit.model.settings import Settings
 from mpikit.model.sizing import UNITS_PER_NODE_UNKNOWN, UNKNOWN_VALUE, allocate
@@ -14,7 +14,7 @@ from mpikit.schemas import Checked
 
 def read_job(sound: Object, settings: Settings) -> Job:
     """Read what `validate` found sound. Only a job with no launcher to speak of is refused."""
-    return LAYOUTS[require_shape(sound)].read(sound, settings)
+    return SHAPES[require_shape(sound)].read(sound, settings)
 
 
 def load_job(manifest: Object, settings: Settings, placeholders: bool = True) -> Job:
@@ -23,15 +23,16 @@ def load_job(manifest: Object, settings: Settings, placeholders: bool = True) ->
 
 
 def read_valid_job(checked: Checked, settings: Settings) -> Job:
-    if errors := [finding for finding in checked.findings if finding.severity is Severity.ERROR]:
+    if errors := errors_in(checked.findings):
         raise InvalidJobError(*errors)
     job = read_job(checked.sound, settings)
-    if isinstance(job.sizing, Units):
-        _refuse_impossible_size(job)
+    refuse_impossible_size(job)
     return job
 
 
-def _refuse_impossible_size(job: Job) -> None:
+def refuse_impossible_size(job: Job) -> None:
+    if not isinstance(job.sizing, Units):
+        return
     try:
         allocate(job)
     except InvalidJobError as error:

@@ -11,6 +11,8 @@ from mpikit.model.job import Job
 from mpikit.model.settings import Settings
 from mpikit.model.shape import Shape
 from mpikit.schemas import check
+from mpikit.schemas.unknown import UNKNOWN_FIELD, UNKNOWN_ROLE
+from mpikit.schemas.values import INVALID_VALUE, MISSING_FIELD
 
 _CRD_DEFAULTS: dict[FieldPath, object] = {
     ("spec", "slotsPerWorker"): 1,
@@ -28,7 +30,7 @@ def read_stored(manifest: Object, settings: Settings, will_run: bool) -> Job:
         manifest = _without_crd_defaults(manifest)
     checked = validate(manifest, settings, placeholders=False)
     errors = [finding for finding in checked.findings if finding.severity is Severity.ERROR]
-    if will_run and any(error.rule != "unknown-field" for error in errors):
+    if will_run and any(error.rule != UNKNOWN_FIELD for error in errors):
         raise InvalidJobError(*errors)
     job = read_job(checked.sound, settings)
     if not all(role.main for role in job.roles):
@@ -44,8 +46,8 @@ def is_storable(manifest: Object, shape: Shape, settings: Settings) -> bool:
 
 def _passes_crd(error: Finding) -> bool:
     is_free_text = error.path[-1:] in (("restartPolicy",), ("cleanPodPolicy",))
-    return error.rule in ("missing-field", "unknown-role") or (
-        error.rule == "invalid-value" and is_free_text
+    return error.rule in (MISSING_FIELD, UNKNOWN_ROLE) or (
+        error.rule == INVALID_VALUE and is_free_text
     )
 
 

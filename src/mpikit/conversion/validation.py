@@ -1,8 +1,9 @@
 """Everything that the API server or the job's own operator holds against a manifest."""
 
-from mpikit.conversion.header import check_body, unknown_header
+from mpikit.conversion.body import check_body
+from mpikit.conversion.header import check_header
 from mpikit.conversion.names import check_name
-from mpikit.conversion.shapes import LAYOUTS
+from mpikit.conversion.shapes import SHAPES
 from mpikit.model.fields import FieldPath, Object, exists, overlap, value_at
 from mpikit.model.finding import Finding, Severity
 from mpikit.model.placeholder import has_placeholder
@@ -17,7 +18,7 @@ def validate(
     """Check the header, the schema and the operator's own rules. This never raises."""
     shape = shape_of(manifest)
     if shape is None:
-        return Checked([unknown_header(manifest)], manifest, ((),))
+        return Checked(check_header(manifest), manifest, ((),))
     findings: list[Finding] = []
     if disagreement := check_body(manifest, shape):
         mismatch, manifest, shape = disagreement
@@ -28,7 +29,8 @@ def validate(
     doubtful = [*checked.doubtful]
     reported = [*doubtful, *(f.path for f in findings if f.severity is Severity.ERROR)]
     sound = checked.sound
-    for finding in (*check_name(sound, shape), *LAYOUTS[shape].check(sound, settings)):
+    about_name = () if partial else check_name(sound, shape)  # A patch with a target has any name.
+    for finding in (*about_name, *SHAPES[shape].check(sound, settings)):
         grounds = (finding.path, *finding.because)
         if any(overlap(ground, path) for path in reported for ground in grounds):
             continue

@@ -3,9 +3,9 @@
 from enum import StrEnum
 from typing import NamedTuple
 
-from mpikit.controller.layout import RenderOptions
 from mpikit.model.fields import Object
 from mpikit.model.settings import Settings
+from mpikit.pods.blueprint import RenderOptions
 
 OWN_NAMESPACE = "mpikit-system"
 WEBHOOK = "mpikit-webhook"

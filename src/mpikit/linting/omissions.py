@@ -1,10 +1,11 @@
 """Errors about what a job leaves out, which another file of a kustomization may supply."""
 
-import re
 from collections.abc import Sequence
 
+from mpikit.model.context import Part
 from mpikit.model.fields import Object, exists
 from mpikit.model.finding import Finding, Severity
+from mpikit.model.shape import display_name
 
 _SUPPLIED = frozenset(
     {"image", "replicas", "containers", "template", "spec", "Launcher", "Worker", "mpiReplicaSpecs"}
@@ -12,13 +13,18 @@ _SUPPLIED = frozenset(
 _MARK_AS_PARTIAL = "list the file under `partial:` in .mpikit.yaml"
 
 
-def find_omissions(manifest: Object, findings: Sequence[Finding]) -> list[Finding]:
-    return [
-        finding
-        for finding in findings
-        if finding.severity is Severity.ERROR
-        and (_lacks_field(manifest, finding) or _lacks_volumes(manifest, finding))
-    ]
+def weigh_omissions(findings: list[Finding], manifest: Object, part: Part) -> list[Finding]:
+    """Judge what a job leaves out by how likely it is that another file supplies it."""
+    if part in (Part.WHOLE, Part.PATCH):
+        return findings
+    omissions: list[Finding] = []
+    others: list[Finding] = []
+    for finding in findings:
+        is_omission = finding.severity is Severity.ERROR and (
+            _lacks_field(manifest, finding) or _lacks_volumes(manifest, finding)
+        )
+        (omissions if is_omission else others).append(finding)
+    return others + _explained(omissions, manifest, part) if omissions else findings
 
 
 def _lacks_field(manifest: Object, finding: Finding) -> bool:
@@ -31,20 +37,14 @@ def _lacks_volumes(manifest: Object, finding: Finding) -> bool:
     return bool(lists) and finding.fix is None and not exists(manifest, lists[0])
 
 
-def explain_omissions(
-    omissions: Sequence[Finding], file_name: str, *, is_resource: bool
-) -> list[Finding]:
-    """Return what to report in place of a job's omissions, of which there is at least one.
-
-    `is_resource` tells whether a kustomization lists the file among its resources.
-    """
+def _explained(omissions: Sequence[Finding], manifest: Object, part: Part) -> list[Finding]:
     first, *others = omissions
-    if re.search(r"(?<![a-z])patch(es)?(?![a-z])", file_name.lower()):
+    if part is Part.NAMED_LIKE_A_PATCH:
         more = f" (the first of {len(omissions)} omissions)" if others else ""
         hint = f"if this is a patch, {_MARK_AS_PARTIAL}; otherwise {first.hint}"
         return [first._replace(message=first.message + more, hint=hint)]
-    has_variables = "$(" in first.job  # kustomize's `vars`, so the job is plainly unfinished.
-    if is_resource or has_variables:
+    has_variables = "$(" in display_name(manifest)  # kustomize's `vars`: plainly unfinished.
+    if part is Part.BASE or has_variables:
         severity = Severity.HINT if has_variables else Severity.WARNING
         advice = f"if an overlay supplies it, lint with --render, or {_MARK_AS_PARTIAL}"
         return [

@@ -1,13 +1,14 @@
-"""How a rule is written, and the registry that all rules join."""
+"""How a rule on jobs is written, and the registry that all such rules join."""
 
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Collection, Iterable
+from enum import Enum, auto
 from typing import NamedTuple, TypeAlias
 
 from mpikit.model.edit import Fix
 from mpikit.model.fields import FieldPath
 from mpikit.model.finding import Finding, Severity
 from mpikit.model.job import Job
-from mpikit.model.report import RuleInfo
+from mpikit.model.manual import DECLARED, declare
 
 
 class Problem(NamedTuple):
@@ -24,60 +25,38 @@ class Problem(NamedTuple):
     """A lower severity than the rule's, where this job leaves room for doubt."""
 
 
+class Tag(Enum):
+    POD = auto()
+    """The rule finds what the API server refuses in a pod."""
+
+
 Check: TypeAlias = Callable[[Job], Iterable[Problem]]
 
 
 class Rule(NamedTuple):
     name: str
-    severity: Severity
-    documentation: str
-    check: Check | None
-    about: Sequence[str] = ()
-
-    @property
-    def info(self) -> RuleInfo:
-        summary, _, rest = self.documentation.strip().partition("\n\n")
-        paragraphs = (" ".join(paragraph.split()) for paragraph in rest.split("\n\n"))
-        return RuleInfo(
-            self.name, self.severity, " ".join(summary.split()), "\n\n".join(paragraphs)
-        )
+    check: Check
+    about: Collection[str] = ()
+    """If any, the rule is skipped for a job that has none of these keys: see `keys_of`."""
+    tags: Collection[Tag] = ()
 
     def finding(self, problem: Problem) -> Finding:
-        return Finding(
-            self.name,
-            problem.severity or self.severity,
-            problem.message,
-            problem.hint,
-            problem.at,
-            problem.on_key,
-            problem.fix,
-            problem.because,
-            problem.excerpt,
-        )
+        at, message, hint, on_key, fix, because, excerpt, severity = problem
+        severity = severity or DECLARED[self.name].severity
+        return Finding(self.name, severity, message, hint, at, on_key, fix, because, excerpt)
 
 
-REGISTRY: dict[str, Rule] = {}
+REGISTRY: list[Rule] = []
 """Filled by importing `mpikit.linting.rules`."""
 
 
-def rule(name: str, severity: Severity, about: Sequence[str] = ()) -> Callable[[Check], Check]:
-    """Register a check. Its docstring, a summary and then paragraphs, is the rule's manual.
-
-    A check that is `about` some keys is skipped for a job that has none of them: see `keys_of`.
-    """
+def rule(
+    name: str, severity: Severity, about: Collection[str] = (), tags: Collection[Tag] = ()
+) -> Callable[[Check], Check]:
+    """Register a check. Its docstring, a summary and then paragraphs, is the rule's manual."""
 
     def register(check: Check) -> Check:
-        _register(Rule(name, severity, check.__doc__ or "", check, about))
+        REGISTRY.append(Rule(declare(name, severity, check.__doc__ or ""), check, about, tags))
         return check
 
     return register
-
-
-def declare(name: str, severity: Severity, documentation: str) -> None:
-    """Register a rule whose findings a lower layer makes, such as the reader or the resolver."""
-    _register(Rule(name, severity, documentation, None))
-
-
-def _register(new: Rule) -> None:
-    if REGISTRY.setdefault(new.name, new) is not new:
-        raise ValueError(f"two rules are named {new.name}")

@@ -6,9 +6,20 @@ from typing import NamedTuple
 
 from mpikit.model.fields import Object, value_at
 from mpikit.model.finding import Finding, Severity
+from mpikit.model.manual import declare
 from mpikit.model.spelling import closest
 
-INVALID_IGNORE = "invalid-ignore"
+INVALID_IGNORE = declare(
+    "invalid-ignore",
+    Severity.ERROR,
+    """An ignore comment or annotation names no rule, or one that does not exist.
+
+    It would silence nothing, while its reader believes that it does. Write
+    `# mpikit: ignore[rule-name]`, with a name from `mpikit rules`.
+    """,
+)
+
+
 ANNOTATION = "mpikit/ignore"
 MARKER = "mpikit:"
 """A file without this text has no directive, so its comments need not be found."""

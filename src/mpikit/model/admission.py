@@ -10,16 +10,57 @@ from mpikit.model import footprint
 from mpikit.model.fields import FieldPath, Object
 from mpikit.model.finding import Finding, Severity
 from mpikit.model.job import Role
+from mpikit.model.manual import declare
 from mpikit.model.placeholder import has_placeholder
 from mpikit.model.quantity import Quantity
 from mpikit.model.resources import GPU, is_extended, stated
 from mpikit.model.spelling import closest
 
-INVALID_NAME = "invalid-resource-name"
-INVALID_AMOUNT = "invalid-resource-amount"
-REQUEST_ABOVE_LIMIT = "request-above-limit"
-REQUEST_DIFFERS = "request-differs-from-limit"
-INVALID_POD_RESOURCES = "invalid-pod-resources"
+INVALID_NAME = declare(
+    "invalid-resource-name",
+    Severity.ERROR,
+    """A container asks for a resource by a name that Kubernetes does not accept.
+
+    Without a domain there are only `cpu`, `memory`, `ephemeral-storage` and `hugepages-SIZE`.
+    A device has its vendor's domain, as in `nvidia.com/gpu`. The job is stored, and its pods
+    are refused.
+    """,
+)
+INVALID_AMOUNT = declare(
+    "invalid-resource-amount",
+    Severity.ERROR,
+    """No container can have this amount of a resource.
+
+    Amounts are never negative, devices come whole, and huge pages come in whole pages beside
+    a request or limit for cpu or memory. The job is stored, and its pods are refused.
+    """,
+)
+REQUEST_ABOVE_LIMIT = declare(
+    "request-above-limit",
+    Severity.ERROR,
+    """A container requests more than its own limit.
+
+    The job is stored, and its pods are refused. A limit of 0 counts as a limit here.
+    """,
+)
+REQUEST_DIFFERS = declare(
+    "request-differs-from-limit",
+    Severity.ERROR,
+    """A request for a device or for huge pages has no equal limit.
+
+    Kubernetes never overcommits these, and refuses the pod. A limit alone is enough: the
+    request then follows it.
+    """,
+)
+INVALID_POD_RESOURCES = declare(
+    "invalid-pod-resources",
+    Severity.ERROR,
+    """A pod's own `resources` do not fit its containers.
+
+    They may name only cpu, memory and huge pages, must cover what the containers request
+    together, and no container's limit may be above the pod's.
+    """,
+)
 
 STANDARD = ("cpu", "memory", "ephemeral-storage")
 

@@ -1,5 +1,6 @@
 """What mpikit has to say about a manifest, and where."""
 
+from collections.abc import Iterable
 from enum import StrEnum
 from typing import NamedTuple
 
@@ -67,6 +68,10 @@ class Finding(NamedTuple):
         place = f"{self.location}: " if self.location else ""
         advice = f"; {self.hint}" if self.hint else ""
         return f"{place}{self.severity}[{self.rule}] {self.message}{advice}"
+
+
+def errors_in(findings: Iterable[Finding]) -> list[Finding]:
+    return [finding for finding in findings if finding.severity is Severity.ERROR]
 
 
 class Skipped(NamedTuple):

@@ -4,15 +4,7 @@ from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
 from mpikit.model.finding import Finding, Severity, Skipped
-
-
-class RuleInfo(NamedTuple):
-    name: str
-    severity: Severity
-    summary: str
-    """One sentence that names the problem."""
-    explanation: str
-    """Paragraphs on why it matters and what to do."""
+from mpikit.model.manual import Manual
 
 
 class CheckedJob(NamedTuple):
@@ -29,7 +21,7 @@ class Report(NamedTuple):
     skipped: Sequence[Skipped] = ()
     jobs: Sequence[CheckedJob] = ()
     files: int = 0
-    rules: Mapping[str, RuleInfo] = {}
+    rules: Mapping[str, Manual] = {}
     """The rules that the findings name. A policy's own rules may be missing."""
     hidden_hints: int = 0
     """Hints that were found and not asked for."""

@@ -6,12 +6,53 @@ from mpikit.model.errors import InvalidJobError
 from mpikit.model.fields import FieldPath, Json, format_path, value_at, with_value
 from mpikit.model.finding import Finding, Severity
 from mpikit.model.job import Job, Replicas, Role, Units
+from mpikit.model.manual import declare
 from mpikit.model.placeholder import Placeholder, has_placeholder
 from mpikit.model.quantity import Quantity
 from mpikit.model.resources import is_accelerator
 
-UNKNOWN_VALUE = "unknown-value"
-UNITS_PER_NODE_UNKNOWN = "units-per-node-unknown"
+INVALID_SIZING = declare(
+    "invalid-sizing",
+    Severity.ERROR,
+    """A count of processing units is not a whole number of at least 1.
+
+    The total is divided by what one worker holds, so neither can be zero, negative or a
+    fraction.
+    """,
+)
+UNITS_NOT_DIVISIBLE = declare(
+    "units-not-divisible",
+    Severity.ERROR,
+    """The total of processing units does not fill whole nodes.
+
+    A total above one node's worth is spread over equal workers, each a whole node. The
+    operator stores a job that leaves a remainder, and never starts it.
+    """,
+)
+UNITS_PER_NODE_UNKNOWN = declare(
+    "units-per-node-unknown",
+    Severity.HINT,
+    """The number of workers depends on a flag of the operator, which mpikit was not told.
+
+    A job that states only a total was divided by the operator's `--gpus-per-node`. mpikit
+    never guesses it: pass `--units-per-node`, or set `processing.unitsPerNode` in the policy.
+
+    Until then lint leaves out the checks on size. Under a policy that makes this a warning,
+    and for `resolve`, `render` and conversions that need the number it is an error.
+    """,
+)
+UNKNOWN_VALUE = declare(
+    "unknown-value",
+    Severity.HINT,
+    """A placeholder such as `${WORKERS}` stands for a value, so the job was checked in part.
+
+    No rule judges a value that it cannot know. To check the whole job, fill the values in
+    first: `envsubst < job.yaml | mpikit lint -`.
+
+    Where the job's size depends on a placeholder, this is a warning under a policy, and an
+    error for `resolve` and `render`.
+    """,
+)
 
 
 class Allocation(NamedTuple):
@@ -65,14 +106,14 @@ def _fill_nodes(job: Job, sizing: Units) -> tuple[int, int]:
     total_at = job.path_of("total")
     total = _known(sizing.total, total_at)
     if total < 0:
-        raise _invalid("invalid-sizing", total_at, f"a job cannot run on {total} units", _POSITIVE)
+        raise _invalid(INVALID_SIZING, total_at, f"a job cannot run on {total} units", _POSITIVE)
     per_node, per_node_at = _units_per_node(job, sizing, total)
     if total <= per_node:
         return 1, total
     if total % per_node:
         below = total - total % per_node
         raise _invalid(
-            "units-not-divisible",
+            UNITS_NOT_DIVISIBLE,
             total_at,
             f"{total} units of {sizing.resource} do not fill whole nodes of {per_node}",
             f"use {below} or {below + per_node}",
@@ -89,7 +130,7 @@ def _units_per_node(job: Job, sizing: Units, total: int) -> tuple[int, FieldPath
         at = _limit_path(job, sizing.resource)
         if limit.whole is None or limit.whole < 1:
             message = f"a limit of {limit} cannot count the processing units of a worker"
-            raise _invalid("invalid-sizing", at, message, _POSITIVE)
+            raise _invalid(INVALID_SIZING, at, message, _POSITIVE)
         return limit.whole, at
     at = job.path_of("per_node")
     if sizing.per_node is None:
@@ -105,7 +146,7 @@ def _units_per_node(job: Job, sizing: Units, total: int) -> tuple[int, FieldPath
         )
     per_node = _known(sizing.per_node, at)
     if per_node < 1:
-        raise _invalid("invalid-sizing", at, f"a node cannot hold {per_node} units", _POSITIVE)
+        raise _invalid(INVALID_SIZING, at, f"a node cannot hold {per_node} units", _POSITIVE)
     return per_node, at
 
 

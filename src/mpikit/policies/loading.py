@@ -2,7 +2,6 @@
 
 from collections.abc import Iterator
 
-from mpikit.manifests import Document, Source
 from mpikit.model.errors import MpikitError
 from mpikit.model.fields import FieldPath, Json
 from mpikit.model.finding import Severity
@@ -12,14 +11,15 @@ from mpikit.model.terms import Key, Term
 from mpikit.policies import document as models
 from mpikit.policies.consistency import contradictions
 from mpikit.policies.policy import Policy
-from mpikit.policies.rules import Rule, compile_fault
+from mpikit.policies.rules import Requirement, compile_fault
 from mpikit.policies.scopes import Scope
 from mpikit.policies.validation import Mistake, Section, located, only_document, validated
+from mpikit.text import Document, TextFile
 
 _NOT_TERMS = ("version", "scopes", "rules", "name", "match")
 
 
-def policy_from(source: Source) -> Policy:
+def policy_from(source: TextFile) -> Policy:
     document = only_document(source)
     if document is None:
         raise MpikitError(f"{source.name}:1: the policy is empty; it needs at least `version: 1`")
@@ -83,10 +83,10 @@ def _keys(path: FieldPath, value: Json, model: models.Layer) -> list[Key]:
     return [("jobMax", each, last) for each in SECTIONS if f"{each}.{last}" not in model.job_max]
 
 
-def _rule(document: Document, model: models.Rule, index: int) -> Rule:
+def _rule(document: Document, model: models.Rule, index: int) -> Requirement:
     location = document.locate(("rules", index, "require"))
     place = f"{location.file}:{location.span.line}"
-    return Rule(model.name, model.require, model.message, Severity(model.severity), place)
+    return Requirement(model.name, model.require, model.message, Severity(model.severity), place)
 
 
 def _in_names_and_matches(model: models.PolicyDocument) -> Iterator[Mistake]:
@@ -101,7 +101,7 @@ def _in_names_and_matches(model: models.PolicyDocument) -> Iterator[Mistake]:
             yield Mistake(("scopes", index, "match"), message)
 
 
-def _in_rules(rules: list[Rule]) -> Iterator[Mistake]:
+def _in_rules(rules: list[Requirement]) -> Iterator[Mistake]:
     for index, rule in enumerate(rules):
         if fault := compile_fault(rule):
             yield Mistake(

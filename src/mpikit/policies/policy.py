@@ -7,18 +7,28 @@ from typing import NamedTuple
 from mpikit.model.fields import Json, Object, value_at
 from mpikit.model.finding import Finding, Severity
 from mpikit.model.job import Job, RoleName
+from mpikit.model.manual import declare
 from mpikit.model.placeholder import has_placeholder
 from mpikit.model.settings import Settings
 from mpikit.model.terms import Terms
-from mpikit.policies.rules import Rule, check_rules
+from mpikit.policies.rules import Requirement, check_rules
 from mpikit.policies.scopes import Scope
 
-SCOPE_SKIPPED = "policy-scope-skipped"
+SCOPE_SKIPPED = declare(
+    "policy-scope-skipped",
+    Severity.WARNING,
+    """Some of the policy's scopes could not be evaluated, so the cluster may answer otherwise.
+
+    A job that names no namespace gets one when it is applied: pass it as `--namespace`. A
+    placeholder in a name or a label has the same effect on the scopes that match on it.
+    """,
+)
+
 
 _MAX_REMEMBERED = 1024
 
 
-class Selection(NamedTuple):
+class Ruling(NamedTuple):
     """What a policy says to one job."""
 
     terms: Mapping[RoleName, Terms]
@@ -27,7 +37,7 @@ class Selection(NamedTuple):
 
 
 class Policy:
-    def __init__(self, file: str, scopes: Sequence[Scope], rules: Sequence[Rule]) -> None:
+    def __init__(self, file: str, scopes: Sequence[Scope], rules: Sequence[Requirement]) -> None:
         """`scopes` begin with the top level."""
         self.file = file
         self._scopes = tuple(scopes)
@@ -41,8 +51,8 @@ class Policy:
 
     def settings(self, base: Settings, manifest: Json = None) -> Settings:
         """Fill in what `base` leaves open. The scopes count only if a manifest is given."""
-        selection = self.select(_metadata(manifest), base.namespace)
-        stated = selection.terms[RoleName.WORKER].under("processing")
+        ruling = self.select(_metadata(manifest), base.namespace)
+        stated = ruling.terms[RoleName.WORKER].under("processing")
         processing = {key: term.value for key, term in stated.items()}
         return base._replace(
             units_per_node=base.units_per_node or processing.get("unitsPerNode"),
@@ -51,14 +61,14 @@ class Policy:
 
     def select(
         self, metadata: Object, fallback_namespace: str | None, placeholders: bool = False
-    ) -> Selection:
+    ) -> Ruling:
         namespace = metadata.get("namespace")
         if not namespace or not isinstance(namespace, str) or has_placeholder(namespace):
             namespace = fallback_namespace
         answers = [scope.matches(metadata, namespace, placeholders) for scope in self._scopes]
         terms = self._terms(tuple(index for index, answer in enumerate(answers) if answer))
         skipped = [s for s, answer in zip(self._scopes, answers, strict=True) if answer is None]
-        return Selection(terms, namespace, (self._skipped(skipped, namespace),) if skipped else ())
+        return Ruling(terms, namespace, (self._skipped(skipped, namespace),) if skipped else ())
 
     def check_rules(self, job: Job, namespace: str | None, placeholders: bool) -> list[Finding]:
         return check_rules(self._rules, job, namespace, placeholders) if self._rules else []

@@ -9,19 +9,36 @@ from mpikit.model.fields import FieldPath, Object, leaves, value_at
 from mpikit.model.finding import Finding, Severity
 from mpikit.model.footprint import SECTIONS, unknown_amounts
 from mpikit.model.job import Job
+from mpikit.model.manual import declare
 from mpikit.model.placeholder import has_placeholder
 from mpikit.policies.expressions import evaluator, fault_in, names, reads
 from mpikit.policies.view import source_of, view_of
 
-BROKEN = "policy-rule"
-NOT_EVALUATED = "policy-rule-error"
+BROKEN = declare(
+    "policy-rule",
+    Severity.ERROR,
+    """The job breaks one of the platform's own rules.
+
+    The message begins with the rule's name. Its severity is the one that the policy gives it.
+    """,
+)
+NOT_EVALUATED = declare(
+    "policy-rule-error",
+    Severity.ERROR,
+    """One of the platform's own rules could not be evaluated, which never counts as a pass.
+
+    Most often the rule reads a key that this job does not have. It is only a warning where a
+    placeholder or a missing namespace keeps the answer open until the job is applied.
+    """,
+)
+
 
 _MAX_SUSPECTS = 16
 _SCRIPTS = ("command", "args", "env")
 _WAY_OUT = "fill in the job's placeholders, and pass --namespace if it names none"
 
 
-class Rule(NamedTuple):
+class Requirement(NamedTuple):
     name: str
     require: str
     message: str
@@ -29,7 +46,7 @@ class Rule(NamedTuple):
     place: str
 
 
-def compile_fault(rule: Rule) -> str | None:
+def compile_fault(rule: Requirement) -> str | None:
     """Say why a rule can never be evaluated, if it cannot."""
     try:
         return fault_in(rule.require)
@@ -41,7 +58,7 @@ def compile_fault(rule: Rule) -> str | None:
 
 
 def check_rules(
-    rules: Sequence[Rule], job: Job, namespace: str | None, placeholders: bool
+    rules: Sequence[Requirement], job: Job, namespace: str | None, placeholders: bool
 ) -> list[Finding]:
     view = view_of(job, namespace)
     evaluate = evaluator(view)
@@ -65,7 +82,7 @@ def check_rules(
     return findings
 
 
-def _cause(rule: Rule, job: Job, view: Object) -> FieldPath:
+def _cause(rule: Requirement, job: Job, view: Object) -> FieldPath:
     """Return the first container that breaks the rule alone, else the first field that it reads."""
     read = reads(rule.require)
 
@@ -83,7 +100,7 @@ def _cause(rule: Rule, job: Job, view: Object) -> FieldPath:
     return source_of(job, *read[0]) if read else ("metadata", "name")
 
 
-def _unfilled(rule: Rule, job: Job, view: Object) -> Iterator[str]:
+def _unfilled(rule: Requirement, job: Job, view: Object) -> Iterator[str]:
     """Name the placeholders that the rule may have read."""
     for field, below in reads(rule.require):
         if field == "total":  # It leaves out the amounts that are not known.
@@ -98,7 +115,7 @@ def _unfilled(rule: Rule, job: Job, view: Object) -> Iterator[str]:
                 yield f"{value} is not filled in yet"
 
 
-def _absent(rule: Rule, view: Object) -> str | None:
+def _absent(rule: Requirement, view: Object) -> str | None:
     """In a cluster every job has a namespace, and one without a size is refused anyway."""
     missing = (field for field, _ in reads(rule.require) if field not in view)
     return next((f"job.{field} is not known" for field in missing), None)

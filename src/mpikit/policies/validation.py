@@ -7,11 +7,11 @@ from pydantic import BaseModel, ConfigDict, ValidationError
 from pydantic.alias_generators import to_camel
 from pydantic_core import ErrorDetails
 
-from mpikit.manifests import Document, Source, read_documents, read_source
 from mpikit.model.errors import MpikitError
 from mpikit.model.fields import FieldPath, format_path
 from mpikit.model.finding import Severity
 from mpikit.model.spelling import closest
+from mpikit.text import Document, TextFile, read_documents, read_text
 
 _EXPECTED = {
     "bool_type": "true or false",
@@ -40,11 +40,11 @@ class Mistake(NamedTuple):
 
 def load_document(path: str, model: type[Model]) -> Model:
     """Read a file of one document, or raise `MpikitError`. An empty file is an empty mapping."""
-    document = only_document(read_source(path))
+    document = only_document(read_text(path))
     return validated(document, model) if document else model.model_validate({})
 
 
-def documents_of(source: Source) -> list[Document]:
+def documents_of(source: TextFile) -> list[Document]:
     """Return a file's documents, unless its YAML is broken or states a key twice."""
     documents, findings = read_documents(source)
     if errors := [str(each) for each in findings if each.severity is not Severity.HINT]:
@@ -52,7 +52,7 @@ def documents_of(source: Source) -> list[Document]:
     return list(documents)
 
 
-def only_document(source: Source) -> Document | None:
+def only_document(source: TextFile) -> Document | None:
     documents = documents_of(source)
     if len(documents) > 1:
         raise MpikitError(f"{documents[1].locate(())}: a second document; this file takes only one")

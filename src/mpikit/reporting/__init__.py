@@ -15,8 +15,10 @@ _MODULES = {
 FORMATS = tuple(_MODULES)
 
 
-def render(format: str, report: Report, color: bool = False) -> str:
+def format_report(format: str, report: Report, color: bool = False) -> str:
     """Return the whole report in one of `FORMATS`. Only `text` has colours."""
     module = import_module(f"{__name__}.{_MODULES[format]}")
-    rendered: str = module.render(report, color) if format == "text" else module.render(report)
+    rendered: str = (
+        module.format_report(report, color) if format == "text" else module.format_report(report)
+    )
     return rendered

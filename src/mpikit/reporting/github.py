@@ -11,7 +11,7 @@ _IN_MESSAGES = str.maketrans({"%": "%25", "\r": "%0D", "\n": "%0A"})
 _IN_PROPERTIES = _IN_MESSAGES | str.maketrans({":": "%3A", ",": "%2C"})
 
 
-def render(report: Report) -> str:
+def format_report(report: Report) -> str:
     repository = Repository()
     # GitHub shows only the first few annotations of a step.
     errors_first = (

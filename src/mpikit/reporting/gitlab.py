@@ -12,7 +12,7 @@ from mpikit.reporting.summary import described
 _SEVERITIES = {Severity.ERROR: "major", Severity.WARNING: "minor", Severity.HINT: "info"}
 
 
-def render(report: Report) -> str:
+def format_report(report: Report) -> str:
     issues = [_issue(*identified) for identified in Repository().identified(report.findings)]
     return json.dumps(issues, indent=2) + "\n"
 

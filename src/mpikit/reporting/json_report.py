@@ -10,7 +10,7 @@ from mpikit.reporting.repository import Repository
 VERSION = 1
 
 
-def render(report: Report) -> str:
+def format_report(report: Report) -> str:
     identified = zip(report.findings, Repository().identified(report.findings), strict=True)
     partly = [job for job in report.jobs if job.partly]
     document = {

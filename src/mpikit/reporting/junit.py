@@ -18,7 +18,7 @@ class _Case(NamedTuple):
     findings: list[Finding]
 
 
-def render(report: Report) -> str:
+def format_report(report: Report) -> str:
     cases: dict[str, list[Element]] = defaultdict(list)
     for case in _cases(report):
         cases[case.job.file].append(_checked(case, report))

@@ -9,7 +9,8 @@ from urllib.parse import quote
 from mpikit import __version__
 from mpikit.model.fields import Object
 from mpikit.model.finding import Finding, Severity
-from mpikit.model.report import Report, RuleInfo
+from mpikit.model.manual import Manual
+from mpikit.model.report import Report
 from mpikit.reporting.escaping import printable
 from mpikit.reporting.repository import Repository
 from mpikit.reporting.summary import described
@@ -21,7 +22,7 @@ _LEVELS = {Severity.ERROR: "error", Severity.WARNING: "warning", Severity.HINT: 
 _LONGEST_DESCRIPTION = 1024
 
 
-def render(report: Report) -> str:
+def format_report(report: Report) -> str:
     repository = Repository()
     rules = {finding.rule: _rule_of(finding, report) for finding in report.findings}
     indexes = {name: index for index, name in enumerate(rules)}
@@ -39,12 +40,12 @@ def render(report: Report) -> str:
     return json.dumps({"$schema": _SCHEMA, "version": "2.1.0", "runs": [run]}, indent=2) + "\n"
 
 
-def _rule_of(finding: Finding, report: Report) -> RuleInfo:
+def _rule_of(finding: Finding, report: Report) -> Manual:
     summary = f"The job breaks the policy's rule {printable(finding.rule)}."
-    return report.rules.get(finding.rule) or RuleInfo(finding.rule, finding.severity, summary, "")
+    return report.rules.get(finding.rule) or Manual(finding.rule, finding.severity, summary)
 
 
-def _rule(rule: RuleInfo) -> Object:
+def _rule(rule: Manual) -> Object:
     manual = f"{rule.summary}\n\n{rule.explanation}".strip()
     return {
         "id": rule.name,

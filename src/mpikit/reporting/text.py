@@ -13,7 +13,7 @@ from mpikit.reporting.summary import remarks, verdict
 _STDIN = "<stdin>"
 
 
-def render(report: Report, color: bool = False) -> str:
+def format_report(report: Report, color: bool = False) -> str:
     jobs_by_file = Counter(job.file for job in report.jobs)
 
     def needs_job_name(finding: Finding) -> bool:

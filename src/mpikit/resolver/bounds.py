@@ -9,16 +9,57 @@ from mpikit.model.fields import FieldPath
 from mpikit.model.finding import Finding, Severity
 from mpikit.model.footprint import SECTIONS, Footprint
 from mpikit.model.job import Role
+from mpikit.model.manual import declare
 from mpikit.model.resources import stated
 from mpikit.model.terms import Key, Term, Terms
 from mpikit.resolver.resolution import Step
 from mpikit.resolver.sheet import Sheet
 
-ABOVE_MAX = "policy-max"
-BELOW_MIN = "policy-min"
-ABOVE_RATIO = "policy-ratio"
-REQUIRED = "policy-required"
-NO_LIMIT = "policy-no-limit"
+ABOVE_MAX = declare(
+    "policy-max",
+    Severity.ERROR,
+    """A request or a limit is above the policy's `max`.
+
+    `max` holds for every container, init containers and sidecars too, and `pod.max` for a
+    pod's total. With `onExceed: clamp` a container's value is lowered instead, unless it
+    counts devices or processing units.
+    """,
+)
+BELOW_MIN = declare(
+    "policy-min",
+    Severity.ERROR,
+    """A request or a limit is below the policy's `min`.
+
+    `min` judges the values that a container states or is given, and `pod.min` a pod's total.
+    """,
+)
+ABOVE_RATIO = declare(
+    "policy-ratio",
+    Severity.ERROR,
+    """A limit is more times its request than the policy's `maxRatio` allows.
+
+    As in a LimitRange, a missing request or limit breaks the ratio too, and so does a 0.
+    """,
+)
+REQUIRED = declare(
+    "policy-required",
+    Severity.ERROR,
+    """A container or a pod lacks a request or a limit that the policy lists as `required`.
+
+    A namespace with a quota on cpu or memory refuses such pods. Defaults count, and so does
+    a limit in place of a missing request.
+    """,
+)
+NO_LIMIT = declare(
+    "policy-no-limit",
+    Severity.HINT,
+    """A container has no limit for a resource that the policy gives a `max`.
+
+    A `max` judges stated values and adds none, so this container can use more. A platform
+    closes the gap with `containerDefaults` or `required`.
+    """,
+)
+
 
 _GROUPS = (("min",), ("max",), ("maxRatio",), ("required", "requests"), ("required", "limits"))
 

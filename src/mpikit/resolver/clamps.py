@@ -3,12 +3,21 @@
 from mpikit.model.admission import is_exclusive
 from mpikit.model.finding import Severity
 from mpikit.model.footprint import SECTIONS
+from mpikit.model.manual import declare
 from mpikit.model.quantity import Quantity
 from mpikit.model.terms import Terms
 from mpikit.resolver.resolution import Step
 from mpikit.resolver.sheet import Sheet
 
-CLAMPED = "policy-clamped"
+CLAMPED = declare(
+    "policy-clamped",
+    Severity.WARNING,
+    """The policy changes a value that the job states.
+
+    Under `onExceed: clamp` the job runs, but not with what its manifest says. `mpikit resolve
+    --write` puts the real values into the file.
+    """,
+)
 
 
 def clamp_to_bounds(sheet: Sheet, terms: Terms) -> None:

@@ -6,13 +6,22 @@ from mpikit.model import footprint
 from mpikit.model.fields import FieldPath
 from mpikit.model.finding import Finding, Severity
 from mpikit.model.job import Job, RoleName, Units
+from mpikit.model.manual import declare
 from mpikit.model.plurals import counted
 from mpikit.model.quantity import Notation, Quantity
 from mpikit.model.terms import Term, Terms
 from mpikit.resolver.bounds import largest_share
 from mpikit.resolver.sheet import Sheet
 
-ABOVE_JOB_MAX = "policy-job-max"
+ABOVE_JOB_MAX = declare(
+    "policy-job-max",
+    Severity.ERROR,
+    """The whole job is larger than the policy's `jobMax`.
+
+    The total is the launcher's pod and all workers' pods. It is never clamped: fewer workers
+    would no longer match the ranks that mpirun asks for.
+    """,
+)
 
 
 def judge_job(job: Job, sheets: Mapping[RoleName, list[Sheet]], terms: Terms) -> Iterator[Finding]:

@@ -10,6 +10,7 @@ from mpikit.model.fields import FieldPath
 from mpikit.model.finding import Finding, Severity
 from mpikit.model.footprint import SECTIONS
 from mpikit.model.job import Job, RoleName, Units
+from mpikit.model.manual import declare
 from mpikit.model.placeholder import has_placeholder
 from mpikit.model.quantity import Quantity, QuantityError
 from mpikit.model.sizing import unknown_value
@@ -17,7 +18,18 @@ from mpikit.model.spelling import closest
 from mpikit.resolver.resolution import OVERRIDES, Step
 from mpikit.resolver.sheet import Sheet
 
-INVALID_OVERRIDE = "invalid-override"
+INVALID_OVERRIDE = declare(
+    "invalid-override",
+    Severity.ERROR,
+    """An entry of the `mpikit/overrides` annotation, or a `--set`, cannot be applied.
+
+    An override is written like `Worker.limits.memory=64Gi`, and the annotation separates
+    them with commas or line breaks. The resource that a job's workers are counted by cannot
+    be overridden.
+    """,
+)
+
+
 ANNOTATION_AT: FieldPath = ("metadata", "annotations", OVERRIDES)
 
 _VERSION = "version=1"

@@ -4,13 +4,12 @@
 """
 
 from mpikit.schemas.checker import Checked, check, without_placeholder_blocks
-from mpikit.schemas.publishing import jsonschema_errors, schema_for
+from mpikit.schemas.publishing import schema_for
 from mpikit.schemas.quoting import with_written_text
 
 __all__ = [
     "Checked",
     "check",
-    "jsonschema_errors",
     "schema_for",
     "with_written_text",
     "without_placeholder_blocks",

@@ -2,7 +2,6 @@
 
 import re
 from collections.abc import Iterator
-from functools import cache
 from typing import Any
 
 from jsonschema import Draft202012Validator, SchemaError, ValidationError, validators
@@ -13,12 +12,20 @@ from referencing.exceptions import Unresolvable
 from mpikit.model.errors import MpikitError
 from mpikit.model.fields import FieldPath, Json, Object
 from mpikit.model.finding import Finding, Severity
+from mpikit.model.manual import declare
 from mpikit.model.placeholder import has_placeholder
-from mpikit.model.shape import Shape
-from mpikit.schemas.publishing import schema_for
 from mpikit.schemas.wording import described, field_name
 
-SCHEMA_VIOLATION = "schema-violation"
+SCHEMA_VIOLATION = declare(
+    "schema-violation",
+    Severity.ERROR,
+    """A job breaks the JSON Schema that `--schema` names.
+
+    Such a schema holds an organisation's own conventions, and is checked besides mpikit's. The
+    `description` of the part that failed becomes the finding's advice.
+    """,
+)
+
 
 _LONGEST_MESSAGE = 200
 
@@ -90,11 +97,6 @@ class JsonSchema:
         description = schema.get("description") if isinstance(schema, dict) else None
         hint = f"{self.name} says: {description}" if description else f"{self.name} demands this"
         return Finding(SCHEMA_VIOLATION, Severity.ERROR, message, hint, path, on_key)
-
-
-@cache
-def published_schema(shape: Shape) -> JsonSchema:
-    return JsonSchema(schema_for(shape), f"the {shape} schema")
 
 
 def _brief(error: ValidationError | SchemaError) -> str:

@@ -3,7 +3,6 @@
 from collections.abc import Iterator
 
 from mpikit.model.fields import Object
-from mpikit.model.finding import Finding
 from mpikit.model.shape import GROUP, Shape
 from mpikit.schemas.catalog import (
     INTEGER_RANGES,
@@ -41,13 +40,6 @@ def schema_for_version(version: str) -> Object:
         "else": proposal,
         "definitions": dict(sorted(definitions.items())),
     }
-
-
-def jsonschema_errors(manifest: Object, shape: Shape) -> list[Finding]:
-    """Return what the jsonschema library has against a manifest; nothing if it is valid."""
-    from mpikit.schemas.authority import published_schema
-
-    return published_schema(shape).check(manifest)
 
 
 def _names_used(schema: Object, definitions: Object) -> Iterator[str]:

@@ -7,9 +7,19 @@ unsafe until the finding has been located, and the text can be read from its lin
 from mpikit.model.edit import Fix, Set
 from mpikit.model.fields import FieldPath
 from mpikit.model.finding import Finding, Severity
+from mpikit.model.manual import declare
 from mpikit.schemas.wording import described, field_name, shown
 
-UNQUOTED_VALUE = "unquoted-value"
+UNQUOTED_VALUE = declare(
+    "unquoted-value",
+    Severity.ERROR,
+    """YAML reads a value as a boolean or a number where a string belongs.
+
+    Environment values, arguments, labels and annotations are always strings. Without quotes,
+    `yes`, `on` and `n` are booleans, `0755` is 493 and `1.10` is 1.1. `--fix` puts quotes
+    around the text as it was written.
+    """,
+)
 
 
 def unquoted_value(value: bool | float, path: FieldPath) -> Finding:

@@ -6,13 +6,38 @@ from typing import NamedTuple
 from mpikit.model.edit import Delete, Fix, Move
 from mpikit.model.fields import FieldPath, Json, Object, format_path, same, value_at
 from mpikit.model.finding import Finding, Severity
+from mpikit.model.manual import declare
 from mpikit.model.quantity import Quantity
 from mpikit.model.shape import Shape
 from mpikit.model.spelling import closest
 from mpikit.schemas.catalog import has_strict_crd
 from mpikit.schemas.nodes import Record, tree_of
 from mpikit.schemas.places import node_at, other_places
+from mpikit.schemas.values import WRONG_TYPE
 from mpikit.schemas.wording import field_name, listed
+
+UNKNOWN_FIELD = declare(
+    "unknown-field",
+    Severity.ERROR,
+    """This version of MPIJob has no such field in this place.
+
+    kubectl refuses the manifest. A client that does not ask for strict validation has the field
+    dropped instead, and the job runs without it.
+
+    The finding says what was probably meant: another spelling, another level, or another
+    version. `--fix` corrects a name's case, and `--unsafe-fixes` renames or moves the field.
+    """,
+)
+UNKNOWN_ROLE = declare(
+    "unknown-role",
+    Severity.ERROR,
+    """A key under `mpiReplicaSpecs` is neither `Launcher` nor `Worker`.
+
+    The keys are case-sensitive, and no CRD checks them. The job is stored, and the pods of
+    that role never run: under `worker`, a job has no workers.
+    """,
+)
+
 
 _MOST_FIELDS_TO_LIST = 8
 
@@ -66,13 +91,13 @@ class _Guess(NamedTuple):
 
 def non_string_key(path: FieldPath) -> Finding:
     message = f"the key {path[-1]} is not a string"
-    return Finding("wrong-type", Severity.ERROR, message, "put it in quotes", path, on_key=True)
+    return Finding(WRONG_TYPE, Severity.ERROR, message, "put it in quotes", path, on_key=True)
 
 
 def patch_directive(path: FieldPath) -> Finding:
     message = f"{path[-1]} is a directive for patches, and this job is not known to be one"
     hint = "name the file as a patch in a kustomization, or under `partial` in .mpikit.yaml"
-    return Finding("unknown-field", Severity.ERROR, message, hint, path, on_key=True)
+    return Finding(UNKNOWN_FIELD, Severity.ERROR, message, hint, path, on_key=True)
 
 
 def unknown_field(
@@ -81,7 +106,7 @@ def unknown_field(
     """Return the finding for the field at `path`, and the fields that it may be meant for."""
     key, root = str(path[-1]), tree_of(shape, has_strict_crd(shape))
     owner = _NOUNS.get(parent.name) or field_name(path[:-1])
-    rule, message = "unknown-field", f"{owner} has no field {key!r}"
+    rule, message = UNKNOWN_FIELD, f"{owner} has no field {key!r}"
     if not guesses:
         return Finding(rule, Severity.ERROR, message, "remove or rename it", path, True), ()
     homes = _shapes_with(path)
@@ -96,7 +121,7 @@ def unknown_field(
     if homes:
         message = f"{format_path(path)} is a field of {listed(homes, 'and')}, not of {shape}"
     elif parent.name == "Roles" and all(place[:-1] == path[:-1] for place in guess.meant):
-        rule, message = "unknown-role", f"{key!r} is not a role, so its pods never run"
+        rule, message = UNKNOWN_ROLE, f"{key!r} is not a role, so its pods never run"
     return Finding(rule, Severity.ERROR, message, guess.hint, path, True, guess.fix), guess.meant
 
 

@@ -5,11 +5,63 @@ import re
 from mpikit.model.edit import Fix, Set
 from mpikit.model.fields import FieldPath, Json, Object, exists
 from mpikit.model.finding import Finding, Severity
+from mpikit.model.manual import declare
 from mpikit.model.quantity import Quantity, QuantityError
 from mpikit.model.spelling import closest
 from mpikit.schemas import nodes
 from mpikit.schemas.quoting import unquoted_value
 from mpikit.schemas.wording import described, field_name, listed, shown
+
+MISSING_FIELD = declare(
+    "missing-field",
+    Severity.ERROR,
+    """A required field is absent or empty.
+
+    A key with nothing after it is null, which the API server takes for absent. If the file is
+    a patch, name it in a kustomization, or under `partial` in `.mpikit.yaml`.
+    """,
+)
+WRONG_TYPE = declare(
+    "wrong-type",
+    Severity.ERROR,
+    """A value is of another type than its field.
+
+    The usual causes are a missing or a stray dash, a command written as one string, and a
+    number or a boolean in quotes. Today's CRDs refuse the job. The old ones store it, and the
+    operator then cannot read any job at all.
+    """,
+)
+INVALID_VALUE = declare(
+    "invalid-value",
+    Severity.ERROR,
+    """A value is none of those that its field allows.
+
+    The words are case-sensitive. A CRD checks few of them: with any other, the job is stored,
+    and then the operator or Kubernetes refuses it where only an event says so.
+    """,
+)
+UNRECOGNIZED_VALUE = declare(
+    "unrecognized-value",
+    Severity.WARNING,
+    """The operator does not know a value, and carries on as if another had been written.
+
+    Nothing refuses a misspelt `launcherCreationPolicy`, which waits for the workers; nor, in
+    the old versions, a misspelt `cleanPodPolicy`, `mpiDistribution` or `restartPolicy`.
+    """,
+)
+INVALID_QUANTITY = declare(
+    "invalid-quantity",
+    Severity.ERROR,
+    """An amount is not a Kubernetes quantity.
+
+    A quantity is a number and at most one unit, with no space: `m`, `k`, `M`, `G` and `T`, or
+    `Ki`, `Mi`, `Gi` and `Ti` for powers of two. `GB` and `K` are not units.
+
+    The CRDs of v1 and v2beta1 also refuse a fraction without quotes, such as `cpu: 0.5`, which
+    a pod would take.
+    """,
+)
+
 
 # Words of another version, or of another tool, that no spelling would lead to.
 _SYNONYMS = {
@@ -32,7 +84,7 @@ def missing_field(manifest: Object, node: nodes.Node, path: FieldPath) -> Findin
         message, hint = f"{name} is empty, but {parent} needs it", f"set it to {content}"
     else:
         message, hint = f"{parent} has no {name}", f"add {name}, which must be {content}"
-    return Finding("missing-field", Severity.ERROR, message, hint, path, on_key=True)
+    return Finding(MISSING_FIELD, Severity.ERROR, message, hint, path, on_key=True)
 
 
 def wrong_value(value: Json, node: nodes.Node, path: FieldPath) -> Finding:
@@ -47,12 +99,12 @@ def wrong_value(value: Json, node: nodes.Node, path: FieldPath) -> Finding:
     if isinstance(node, nodes.Integer) and is_number and value % 1 == 0:
         message = f"{shown(value)} is too large for {field_name(path)}"
         hint = f"the operator can read nothing beyond {node.bounds[-1]}"
-        return Finding("invalid-value", Severity.ERROR, message, hint, path)
+        return Finding(INVALID_VALUE, Severity.ERROR, message, hint, path)
     message = f"{field_name(path)} must be {node.expected}, but it is {described(value)}"
     hint, meant, safe = _remedy(value, node, path)
     fix = Fix((Set(path, meant),), safe) if node.accepts(meant) else None
     is_block = isinstance(value, dict | list) and isinstance(path[-1] if path else 0, str)
-    return Finding("wrong-type", Severity.ERROR, message, hint, path, is_block, fix)
+    return Finding(WRONG_TYPE, Severity.ERROR, message, hint, path, is_block, fix)
 
 
 def _wrong_choice(value: str | float, node: nodes.Choice, path: FieldPath) -> Finding:
@@ -66,9 +118,9 @@ def _wrong_choice(value: str | float, node: nodes.Choice, path: FieldPath) -> Fi
         fix = Fix((Set(path, meant),), safe=node.enforced and meant.lower() == word.lower())
     if node.enforced or not isinstance(value, str):
         message = f"{field_name(path)} cannot be {shown(value)}"
-        return Finding("invalid-value", Severity.ERROR, message, hint, path, fix=fix)
+        return Finding(INVALID_VALUE, Severity.ERROR, message, hint, path, fix=fix)
     message = f"the operator does not know the {field_name(path)} {shown(value)}"
-    return Finding("unrecognized-value", Severity.WARNING, message, hint, path, fix=fix)
+    return Finding(UNRECOGNIZED_VALUE, Severity.WARNING, message, hint, path, fix=fix)
 
 
 def _wrong_quantity(value: str | float, path: FieldPath) -> Finding:
@@ -83,7 +135,7 @@ def _wrong_quantity(value: str | float, path: FieldPath) -> Finding:
     else:
         message = f"the CRD refuses the unquoted fraction {value} as a quantity"
         hint, fix = f'write "{value}" or {quantity}', Fix((Set(path, str(value)),), safe=True)
-    return Finding("invalid-quantity", Severity.ERROR, message, hint, path, fix=fix)
+    return Finding(INVALID_QUANTITY, Severity.ERROR, message, hint, path, fix=fix)
 
 
 Remedy = tuple[str, Json, bool]

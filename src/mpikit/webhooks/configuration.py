@@ -2,7 +2,6 @@
 
 from typing import NamedTuple
 
-from mpikit.enforcement import settings_under
 from mpikit.model.errors import MpikitError
 from mpikit.model.fields import Object
 from mpikit.model.settings import Settings
@@ -16,7 +15,7 @@ class Configuration(NamedTuple):
     """Whether the cluster has mpikit's CRD, and so stores every version as v2beta1."""
 
     def settings_for(self, manifest: Object) -> Settings:
-        return settings_under(self.policy, self.settings, manifest)
+        return self.policy.settings(self.settings, manifest) if self.policy else self.settings
 
     def checked(self) -> "Configuration":
         """Raise `MpikitError` if there could be a stored job that this cannot size."""

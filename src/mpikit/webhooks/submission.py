@@ -3,12 +3,13 @@
 from functools import cached_property
 
 from mpikit.conversion import Conversion, read_job, validate
-from mpikit.enforcement import Resolution, enforce
 from mpikit.model.edit import Set
 from mpikit.model.errors import InvalidJobError
 from mpikit.model.fields import FieldPath, Object, overlap, same, value_at, with_value
 from mpikit.model.shape import shape_of
+from mpikit.operations.enforcement import enforce
 from mpikit.resolver.overrides import ANNOTATION_AT as OVERRIDES_AT
+from mpikit.resolver.resolution import Resolution
 from mpikit.webhooks.configuration import Configuration
 from mpikit.webhooks.serving import STORED, converted
 

@@ -3,11 +3,13 @@
 from collections.abc import Iterator
 
 from mpikit.conversion import Grade
-from mpikit.linting.engine import LintOptions, lint_manifest
+from mpikit.model.context import Context
 from mpikit.model.errors import InvalidJobError
 from mpikit.model.fields import Object, value_at, without
 from mpikit.model.finding import Finding, Severity
 from mpikit.model.shape import VERSIONS
+from mpikit.operations import configuration as operations
+from mpikit.operations.analysis import Analysis
 from mpikit.webhooks.configuration import Configuration
 from mpikit.webhooks.serving import STORED, is_incomplete
 from mpikit.webhooks.submission import Submission, changes_to, resolution_of
@@ -39,10 +41,10 @@ def judge(new: Submission, old: Submission | None) -> list[Finding]:
 
 def _lint(manifest: Object, configuration: Configuration) -> list[Finding]:
     """The request has arrived, so its version is served."""
-    options = LintOptions(
-        configuration.settings, configuration.policy, served=VERSIONS, placeholders=False
+    linting = operations.Configuration(
+        configuration.settings, configuration.policy, served=VERSIONS
     )
-    findings = lint_manifest(without(manifest, ("status",)), options)
+    findings = Analysis(without(manifest, ("status",)), linting, Context(live=True)).findings
     return [finding for finding in findings if finding.severity is not Severity.HINT]
 
 

@@ -7,10 +7,10 @@ from typing import NamedTuple
 
 import pytest
 
-from mpikit.manifests import read_file
 from mpikit.model.shape import Shape
-from mpikit.schemas import jsonschema_errors
+from mpikit.sources import read_file
 from tests.support.command import mpikit
+from tests.support.published import jsonschema_errors
 from tests.support.shared import SHARED, corpus_index, needs_shared
 
 pytestmark = needs_shared
@@ -75,9 +75,11 @@ def test_only_jobs_with_a_fault_of_their_own_are_refused_and_the_repair_is_named
 def test_all_others_become_valid_v2beta1(run):
     assert len(run.migrated) >= 20
     for _, after in run.migrated:
-        jobs = read_file(after).manifests
+        jobs = read_file(after).sources
         assert jobs, after
-        assert [error for job in jobs for error in jsonschema_errors(job.data, Shape.V2BETA1)] == []
+        assert [
+            error for job in jobs for error in jsonschema_errors(job.manifest, Shape.V2BETA1)
+        ] == []
 
 
 def test_no_comment_is_lost(run):

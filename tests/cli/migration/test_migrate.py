@@ -12,15 +12,15 @@ from hypothesis import assume, given
 from hypothesis import strategies as st
 
 from mpikit.conversion import convert
-from mpikit.manifests import Source, read_documents
 from mpikit.model.errors import InvalidJobError
 from mpikit.model.fields import same
 from mpikit.model.settings import Settings
 from mpikit.model.shape import Shape
+from mpikit.text import TextFile, read_documents
 from tests.cli.migration.samples import CURRENT, INVALID, OTHER, TEMPLATE, V1, V1ALPHA1
-from tests.manifests.editing.layouts import Writer
 from tests.support.command import mpikit
 from tests.support.strategies import random_manifest
+from tests.text.editing.layouts import Writer
 
 
 @pytest.fixture
@@ -217,7 +217,7 @@ def test_any_job_in_any_layout_becomes_its_conversion(tmp_path_factory, source, 
     job, writer = random_manifest(random, source), Writer(random)
     file = tmp_path_factory.getbasetemp() / "random.yaml"
     file.write_bytes(writer.text(job).encode())
-    assume(same(read_documents(Source("", file.read_text())).documents[0].data, job))
+    assume(same(read_documents(TextFile("", file.read_text())).documents[0].data, job))
     try:
         expected = convert(job, target, Settings(units_per_node=4), leftovers=False).manifest
     except InvalidJobError:
@@ -226,7 +226,7 @@ def test_any_job_in_any_layout_becomes_its_conversion(tmp_path_factory, source, 
     assume("to migrate it as it is" not in result.stderr)
     assert result.status == 0, result.stderr
     written = file.read_text()
-    assert same(read_documents(Source("", written)).documents[0].data, expected)
+    assert same(read_documents(TextFile("", written)).documents[0].data, expected)
     assert [comment for comment in writer.comments if comment not in written] == []
     yaml.safe_load(written.replace("\t", " "))  # Unlike kubectl, this refuses a repeated anchor.
 

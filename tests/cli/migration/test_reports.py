@@ -4,22 +4,29 @@ import io
 import sys
 from itertools import count
 
-from mpikit.cli.migration import progress
-from mpikit.cli.migration.outcome import FileOutcome, JobOutcome, Kind, Migration, Remark, State
-from mpikit.cli.migration.report import as_json, as_markdown
-from mpikit.cli.migration.summary import summary
+from mpikit.cli import progress
 from mpikit.model.shape import Shape
+from mpikit.operations.migration.results import (
+    MigratedFile,
+    MigratedJob,
+    Migration,
+    Remark,
+    RemarkKind,
+    State,
+)
+from mpikit.reporting.migration.report import as_json, as_markdown
+from mpikit.reporting.migration.summary import summary
 
 
 def file(name, state, *remarks):
     notes = [Remark(*remark, name, 7, "train") for remark in remarks]
-    return FileOutcome(name, [JobOutcome(state, notes, "train", Shape.V1)])
+    return MigratedFile(name, [MigratedJob(state, notes, "train", Shape.V1)])
 
 
-SSH = Kind.REVIEW, "ssh-image", "ranks now start over ssh", "check that the image has sshd"
-RETRIES = Kind.EXACT, "retries", "backoffLimit 0 keeps the launcher from being retried", ""
-TYPO = Kind.REFUSED, "unknown-field", "no field 'replica'", "`mpikit lint --fix` renames it"
-HELM = Kind.MANUAL, "template", "a Helm template; it still names v1", "edit it by hand"
+SSH = RemarkKind.REVIEW, "ssh-image", "ranks now start over ssh", "check that the image has sshd"
+RETRIES = RemarkKind.EXACT, "retries", "backoffLimit 0 keeps the launcher from being retried", ""
+TYPO = RemarkKind.REFUSED, "unknown-field", "no field 'replica'", "`mpikit lint --fix` renames it"
+HELM = RemarkKind.MANUAL, "template", "a Helm template; it still names v1", "edit it by hand"
 FILES = [
     file("a.yaml", State.MIGRATED, SSH, RETRIES),
     file("b.yaml", State.MIGRATED, SSH),
@@ -53,7 +60,9 @@ def test_a_long_list_is_cut_on_a_terminal_and_folded_in_markdown():
 
 def test_users_text_stays_text():
     odd = "`<b>@team\x1b[2J\n# [a](b)"
-    migration = MIGRATION._replace(files=[file(odd, State.REFUSED, (Kind.REFUSED, "x", odd, odd))])
+    migration = MIGRATION._replace(
+        files=[file(odd, State.REFUSED, (RemarkKind.REFUSED, "x", odd, odd))]
+    )
     for text in (summary(migration, color=False), as_markdown(migration)):
         assert "\x1b" not in text
         assert "\n# [a]" not in text

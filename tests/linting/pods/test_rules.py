@@ -2,9 +2,10 @@
 
 import pytest
 
-from mpikit.linting.engine import LintOptions, lint_manifest
 from mpikit.model.fields import format_path, with_value
 from mpikit.model.finding import Severity
+from mpikit.operations.analysis import Analysis
+from mpikit.operations.configuration import Configuration
 from tests.support.pod_trial import pod_errors
 from tests.support.templates import job_with, template_with
 
@@ -134,7 +135,7 @@ def test_a_stateful_sets_workers_have_no_deadline():
 
 def test_a_repeated_variable_is_only_a_hint_where_the_crd_is_loose():
     worker = template((*MAIN, "env"), [{"name": "A", "value": "1"}, {"name": "A", "value": "2"}])
-    findings = lint_manifest(job_with(worker, version="v1alpha2"), LintOptions())
+    findings = Analysis(job_with(worker, version="v1alpha2"), Configuration()).findings
     [finding] = (finding for finding in findings if finding.rule == "duplicate-entry")
     assert (finding.severity, finding.fix) == (Severity.HINT, None)
 
@@ -161,7 +162,6 @@ def test_the_jobs_own_metadata_is_checked():
     ],
 )
 def test_a_mount_is_not_blamed_for_volumes_that_cannot_be_read(path, value, rules):
-    findings = lint_manifest(
-        job_with(with_value(mount("data", "/data"), path, value)), LintOptions()
-    )
+    manifest = job_with(with_value(mount("data", "/data"), path, value))
+    findings = Analysis(manifest, Configuration()).findings
     assert [finding.rule for finding in findings if finding.severity is Severity.ERROR] == rules

@@ -11,7 +11,7 @@ from mpikit.model.settings import Settings
 from mpikit.model.shape import Shape
 
 
-class Layout(Protocol):
+class ShapeModule(Protocol):
     def check(self, manifest: Object, settings: Settings) -> Iterator[Finding]:
         """Yield what the schema cannot say. Types are sound, placeholders aside."""
 
@@ -22,7 +22,7 @@ class Layout(Protocol):
         """Return the `spec`, and perhaps `status`, that come closest to an adapted job."""
 
 
-LAYOUTS: dict[Shape, Layout] = {
+SHAPES: dict[Shape, ShapeModule] = {
     Shape.V1ALPHA1: v1alpha1,
     Shape.V1ALPHA2: v1alpha2,
     Shape.V1ALPHA2_RELEASED: v1alpha2_released,

@@ -11,9 +11,20 @@ from mpikit.conversion.shapes.checks import (
 from mpikit.conversion.shapes.roles import FIRST_CONTAINER, without_in_first_container
 from mpikit.conversion.shapes.spec import SPEC, SpecReader
 from mpikit.model.fields import Json, Object, value_at
-from mpikit.model.finding import Finding
+from mpikit.model.finding import Finding, Severity
 from mpikit.model.job import Role
+from mpikit.model.manual import declare
 from mpikit.model.placeholder import has_placeholder
+
+UNKNOWN_MAIN_CONTAINER = declare(
+    "unknown-main-container",
+    Severity.ERROR,
+    """mainContainer names no container of the workers.
+
+    mpirun starts each rank with `kubectl exec` into that container, so no rank starts.
+    """,
+)
+
 
 CLEAN_POD_POLICY = (*SPEC, "cleanPodPolicy")
 MAIN_CONTAINER = (*SPEC, "mainContainer")
@@ -35,7 +46,7 @@ def _check_main_container(main: str, containers: Json) -> Iterator[Finding]:
     names = _names(containers)
     if names and main not in names and all(name and not has_placeholder(name) for name in names):
         yield error(
-            "unknown-main-container",
+            UNKNOWN_MAIN_CONTAINER,
             MAIN_CONTAINER,
             f"the workers have no container named {main!r}, so mpirun cannot enter them",
             f"write {' or '.join(names)}",

@@ -10,10 +10,23 @@ from mpikit.conversion.shapes.checks import (
 from mpikit.conversion.shapes.roles import read_role
 from mpikit.conversion.shapes.spec import SPEC, SpecReader, is_written, present, unless_default
 from mpikit.model.fields import Object, exists, value_at
-from mpikit.model.finding import Finding
+from mpikit.model.finding import Finding, Severity
 from mpikit.model.job import Job, Replicas, Role, RoleName
+from mpikit.model.manual import declare
 from mpikit.model.placeholder import has_placeholder
 from mpikit.model.sizing import unknown_value
+
+INVALID_REPLICAS = declare(
+    "invalid-replicas",
+    Severity.ERROR,
+    """A role has a number of replicas that its operator cannot run.
+
+    There is always exactly one launcher. A Worker must state its replicas: v2beta1 reads a missing
+    number as 0 and then refuses it, and mpi-operator crashes in v1alpha2 and v1. To run a launcher
+    alone in v1 or v2beta1, leave Worker out.
+    """,
+)
+
 
 LAUNCHER = (*SPEC, "mpiReplicaSpecs", "Launcher")
 WORKER = (*SPEC, "mpiReplicaSpecs", "Worker")
@@ -35,7 +48,7 @@ def check_roles(manifest: Object) -> Iterator[Finding]:
     launchers = value_at(manifest, at := (*LAUNCHER, "replicas"), 1)
     if launchers != 1:
         message = f"a job has exactly one launcher, not {launchers}"
-        yield error("invalid-replicas", at, message, "write 1; it is the workers that scale")
+        yield error(INVALID_REPLICAS, at, message, "write 1; it is the workers that scale")
     for role in _ROLES.values():
         yield from check_containers(manifest, (*role, "template"))
 
@@ -43,7 +56,7 @@ def check_roles(manifest: Object) -> Iterator[Finding]:
 def check_workers_stated(manifest: Object, consequence: str) -> Iterator[Finding]:
     if exists(manifest, WORKER) and not exists(manifest, WORKERS):
         message = f"Worker has no replicas, so {consequence}"
-        yield error("invalid-replicas", WORKERS, message, "say how many workers the job needs")
+        yield error(INVALID_REPLICAS, WORKERS, message, "say how many workers the job needs")
 
 
 def read_restart_policy(reader: SpecReader, role: RoleName, default: str) -> str:

@@ -6,11 +6,22 @@ from mpikit.conversion.shapes.checks import check_not_negative, error
 from mpikit.conversion.shapes.roles import job_restart_policy
 from mpikit.conversion.shapes.spec import SPEC, SpecReader, is_written, present, unless_default
 from mpikit.model.fields import FieldPath, Object, exists, with_value, without
-from mpikit.model.finding import Finding
+from mpikit.model.finding import Finding, Severity
 from mpikit.model.job import Job, Replicas, Role, RunPolicy, Units
+from mpikit.model.manual import declare
 from mpikit.model.resources import GPU
 from mpikit.model.settings import Settings
 from mpikit.model.shape import Shape
+
+CONFLICTING_SIZING = declare(
+    "conflicting-sizing",
+    Severity.ERROR,
+    """Two fields that exclude each other both give the job's size.
+
+    v1alpha1 takes gpus or processingUnits, and v1alpha2 takes processingUnits or replicas.
+    """,
+)
+
 
 REPLICAS = (*SPEC, "replicas")
 PROCESSING_UNITS = (*SPEC, "processingUnits")
@@ -31,7 +42,7 @@ def check_limits(manifest: Object) -> Iterator[Finding]:
 def check_exclusive(manifest: Object, first: FieldPath, second: FieldPath) -> Iterator[Finding]:
     if exists(manifest, first) and exists(manifest, second):
         message = f"{first[-1]} and {second[-1]} both size the job, and exclude each other"
-        yield error("conflicting-sizing", second, message, "remove one of them")
+        yield error(CONFLICTING_SIZING, second, message, "remove one of them")
 
 
 def default_resource(settings: Settings) -> str:

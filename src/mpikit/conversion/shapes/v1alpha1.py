@@ -14,13 +14,24 @@ from mpikit.conversion.shapes.checks import (
 from mpikit.conversion.shapes.roles import FIRST_CONTAINER, read_role, without_in_first_container
 from mpikit.conversion.shapes.spec import SPEC, SpecReader, present
 from mpikit.model.fields import FieldPath, Object, exists, value_at, with_value, without
-from mpikit.model.finding import Finding
+from mpikit.model.finding import Finding, Severity
 from mpikit.model.job import Job, Role, RoleName, Units
+from mpikit.model.manual import declare
 from mpikit.model.placeholder import has_placeholder
 from mpikit.model.quantity import Quantity
 from mpikit.model.resources import GPU, is_extended
 from mpikit.model.settings import Settings
 from mpikit.model.shape import Shape
+
+UNCOUNTABLE_RESOURCE = declare(
+    "uncountable-resource",
+    Severity.ERROR,
+    """A v1alpha1 job counts its processing units in something that is neither a device nor cpu.
+
+    Its operator would hand out GPUs instead, without a word.
+    """,
+)
+
 
 RESOURCES = (GPU, "cpu")
 """All that the operator could count."""
@@ -67,7 +78,7 @@ def _check_resource(manifest: Object) -> Iterator[Finding]:
         yield old_crd_limit(units.RESOURCE, limit, "migrate the job to a version that can count it")
     else:
         message = f"v1alpha1 cannot count processing units in {resource}"
-        yield error("uncountable-resource", units.RESOURCE, message, f"use {GPU} or cpu")
+        yield error(UNCOUNTABLE_RESOURCE, units.RESOURCE, message, f"use {GPU} or cpu")
 
 
 def _is_countable(resource: str) -> bool:

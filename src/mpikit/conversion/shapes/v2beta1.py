@@ -7,13 +7,26 @@ from mpikit.conversion.shapes.checks import (
     check_not_negative,
     error,
 )
+from mpikit.conversion.shapes.replica_specs import INVALID_REPLICAS
 from mpikit.conversion.shapes.spec import SPEC, SpecReader, present, unless_default
 from mpikit.model.fields import Object, value_at
-from mpikit.model.finding import Finding
+from mpikit.model.finding import Finding, Severity
 from mpikit.model.job import Implementation, Job, RoleName, RunPolicy
+from mpikit.model.manual import declare
 from mpikit.model.placeholder import Placeholder, has_placeholder
 from mpikit.model.settings import Settings
 from mpikit.model.shape import Shape
+
+UNKNOWN_MANAGER = declare(
+    "unknown-manager",
+    Severity.ERROR,
+    """managedBy names a controller that runs no v2beta1 job.
+
+    The operator leaves every job alone that another controller claims, and says nothing. A value
+    carried over from v1, kubeflow.org/training-operator, is the usual cause.
+    """,
+)
+
 
 MANAGER = "kubeflow.org/mpi-operator"
 MPIKIT_MANAGER = "mpikit/controller"
@@ -31,7 +44,7 @@ def check(manifest: Object, settings: Settings) -> Iterator[Finding]:
     if isinstance(workers, int) and workers < 1:
         message = f"the operator never starts a job with {workers} workers"
         hint = "use 1 or more, or remove Worker to run the launcher alone"
-        yield error("invalid-replicas", replica_specs.WORKERS, message, hint)
+        yield error(INVALID_REPLICAS, replica_specs.WORKERS, message, hint)
     yield from check_not_negative(
         manifest,
         replica_specs.SLOTS,
@@ -43,7 +56,7 @@ def check(manifest: Object, settings: Settings) -> Iterator[Finding]:
     if manager not in _MANAGERS:
         message = f"the operator leaves this job to {manager!r}, which runs no v2beta1 job"
         hint = f"remove managedBy, or write one of {', '.join(_MANAGERS)}"
-        yield error("unknown-manager", replica_specs.MANAGED_BY, message, hint)
+        yield error(UNKNOWN_MANAGER, replica_specs.MANAGED_BY, message, hint)
 
 
 def read(manifest: Object, settings: Settings) -> Job:

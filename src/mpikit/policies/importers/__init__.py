@@ -3,23 +3,23 @@
 from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
-from mpikit.manifests import Source
 from mpikit.model.errors import MpikitError
 from mpikit.model.fields import Object
-from mpikit.policies.importers.draft import Draft, Entry, Note
+from mpikit.policies.importers.draft import Caveat, Draft, Entry
 from mpikit.policies.importers.flyte import import_flyte
 from mpikit.policies.importers.kubernetes import import_limit_range, import_quota
 from mpikit.policies.validation import documents_of
+from mpikit.text import TextFile
 
 _BY_KIND = {"LimitRange": import_limit_range, "ResourceQuota": import_quota}
 
 
 class Imported(NamedTuple):
     policy: Object
-    notes: list[Note]
+    notes: list[Caveat]
 
 
-def import_policy(sources: Iterable[Source]) -> Imported:
+def import_policy(sources: Iterable[TextFile]) -> Imported:
     """Merge all that `sources` hold into one policy document, or raise `MpikitError`."""
     draft, found = Draft(), False
     for source in sources:

@@ -3,7 +3,6 @@
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from mpikit.manifests import Document
 from mpikit.model.admission import amount_fault
 from mpikit.model.errors import MpikitError
 from mpikit.model.fields import FieldPath, Json, Object, format_path, value_at, with_value
@@ -11,6 +10,7 @@ from mpikit.model.finding import Location
 from mpikit.model.quantity import Quantity, QuantityError
 from mpikit.model.terms import Key
 from mpikit.policies.document import VERSION
+from mpikit.text import Document
 
 EVERYWHERE = ""
 """The namespace pattern of the policy's top level."""
@@ -63,7 +63,7 @@ class Entry:
         return self.value or kind()
 
 
-class Note(NamedTuple):
+class Caveat(NamedTuple):
     """Something that the policy does not carry, or carries differently."""
 
     location: Location
@@ -77,13 +77,13 @@ class _Value(NamedTuple):
 
 class Draft:
     def __init__(self) -> None:
-        self.notes: list[Note] = []
+        self.notes: list[Caveat] = []
         self._amounts: dict[str, dict[Key, _Value]] = {}
         self._words: dict[str, Object] = {}
         self._required: dict[str, dict[Key, list[str]]] = {}
 
     def note(self, source: Entry, message: str) -> None:
-        if (note := Note(source.location, message)) not in self.notes:
+        if (note := Caveat(source.location, message)) not in self.notes:
             self.notes.append(note)
 
     def choose(self, namespace: str, key: str, word: str) -> None:

@@ -2,10 +2,10 @@
 
 from collections.abc import Iterator
 
-from mpikit.manifests import decode_source
 from mpikit.model.resources import GPU
 from mpikit.policies.importers.draft import EVERYWHERE, Draft, Entry
 from mpikit.policies.validation import documents_of
+from mpikit.text import decode_text
 
 _KEY = "task_resources"
 _RESOURCES = {
@@ -40,7 +40,7 @@ def _configurations(entry: Entry) -> Iterator[Entry]:
             yield from [value] if key == _KEY else _configurations(value)
     elif isinstance(entry.value, str) and f"{_KEY}:" in entry.value:
         name = f"{entry.location.file}[{entry.path[-1]}]" if entry.path else entry.location.file
-        for document in documents_of(decode_source(name, entry.value.encode())):
+        for document in documents_of(decode_text(name, entry.value.encode())):
             if document.data != entry.value:
                 yield from _configurations(Entry(document, (), document.data))
 

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from mpikit.linting.rule import Problem, rule
+from mpikit.linting.rule import Problem, Tag, rule
 from mpikit.linting.rules.pods import formats
 from mpikit.linting.rules.pods.checks import (
     distinct,
@@ -37,7 +37,7 @@ _POD = record(
 _USES = each(record(needs("name"), request=text(formats.DNS_LABEL)))
 
 
-@rule("invalid-resource-claim", Severity.ERROR, about=["resourceClaims", "claims"])
+@rule("invalid-resource-claim", Severity.ERROR, about=["resourceClaims", "claims"], tags=[Tag.POD])
 def invalid_resource_claim(job: Job) -> Iterator[Problem]:
     """Kubernetes refuses a resource claim, or a container's use of one.
 

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from mpikit.linting.rule import Problem, rule
+from mpikit.linting.rule import Problem, Tag, rule
 from mpikit.linting.rules.pods import formats
 from mpikit.linting.rules.pods.checks import (
     distinct,
@@ -71,7 +71,7 @@ _POD = record(
 )
 
 
-@rule("invalid-container", Severity.ERROR)
+@rule("invalid-container", Severity.ERROR, tags=[Tag.POD])
 def invalid_container(job: Job) -> Iterator[Problem]:
     """Kubernetes refuses a container's name, image or restart settings.
 

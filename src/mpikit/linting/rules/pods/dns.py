@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from mpikit.linting.rule import Problem, rule
+from mpikit.linting.rule import Problem, Tag, rule
 from mpikit.linting.rules.pods import formats
 from mpikit.linting.rules.pods.checks import each, needs, on_pods, one_of, record, text
 from mpikit.linting.rules.pods.submission import keeps_host_name
@@ -44,6 +44,7 @@ _HOST_NAME = record(hostname=text(formats.DNS_LABEL), subdomain=text(formats.DNS
     "invalid-dns",
     Severity.ERROR,
     about=["dnsConfig", "dnsPolicy", "hostAliases", "hostname", "subdomain"],
+    tags=[Tag.POD],
 )
 def invalid_dns(job: Job) -> Iterator[Problem]:
     """Kubernetes refuses a pod's DNS settings or host aliases.

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from mpikit.linting.rule import Problem, rule
+from mpikit.linting.rule import Problem, Tag, rule
 from mpikit.model.edit import Delete, Fix
 from mpikit.model.fields import FieldPath, Json, Object, same
 from mpikit.model.finding import Severity
@@ -19,6 +19,7 @@ _CONTAINER_LISTS = {"env": "name", "ports": "containerPort"}
     "duplicate-entry",
     Severity.ERROR,
     about=["hostAliases", "imagePullSecrets", "env", "ports", "claims"],
+    tags=[Tag.POD],
 )
 def duplicate_entry(job: Job) -> Iterator[Problem]:
     """A list has two entries for one variable, port, claim, host address or pull secret.

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from mpikit.linting.rule import Problem, rule
+from mpikit.linting.rule import Problem, Tag, rule
 from mpikit.linting.rules.pods import formats
 from mpikit.linting.rules.pods.checks import (
     at_most_one,
@@ -78,7 +78,7 @@ _CONTAINER = record(
 )
 
 
-@rule("invalid-env", Severity.ERROR, about=["env", "envFrom"])
+@rule("invalid-env", Severity.ERROR, about=["env", "envFrom"], tags=[Tag.POD])
 def invalid_env(job: Job) -> Iterator[Problem]:
     """Kubernetes refuses an environment variable.
 

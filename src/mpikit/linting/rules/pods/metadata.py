@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from mpikit.linting.rule import Problem, rule
+from mpikit.linting.rule import Problem, Tag, rule
 from mpikit.linting.rules.pods import formats
 from mpikit.linting.rules.pods.checks import each, entries, record, text
 from mpikit.linting.rules.pods.submission import is_batch_job
@@ -34,7 +34,7 @@ _JOB_METADATA = record(
 )
 
 
-@rule("invalid-metadata", Severity.ERROR)
+@rule("invalid-metadata", Severity.ERROR, tags=[Tag.POD])
 def invalid_metadata(job: Job) -> Iterator[Problem]:
     """A label, an annotation or the namespace is not one that Kubernetes takes.
 

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator, Mapping
 
-from mpikit.linting.rule import Problem, rule
+from mpikit.linting.rule import Problem, Tag, rule
 from mpikit.linting.rules.pods import formats
 from mpikit.linting.rules.pods.checks import (
     at_most_one,
@@ -51,7 +51,7 @@ _DEVICES = each(
 )
 
 
-@rule("invalid-mount", Severity.ERROR, about=["volumeMounts", "volumeDevices"])
+@rule("invalid-mount", Severity.ERROR, about=["volumeMounts", "volumeDevices"], tags=[Tag.POD])
 def invalid_mount(job: Job) -> Iterator[Problem]:
     """Kubernetes refuses the way that a container mounts a volume.
 
@@ -110,7 +110,7 @@ def _devices(role: Role, container: Object, at: FieldPath) -> Iterator[Problem]:
             yield Problem(name_at, message, "remove one of the two")
 
 
-@rule("operator-clash", Severity.ERROR)
+@rule("operator-clash", Severity.ERROR, tags=[Tag.POD])
 def operator_clash(job: Job) -> Iterator[Problem]:
     """A template takes a name or a mount path that the operator uses too.
 

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable, Iterator
 
-from mpikit.linting.rule import Problem, rule
+from mpikit.linting.rule import Problem, Tag, rule
 from mpikit.linting.rules.pods import formats
 from mpikit.linting.rules.pods.checks import between, distinct, each, record, text
 from mpikit.model.fields import FieldPath, Json, Object
@@ -23,7 +23,7 @@ _PORTS = each(
 _Port = tuple[FieldPath, Object]
 
 
-@rule("invalid-port", Severity.ERROR, about=["ports"])
+@rule("invalid-port", Severity.ERROR, about=["ports"], tags=[Tag.POD])
 def invalid_port(job: Job) -> Iterator[Problem]:
     """Kubernetes refuses a container's port.
 

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable, Iterator
 
-from mpikit.linting.rule import Problem, rule
+from mpikit.linting.rule import Problem, Tag, rule
 from mpikit.linting.rules.pods import formats
 from mpikit.linting.rules.pods.checks import (
     between,
@@ -82,6 +82,7 @@ _CONTAINER = record(
     "invalid-probe",
     Severity.ERROR,
     about=["livenessProbe", "readinessProbe", "startupProbe", "lifecycle"],
+    tags=[Tag.POD],
 )
 def invalid_probe(job: Job) -> Iterator[Problem]:
     """Kubernetes refuses a probe or a lifecycle hook.

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from mpikit.linting.rule import Problem, rule
+from mpikit.linting.rule import Problem, Tag, rule
 from mpikit.linting.rules.pods import formats
 from mpikit.linting.rules.pods.checks import (
     between,
@@ -136,6 +136,7 @@ _POD = record(
         "topologySpreadConstraints",
         "schedulingGates",
     ],
+    tags=[Tag.POD],
 )
 def invalid_scheduling(job: Job) -> Iterator[Problem]:
     """Kubernetes refuses a node selector, a toleration, an affinity or a spread constraint.

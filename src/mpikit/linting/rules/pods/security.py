@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from mpikit.linting.rule import Problem, rule
+from mpikit.linting.rule import Problem, Tag, rule
 from mpikit.linting.rules.pods import formats
 from mpikit.linting.rules.pods.checks import (
     MAX_INT32,
@@ -121,6 +121,7 @@ _POD_CONTEXT = record(
     "invalid-security-context",
     Severity.ERROR,
     about=["securityContext", "shareProcessNamespace", "hostUsers", "os"],
+    tags=[Tag.POD],
 )
 def invalid_security_context(job: Job) -> Iterator[Problem]:
     """Kubernetes refuses a security context, or a mix of the node's namespaces.

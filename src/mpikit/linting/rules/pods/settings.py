@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from mpikit.linting.rule import Problem, rule
+from mpikit.linting.rule import Problem, Tag, rule
 from mpikit.linting.rules.pods import formats
 from mpikit.linting.rules.pods.checks import MAX_INT32, between, each, one_of, record, text
 from mpikit.linting.rules.pods.selectors import LABEL_KEY
@@ -22,7 +22,7 @@ _POD = record(
 )
 
 
-@rule("invalid-pod-setting", Severity.ERROR)
+@rule("invalid-pod-setting", Severity.ERROR, tags=[Tag.POD])
 def invalid_pod_setting(job: Job) -> Iterator[Problem]:
     """Kubernetes refuses a pod's deadline, service account, class names or operating system.
 

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from mpikit.linting.rule import Problem, rule
+from mpikit.linting.rule import Problem, Tag, rule
 from mpikit.linting.rules.pods import formats
 from mpikit.linting.rules.pods.checks import at_most_one, distinct, each, needs, record, text
 from mpikit.linting.rules.pods.volume_plugins import PLUGINS
@@ -17,7 +17,7 @@ _VOLUMES = each(
 )
 
 
-@rule("invalid-volume", Severity.ERROR, about=["volumes"])
+@rule("invalid-volume", Severity.ERROR, about=["volumes"], tags=[Tag.POD])
 def invalid_volume(job: Job) -> Iterator[Problem]:
     """Kubernetes refuses a volume.
 

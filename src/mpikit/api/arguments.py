@@ -1,0 +1,81 @@
+"""Checking what a program passes in, which no parser has seen."""
+
+from collections.abc import Iterable
+from datetime import date
+from itertools import count
+
+from ruamel.yaml.comments import TaggedScalar
+from ruamel.yaml.scalarbool import ScalarBoolean
+
+from mpikit.api.results import Policy
+from mpikit.model.errors import MpikitError
+from mpikit.model.fields import FieldPath, Json, Object, format_path
+from mpikit.model.settings import Settings, V1Operator
+from mpikit.operations.configuration import Configuration
+from mpikit.text.limits import MAX_DEPTH, MAX_UNLISTED_VALUES
+
+
+def configured(
+    units: int | None,
+    operator: str | None,
+    namespace: str | None = None,
+    policy: Policy | None = None,
+) -> Configuration:
+    if units is not None and (type(units) is not int or units < 1):
+        raise MpikitError(f"units_per_node must be a whole number of at least 1; found {units!r}")
+    if policy is not None and not isinstance(policy, Policy):
+        raise MpikitError(f"policy must come from load_policy; found {policy!r}")
+    reading = V1Operator(one_of(V1Operator, operator, "v1_operator")) if operator else None
+    settings = Settings(units_per_node=units, v1_operator=reading, namespace=namespace)
+    return Configuration(settings, policy._loaded if policy else None)
+
+
+def one_of(choices: Iterable[str], value: str, argument: str) -> str:
+    if value not in list(choices):
+        raise MpikitError(f"{argument} must be one of {', '.join(choices)}; found {value!r}")
+    return value
+
+
+def plain_manifest(manifest: object) -> Object:
+    """Return a copy in JSON's own types, whichever subclasses a YAML library has made."""
+    if not isinstance(manifest, dict):
+        found = type(manifest).__name__
+        raise MpikitError(f"a manifest is a dict, such as one item from load; found {found}")
+    values = count()
+
+    def plain(value: object, path: FieldPath, holders: tuple[int, ...]) -> Json:
+        if next(values) > MAX_UNLISTED_VALUES:
+            raise MpikitError(f"the manifest has more than {MAX_UNLISTED_VALUES:,} values")
+        if not isinstance(value, dict | list):
+            return _scalar(value)
+        if id(value) in holders:
+            raise MpikitError(f"the manifest contains itself, at {format_path(path)}")
+        if len(path) >= MAX_DEPTH:
+            place = format_path(path[:5])
+            raise MpikitError(
+                f"the manifest nests more than {MAX_DEPTH} levels deep, below {place}"
+            )
+        holders += (id(value),)
+        if isinstance(value, list):
+            return [plain(item, (*path, index), holders) for index, item in enumerate(value)]
+        return {_scalar(k): plain(item, (*path, str(k)), holders) for k, item in value.items()}
+
+    copy: Object = plain(manifest, (), ())
+    return copy
+
+
+def _scalar(value: object) -> Json:
+    match value:
+        case bool() | ScalarBoolean():
+            return bool(value)
+        case str():
+            return str.__str__(value)  # Whatever a subclass, such as an enum, would print.
+        case int():
+            return int(value)
+        case float():
+            return float(value)
+        case date():  # kubectl leaves a timestamp as text.
+            return value.isoformat().replace("+00:00", "Z")
+        case TaggedScalar():
+            return str(value.value)
+    return value

@@ -1,0 +1,30 @@
+"""What surrounds a manifest, as far as that changes the verdict on it."""
+
+from enum import Enum, auto
+from typing import NamedTuple
+
+
+class Part(Enum):
+    """How much of a job a manifest has to state."""
+
+    WHOLE = auto()
+    """Nothing is added later: it was piped in, built or submitted."""
+    UNLISTED = auto()
+    """It stands in a file that no kustomization names, so it is whole as far as anyone knows."""
+    NAMED_LIKE_A_PATCH = auto()
+    BASE = auto()
+    """A kustomization lists it as a resource, and an overlay may add to it."""
+    PATCH = auto()
+    """It may leave out anything."""
+
+
+class Context(NamedTuple):
+    part: Part = Part.WHOLE
+    host: str = ""
+    """What holds the job, such as `Workflow`, unless that is a plain file or a list."""
+    live: bool = False
+    """Whether it is in a cluster, where `${VAR}` is just text and no longer a placeholder."""
+
+    @property
+    def is_patch(self) -> bool:
+        return self.part is Part.PATCH

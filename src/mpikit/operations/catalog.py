@@ -1,0 +1,41 @@
+"""Every rule's manual. Each stands beside the code that raises it, in whichever layer that is."""
+
+from collections.abc import Iterator, Mapping
+from importlib import import_module
+
+from mpikit.model.manual import DECLARED, Manual
+
+_HOMES = (  # The cheapest to import come first.
+    "text",
+    "conversion",
+    "linting.served",
+    "linting.suppression",
+    "schemas.values",
+    "schemas.unknown",
+    "linting.rules",
+    "resolver.resolve",
+    "policies",
+    "schemas.authority",
+)
+
+
+class _Catalog(Mapping[str, Manual]):
+    """Imports no more than it takes to find a name, as most runs ask for few or none."""
+
+    def __getitem__(self, name: str) -> Manual:
+        for home in _HOMES:
+            if name in DECLARED:
+                break
+            import_module(f"mpikit.{home}")
+        return DECLARED[name]
+
+    def __iter__(self) -> Iterator[str]:
+        for home in _HOMES:
+            import_module(f"mpikit.{home}")
+        return iter(sorted(DECLARED))
+
+    def __len__(self) -> int:
+        return sum(1 for _ in self)
+
+
+MANUALS: Mapping[str, Manual] = _Catalog()

@@ -1,0 +1,109 @@
+"""Linting a file that has been read: each finding gets its place, and comments have their say."""
+
+from collections.abc import Sequence
+from functools import partial
+from typing import NamedTuple, TypeAlias
+
+from mpikit.linting.suppression import MARKER, Directive, read_comment
+from mpikit.linting.unknowns import why_partly
+from mpikit.model.context import Context
+from mpikit.model.fields import Object
+from mpikit.model.finding import Finding
+from mpikit.model.report import CheckedJob
+from mpikit.operations.analysis import Analysis
+from mpikit.operations.catalog import MANUALS
+from mpikit.operations.configuration import Configuration
+from mpikit.operations.inputs import Mapper
+from mpikit.schemas import with_written_text
+from mpikit.sources import Source, SourceFile
+from mpikit.text import Document
+
+Directives: TypeAlias = dict[tuple[str, int], set[Directive]]
+"""By file and line: a built job comes from several files."""
+
+_JOBS_WORTH_SPREADING = 1000
+
+
+class Verdict(NamedTuple):
+    source: Source
+    findings: list[Finding]
+    job: CheckedJob
+
+
+class CheckedFile(NamedTuple):
+    file: SourceFile
+    verdicts: list[Verdict]
+    about_text: list[Finding]
+    """What is wrong with the file's text rather than with a job, such as a duplicate key."""
+
+    @property
+    def findings(self) -> list[Finding]:
+        return self.about_text + [each for verdict in self.verdicts for each in verdict.findings]
+
+
+def analyse(source: Source, configuration: Configuration) -> Analysis:
+    return Analysis(source.manifest, configuration, source.context)
+
+
+def check_file(file: SourceFile, configuration: Configuration, mapper: Mapper = map) -> CheckedFile:
+    jobs = [(source.manifest, source.context) for source in file.sources]
+    mapper = mapper if len(jobs) >= _JOBS_WORTH_SPREADING else map
+    return place_findings(file, list(mapper(partial(_findings_of, configuration), jobs)))
+
+
+def place_findings(file: SourceFile, found: Sequence[list[Finding]]) -> CheckedFile:
+    """`found` has the findings of each of the file's sources."""
+    directives, mistakes = _read_directives(file)
+    verdicts = []
+    for source, findings in zip(file.sources, found, strict=True):
+        located = [_located(finding, source) for finding in findings]
+        if directives:
+            located = [each for each in located if not _silenced(each, directives, source)]
+        verdicts.append(Verdict(source, located, _checked_job(source, findings)))
+    about_text = [each for each in file.findings if not _silenced(each, directives)]
+    return CheckedFile(file, verdicts, about_text + mistakes)
+
+
+def _findings_of(configuration: Configuration, job: tuple[Object, Context]) -> list[Finding]:
+    manifest, context = job
+    return Analysis(manifest, configuration, context).findings
+
+
+def _located(finding: Finding, source: Source) -> Finding:
+    located = with_written_text(source.located(finding))
+    return located._replace(fix=None) if source.context.host else located
+
+
+def _checked_job(source: Source, findings: Sequence[Finding]) -> CheckedJob:
+    start = source.locate(())
+    is_patch = source.context.is_patch
+    partly = "a patch is checked only for the fields that it states" if is_patch else ""
+    return CheckedJob(start.file, source.name, partly or why_partly(findings), start.span.line)
+
+
+def _read_directives(file: SourceFile) -> tuple[Directives, list[Finding]]:
+    """Return the ignore comments by the line that each one speaks for, and their mistakes."""
+    directives: Directives = {}
+    mistakes: dict[Finding, None] = {}
+    for places in {id(source.places): source.places for source in file.sources}.values():
+        if isinstance(places, Document) and MARKER not in places.text:
+            continue
+        comments = places.comments
+        for line, comment in comments.items():
+            if directive := read_comment(comment.text, MANUALS):
+                at = comment.location
+                mistakes |= {each._replace(location=at): None for each in directive.mistakes}
+                while line in comments and comments[line].alone:
+                    line += 1
+                directives.setdefault((at.file, line), set()).add(directive)
+    return directives, list(mistakes)
+
+
+def _silenced(finding: Finding, directives: Directives, source: Source | None = None) -> bool:
+    """A line inside a long string can hold no comment, so the line of its key counts too."""
+    places = (finding.location, source.locate(finding.path, on_key=True) if source else None)
+    return any(
+        directive.silences(finding)
+        for place in filter(None, places)
+        for directive in directives.get((place.file, place.span.line), ())
+    )

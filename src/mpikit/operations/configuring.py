@@ -1,0 +1,119 @@
+"""Putting a configuration together. Flags beat `.mpikit.yaml`, which beats the policy."""
+
+import os
+from collections.abc import Sequence
+from typing import TYPE_CHECKING, NamedTuple
+
+from mpikit.linting.selection import Selection, require_known
+from mpikit.linting.served import DEFAULT_SERVED
+from mpikit.model.fields import Object
+from mpikit.model.finding import Severity
+from mpikit.model.settings import Settings, V1Operator
+from mpikit.operations.catalog import MANUALS
+from mpikit.operations.configuration import FILE_NAME, Configuration, PathIgnore
+from mpikit.sources import Patterns
+from mpikit.text import read_text
+
+if TYPE_CHECKING:
+    from mpikit.policies import Policy
+    from mpikit.schemas.authority import JsonSchema
+
+
+class Flags(NamedTuple):
+    """What a caller says over the file. What it leaves empty, the file decides."""
+
+    units_per_node: int | None = None
+    v1_operator: str | None = None
+    namespace: str | None = None
+    policy: str | None = None
+    served: Sequence[str] | None = None
+    select: Sequence[str] = ()
+    ignore: Sequence[str] = ()
+    hints: bool = False
+    schemas: Sequence[str] | None = None
+    """None where nothing is to be linted, and then the file's are not read either."""
+    baseline: str | None = None
+    fail_on: str | None = None
+    fail_on_skipped: bool = False
+
+
+def nearest_configuration(folder: str) -> str | None:
+    """Return the `.mpikit.yaml` in or above `folder`."""
+    folder = os.path.abspath(folder)
+    while not os.path.lexists(candidate := os.path.join(folder, FILE_NAME)):
+        if os.path.dirname(folder) == folder:
+            return None
+        folder = os.path.dirname(folder)
+    return candidate
+
+
+def load_configuration(file: str | None, flags: Flags) -> Configuration:
+    """Read `file` and all that it and the flags name. What cannot be read is never ignored."""
+    stated = _stated_in(file) if file else {}
+    root = os.path.dirname(file or "") or "."
+
+    def beside(path: str) -> str:
+        return os.path.normpath(os.path.join(root, path))
+
+    paths = {key: beside(stated[key]) for key in ("policy", "baseline") if key in stated}
+    policy = paths.get("policy") if flags.policy is None else flags.policy
+    schemas = [*map(beside, stated.get("schemas", ())), *(flags.schemas or ())]
+    operator = flags.v1_operator or stated.get("v1Operator")
+    fail_on = Severity(flags.fail_on or stated.get("failOn", Severity.ERROR))
+    return Configuration(
+        settings=Settings(
+            units_per_node=flags.units_per_node or stated.get("unitsPerNode"),
+            v1_operator=V1Operator(operator) if operator else None,
+            namespace=flags.namespace or stated.get("namespace"),
+        ),
+        policy=None if policy is None else _policy_in(policy),
+        served=flags.served or stated.get("served") or DEFAULT_SERVED,
+        schemas=() if flags.schemas is None else list(map(_schema_in, dict.fromkeys(schemas))),
+        selection=_selection(stated, flags, hints=flags.hints or fail_on is Severity.HINT),
+        baseline=flags.baseline or paths.get("baseline"),
+        fail_on=fail_on,
+        fail_on_skipped=flags.fail_on_skipped or stated.get("failOnSkipped", False),
+        root=root,
+        exclude=Patterns(stated["exclude"]) if stated.get("exclude") else None,
+        partial=Patterns(stated["partial"]) if stated.get("partial") else None,
+        ignore_by_path=[
+            PathIgnore(Patterns(entry["paths"]), tuple(entry["rules"]))
+            for entry in stated.get("ignoreByPath", ())
+        ],
+    )
+
+
+def _selection(stated: Object, flags: Flags, hints: bool) -> Selection:
+    """`--select` replaces the configured choice, even of a rule that is configured as off."""
+    require_known(flags.select, MANUALS, "--select")
+    require_known(flags.ignore, MANUALS, "--ignore")
+    configured_off = frozenset(stated.get("ignore", ())).difference(flags.select)
+    return Selection(
+        select=frozenset(flags.select or stated.get("select", ())),
+        ignore=configured_off.union(flags.ignore),
+        severities={rule: Severity(name) for rule, name in stated.get("severities", {}).items()},
+        hints=hints,
+    )
+
+
+# These three import pydantic or jsonschema, which a run without such a file does not need.
+
+
+def _stated_in(file: str) -> Object:
+    from mpikit.operations.configuration_file import read_configuration
+
+    return read_configuration(file)
+
+
+def _policy_in(file: str) -> "Policy":
+    from mpikit.policies import load_policy
+
+    return load_policy(file)
+
+
+def _schema_in(file: str) -> "JsonSchema":
+    from mpikit.policies.validation import only_document
+    from mpikit.schemas.authority import JsonSchema
+
+    document = only_document(read_text(file))
+    return JsonSchema(document and document.data, file)

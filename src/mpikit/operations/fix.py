@@ -1,0 +1,171 @@
+"""Fix: repair a file in rounds, lint it again, and only then hand the text on."""
+
+from collections.abc import Sequence
+from functools import partial
+from typing import NamedTuple
+
+from mpikit.conversion import Grade
+from mpikit.linting.fixes import independent_fixes
+from mpikit.linting.served import MOVE_TO_SERVED, UNSERVED_VERSION, newest_served
+from mpikit.model.edit import Change, apply_edits
+from mpikit.model.errors import InvalidJobError
+from mpikit.model.fields import same
+from mpikit.model.finding import Finding, Location, Severity, Span, errors_in
+from mpikit.operations.analysis import Analysis
+from mpikit.operations.checking import CheckedFile, analyse, place_findings
+from mpikit.operations.configuration import Configuration
+from mpikit.operations.inputs import Input, Mapper
+from mpikit.operations.lint import LintedFile, selected, summarize
+from mpikit.operations.migration.jobs import migrate_job
+from mpikit.sources import SourceFile, read_sources
+from mpikit.text.editing import rewrite
+from mpikit.text.errors import EditError
+from mpikit.text.writing import Destination, FileEdit
+
+_MOST_ROUNDS = 50
+
+
+class FixedFile(NamedTuple):
+    before: LintedFile
+    after: LintedFile
+    edit: FileEdit | None = None
+
+
+class _Repair(NamedTuple):
+    change: Change | None = None
+    fixed: int = 0
+    remarks: Sequence[Finding] = ()
+    """What a person must check after a move to another version, or why none was made."""
+
+
+class _State(NamedTuple):
+    checked: CheckedFile
+    analyses: list[Analysis]
+
+
+def fix(
+    inputs: Sequence[Input],
+    configuration: Configuration,
+    destination: Destination,
+    *,
+    unsafe: bool,
+    mapper: Mapper = map,
+) -> list[LintedFile]:
+    """Return what lint says of each file once it is fixed; as it is, where it cannot be."""
+    files = []
+    for before, after, edit in mapper(partial(_fix_input, configuration, unsafe), inputs):
+        try:
+            if edit:
+                destination.put(edit)
+        except EditError as error:
+            after = _not_fixed(before, error)
+        files.append(after)
+    return files
+
+
+def fix_file(file: SourceFile, configuration: Configuration, *, unsafe: bool) -> FixedFile:
+    original = _state(file, configuration)
+    before = summarize(original.checked, configuration)
+    try:
+        checked, fixed, remarks = _settle(original, configuration, unsafe)
+    except EditError as error:
+        return FixedFile(before, _not_fixed(before, error))
+    after = summarize(checked, configuration)._replace(fixed=fixed, remarks=remarks)
+    edit = FileEdit(file.content, checked.file.content.text) if fixed else None
+    return FixedFile(before, after, edit)
+
+
+def _fix_input(configuration: Configuration, unsafe: bool, given: Input) -> FixedFile:
+    return fix_file(given.read(), configuration, unsafe=unsafe)
+
+
+def _state(file: SourceFile, configuration: Configuration) -> _State:
+    """Every rule runs, whichever are selected, as a fix must break none of them."""
+    everything = configuration.selection._replace(select=frozenset())
+    configuration = configuration._replace(selection=everything)
+    analyses = [analyse(source, configuration) for source in file.sources]
+    return _State(place_findings(file, [each.findings for each in analyses]), analyses)
+
+
+def _settle(
+    original: _State, configuration: Configuration, unsafe: bool
+) -> tuple[CheckedFile, int, list[Finding]]:
+    """Fix until nothing is left to fix: one fix may uncover, or make way for, the next."""
+    state, fixed = original, 0
+    remarks: dict[tuple[object, ...], Finding] = {}
+    for _ in range(_MOST_ROUNDS):
+        file = state.checked.file
+        changes: dict[int, Change] = {}
+        for (source, findings, _), analysis in zip(
+            state.checked.verdicts, state.analyses, strict=True
+        ):
+            wanted = list(filter(configuration.selection.shows, selected(findings, configuration)))
+            repair = _next_repair(analysis, wanted, file.content.name, unsafe)
+            for remark in map(source.located, repair.remarks):
+                remarks[remark.job, remark.path, remark.message] = remark
+            if repair.change:
+                so_far = changes.get(source.document) or Change(
+                    file.documents[source.document].data
+                )
+                change = repair.change.within(so_far.data, source.prefix)
+                changes[source.document] = Change(change.data, so_far.moves + change.moves)
+                fixed += repair.fixed
+        if not changes:
+            _require_no_harm(original.checked, state.checked)
+            return state.checked, fixed, list(remarks.values())
+        text = rewrite(file.content, changes, documents=file.documents)
+        rewritten = read_sources(file.content._replace(text=text)).as_part(file.part)
+        state = _state(rewritten, configuration)
+    raise EditError(file.content.name, "its fixes undo each other", "fix it by hand")
+
+
+def _next_repair(analysis: Analysis, findings: list[Finding], file: str, unsafe: bool) -> _Repair:
+    """The move to a served version comes last, as only a valid job can be converted."""
+    fixes = list(independent_fixes(findings, unsafe))
+    change = apply_edits(analysis.manifest, (edit for fix in fixes for edit in fix.edits))
+    if not same(change.data, analysis.manifest):
+        return _Repair(change, len(fixes))
+    if unsafe and any(finding.fix == MOVE_TO_SERVED for finding in findings):
+        return _move_to_served(analysis, file)
+    return _Repair()
+
+
+def _move_to_served(analysis: Analysis, file: str) -> _Repair:
+    target = newest_served(analysis.configuration.served)
+    try:
+        conversion = migrate_job(analysis, target, file, flag="`mpikit migrate --allow-loss`")
+    except InvalidJobError as error:
+        refusals = [
+            Finding(
+                UNSERVED_VERSION,
+                Severity.WARNING,
+                f"not moved to {target}: {f.message}",
+                f.hint,
+                f.path,
+            )
+            for f in error.findings
+        ]
+        return _Repair(remarks=refusals)
+    to_review = [
+        Finding(UNSERVED_VERSION, Severity.WARNING, note.message, note.hint, note.path)
+        for note in conversion.notes
+        if note.grade is Grade.REVIEW
+    ]
+    return _Repair(Change(conversion.manifest, conversion.moves), 1, to_review)
+
+
+def _require_no_harm(before: CheckedFile, after: CheckedFile) -> None:
+    name = before.file.content.name
+    if len(before.verdicts) != len(after.verdicts):
+        raise EditError(name, "the fixed text would hold other jobs", "fix it by hand")
+    for old, new in zip(before.verdicts, after.verdicts, strict=True):
+        if (errors := errors_in(new.findings)) and not errors_in(old.findings):
+            reason = f"the fixes would bring a new error: {errors[0].message}"
+            raise EditError(name, reason, "fix it by hand", old.job.line)
+
+
+def _not_fixed(file: LintedFile, error: EditError) -> LintedFile:
+    line = error.line or 1
+    location = Location(error.file, Span(line, 1, line, 1))
+    remark = Finding("not-fixed", Severity.WARNING, error.reason, error.hint, location=location)
+    return file._replace(remarks=[remark])

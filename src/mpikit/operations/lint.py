@@ -1,0 +1,121 @@
+"""Lint: from files to a report."""
+
+from collections.abc import Iterable, Sequence
+from functools import partial
+from typing import NamedTuple
+
+from mpikit.model.finding import Finding, Skipped
+from mpikit.model.report import CheckedJob, Report
+from mpikit.operations.catalog import MANUALS
+from mpikit.operations.checking import CheckedFile, check_file
+from mpikit.operations.configuration import Configuration
+from mpikit.operations.inputs import STDIN, Input, Mapper
+from mpikit.sources import SourceFile
+
+
+class LintedFile(NamedTuple):
+    """All that is kept of a file, so that memory does not grow with the files' size."""
+
+    findings: Sequence[Finding] = ()
+    """Those that are selected, with the hints that will not be shown."""
+    skipped: Sequence[Skipped] = ()
+    jobs: Sequence[CheckedJob] = ()
+    fixed: int = 0
+    remarks: Sequence[Finding] = ()
+    """What a person should know about the fixes that were made, or were not."""
+
+
+class HelmValues(NamedTuple):
+    files: Sequence[str] = ()
+    settings: Sequence[str] = ()
+    """Each as `KEY=VALUE`."""
+
+
+_NOTHING = LintedFile()
+
+
+def lint(
+    inputs: Sequence[Input], configuration: Configuration, mapper: Mapper = map
+) -> list[LintedFile]:
+    return list(mapper(partial(_lint_input, configuration, mapper), inputs))
+
+
+def lint_built(
+    inputs: Sequence[Input], configuration: Configuration, values: HelmValues, mapper: Mapper = map
+) -> list[LintedFile]:
+    """Lint what the charts and kustomizations produce, and the inputs that are part of none."""
+    from mpikit.sources.building import read_built
+
+    names = [each.name for each in inputs if each.content is None]
+    files, remaining = read_built(names, *values, configuration.settings.namespace or "")
+    covered = set(names) - set(remaining)
+    others = [each for each in inputs if each.name not in covered]
+    built = [lint_file(file, configuration, mapper) for file in files]
+    return built + lint(others, configuration, mapper)
+
+
+def lint_file(file: SourceFile, configuration: Configuration, mapper: Mapper = map) -> LintedFile:
+    if not (file.sources or file.findings or file.skipped):
+        return _NOTHING
+    return summarize(check_file(file, configuration, mapper), configuration)
+
+
+def summarize(checked: CheckedFile, configuration: Configuration) -> LintedFile:
+    if not checked.verdicts:  # No rule could run, so --select must not turn this into a pass.
+        everything = configuration.selection._replace(select=frozenset())
+        configuration = configuration._replace(selection=everything)
+    findings = selected(checked.findings, configuration)
+    return LintedFile(findings, checked.file.skipped, [verdict.job for verdict in checked.verdicts])
+
+
+def selected(findings: Iterable[Finding], configuration: Configuration) -> list[Finding]:
+    """Return the findings that the user wants, each at its configured severity."""
+    chosen = configuration.selection.apply(findings)
+    if not (configuration.exclude or configuration.ignore_by_path):
+        return chosen
+    return [finding for finding in chosen if _is_wanted_there(finding, configuration)]
+
+
+def findings_of(files: Iterable[LintedFile]) -> list[Finding]:
+    """Return the findings by place, and each once: two overlays of one base say the same of it."""
+    distinct = {
+        (each.location, each.job, each.rule, each.path, each.message): each
+        for file in files
+        for each in file.findings
+    }
+    return sorted(distinct.values(), key=lambda finding: finding.location or ())
+
+
+def report_of(files: Sequence[LintedFile], configuration: Configuration) -> Report:
+    """Hints are hidden last, so that a baseline knows them when they are asked for."""
+    found = new = findings_of(files)
+    if configuration.baseline:
+        from mpikit.operations.baseline import not_in_baseline
+
+        new = not_in_baseline(found, configuration.baseline)
+    shown = list(filter(configuration.selection.shows, new))
+    return Report(
+        shown,
+        [each for file in files for each in file.skipped],
+        [each for file in files for each in file.jobs],
+        files=len(files),
+        rules=MANUALS,
+        hidden_hints=len(new) - len(shown),
+        baselined=len(found) - len(new),
+        fixed=sum(file.fixed for file in files),
+        fail_on=configuration.fail_on,
+        fail_on_skipped=configuration.fail_on_skipped,
+    )
+
+
+def _lint_input(configuration: Configuration, mapper: Mapper, given: Input) -> LintedFile:
+    return lint_file(given.read(), configuration, mapper)
+
+
+def _is_wanted_there(finding: Finding, configuration: Configuration) -> bool:
+    """Paths are matched by the finding's own file: a built job comes from several."""
+    file = finding.location.file if finding.location else STDIN
+    return file == STDIN or not (
+        configuration.matches(file, configuration.exclude)
+        or finding.rule in configuration.rules_ignored_in(file)
+    )

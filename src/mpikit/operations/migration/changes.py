@@ -1,0 +1,54 @@
+"""Putting converted jobs back into the documents that hold them."""
+
+from collections import defaultdict
+from collections.abc import Iterable, Mapping
+
+from mpikit.conversion import Conversion
+from mpikit.model.edit import Change, Move
+from mpikit.model.fields import FieldPath, Json, Object, value_at
+from mpikit.model.shape import KIND
+from mpikit.sources import Source, SourceFile
+
+_HEADER = ("apiVersion", "kind")
+
+
+def changes_to(
+    file: SourceFile, converted: Iterable[tuple[Source, Conversion | None]]
+) -> dict[int, Change]:
+    """Return the changes that put each conversion in its job's place. None removes the job."""
+    jobs: dict[int, dict[FieldPath, Object | None]] = defaultdict(dict)
+    moves: dict[int, list[Move]] = defaultdict(list)
+    for job, conversion in converted:
+        jobs[job.document][job.prefix] = conversion.manifest if conversion else None
+        for source, target in conversion.moves if conversion else ():
+            moves[job.document].append(Move(job.prefix + source, job.prefix + target))
+    return {
+        index: Change(_with_jobs(file.documents[index].data, (), new), tuple(moves[index]))
+        for index, new in jobs.items()
+    }
+
+
+def _with_jobs(data: Json, path: FieldPath, jobs: Mapping[FieldPath, Object | None]) -> Json:
+    if path in jobs:
+        return jobs[path]
+    old = value_at(data, ("items",))
+    if not isinstance(old, list):
+        return data
+    new = [_with_jobs(item, (*path, "items", index), jobs) for index, item in enumerate(old)]
+    pairs = [pair for pair in zip(old, new, strict=True) if pair[1] is not None or pair[0] is None]
+    if data.get("kind") == f"{KIND}List":
+        return _job_list(data, pairs)
+    return {**data, "items": [after for _, after in pairs]}
+
+
+def _job_list(data: Object, items: list[tuple[Json, Json]]) -> Object:
+    """An MPIJobList has its items' version, and they may leave their headers to it."""
+    own = data.get("apiVersion")
+    versions = [value_at(new, ("apiVersion",), own) for _, new in items]
+    if not versions or any(version != versions[0] for version in versions):
+        return {**data, "items": [new for _, new in items]}
+    bare = [
+        new if old is new else {k: v for k, v in new.items() if k in old or k not in _HEADER}
+        for old, new in items
+    ]
+    return {**data, "apiVersion": versions[0], "items": bare}

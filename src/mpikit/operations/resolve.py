@@ -1,0 +1,161 @@
+"""Resolve: what each job of a file gets, and the text that says so."""
+
+from collections.abc import Iterator, Sequence
+from enum import Enum, auto
+from typing import NamedTuple
+
+from mpikit.model import footprint
+from mpikit.model.edit import Change, apply_edits
+from mpikit.model.errors import InvalidJobError
+from mpikit.model.fields import FieldPath, Object, with_value
+from mpikit.model.finding import Finding, Severity, Skipped, errors_in
+from mpikit.model.job import Role, RoleName
+from mpikit.operations.analysis import Analysis
+from mpikit.operations.checking import analyse
+from mpikit.operations.configuration import Configuration
+from mpikit.policies.policy import SCOPE_SKIPPED
+from mpikit.resolver.resolution import Resolution
+from mpikit.sources import Source, SourceFile
+from mpikit.text import read_documents
+from mpikit.text.errors import EditError
+from mpikit.text.writing import FileEdit
+
+
+class Purpose(Enum):
+    """What becomes of the values. The further they go, the more must be certain."""
+
+    SHOW = auto()
+    PRINT = auto()
+    """They go into a copy of the manifest, which must have a place for them."""
+    KEEP = auto()
+    """They go into the manifest for good, and will count as the author's."""
+
+
+class ResolvedJob(NamedTuple):
+    source: Source
+    resolution: Resolution
+    namespace: str | None
+
+    @property
+    def workers(self) -> int:
+        return self.resolution.job.known_workers or 0
+
+    @property
+    def total(self) -> footprint.Footprint:
+        return footprint.of_job(self.resolution.job, self.workers)
+
+    @property
+    def manifest(self) -> Object:
+        """The source's, with the resolved values in it."""
+        manifest: Object = apply_edits(self.source.manifest, self.resolution.edits).data
+        return manifest
+
+    def pods(self, role: Role) -> int:
+        return self.workers if role.name is RoleName.WORKER else 1
+
+    def place(self, path: FieldPath) -> str:
+        location = self.source.locate(path)
+        return f"{location.file}:{location.span.line}"
+
+    def as_json(self) -> Object:
+        job = self.resolution.job
+        return {
+            "file": self.source.locate(()).file,
+            "name": job.name or job.metadata.get("generateName"),
+            "namespace": self.namespace,
+            **self.resolution.as_json(),
+        }
+
+
+class ResolvedFile(NamedTuple):
+    file: SourceFile
+    jobs: list[ResolvedJob]
+    findings: list[Finding]
+    skipped: list[Skipped]
+    refused: int
+
+    def documents(self) -> list[str]:
+        """Return each job as a document. One that is a YAML document already keeps its comments."""
+        from mpikit.text.editing import dump_yaml
+
+        own = [job for job in self.jobs if not job.source.prefix and not job.source.context.host]
+        try:
+            edited = self.file.content._replace(text=self._rewritten(own, reformat=False))
+        except EditError:
+            return [dump_yaml(job.manifest) for job in self.jobs]
+        documents = read_documents(edited).documents if own else []
+        texts = {job.source.document: documents[job.source.document].text for job in own}
+        return [
+            _as_document(texts.get(job.source.document)) or dump_yaml(job.manifest)
+            for job in self.jobs
+        ]
+
+    def edit(self, reformat: bool) -> FileEdit | None:
+        """Return the file with the values in it, if that differs. Raises `EditError`."""
+        text = self._rewritten(self.jobs, reformat)
+        return None if text == self.file.content.text else FileEdit(self.file.content, text)
+
+    def _rewritten(self, jobs: Sequence[ResolvedJob], reformat: bool) -> str:
+        from mpikit.text.editing import rewrite
+
+        changes: dict[int, Change] = {}
+        for job in jobs:
+            if job.resolution.edits:
+                index = job.source.document
+                data = changes.get(index, self.file.documents[index]).data
+                changes[index] = Change(with_value(data, job.source.prefix, job.manifest))
+        return rewrite(self.file.content, changes, reformat, self.file.documents)
+
+
+def resolve_file(
+    file: SourceFile, configuration: Configuration, purpose: Purpose = Purpose.SHOW
+) -> ResolvedFile:
+    jobs, findings, skipped, refused = [], [*file.findings], [*file.skipped], 0
+    for source in file.sources:
+        if reason := _reason_to_skip(source, purpose):
+            skipped.append(source.skipped(reason))
+            continue
+        try:
+            resolution = resolve_job(analyse(source, configuration), purpose)
+        except InvalidJobError as error:
+            findings += map(source.located, error.findings)
+            refused += 1
+        else:
+            findings += map(source.located, resolution.findings)
+            namespace = resolution.job.namespace or configuration.settings.namespace
+            jobs.append(ResolvedJob(source, resolution, namespace))
+    return ResolvedFile(file, jobs, findings, skipped, refused)
+
+
+def resolve_job(analysis: Analysis, purpose: Purpose) -> Resolution:
+    """Raises `InvalidJobError` where the values are not good for their purpose."""
+    resolution = analysis.resolved()
+    if purpose is Purpose.SHOW:
+        return resolution
+    findings = (*_with_scopes_settled(resolution, purpose), *resolution.unwritable)
+    if errors_in(findings):
+        raise InvalidJobError(*findings)
+    return resolution._replace(findings=findings)
+
+
+def _with_scopes_settled(resolution: Resolution, purpose: Purpose) -> Iterator[Finding]:
+    """A value that is kept would shut out the scope that could not be evaluated."""
+    for finding in resolution.findings:
+        if purpose is Purpose.KEEP and finding.rule == SCOPE_SKIPPED:
+            message = f"{finding.message}; the job was not written"
+            finding = finding._replace(severity=Severity.ERROR, message=message)
+        yield finding
+
+
+def _reason_to_skip(source: Source, purpose: Purpose) -> str:
+    if source.context.is_patch:
+        return "a patch is only part of a job; pipe in the output of `kustomize build`"
+    if source.context.host and purpose is Purpose.KEEP:
+        return f"a job inside a {source.context.host} is not edited; see --format yaml"
+    return ""
+
+
+def _as_document(text: str | None) -> str | None:
+    if text is None or text.lstrip().startswith("{"):
+        return None
+    return text if text.endswith("\n") else text + "\n"

@@ -1,0 +1,1 @@
+"""The Kubernetes objects that a resolved job becomes. Pure."""

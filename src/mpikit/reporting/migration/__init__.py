@@ -1,0 +1,1 @@
+"""How a migration is told: on a terminal, in Markdown and in JSON."""

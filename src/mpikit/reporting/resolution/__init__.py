@@ -1,0 +1,1 @@
+"""How resolved jobs are shown: as tables, with their stories, or as data."""

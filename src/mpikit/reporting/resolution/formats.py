@@ -1,0 +1,99 @@
+"""Each format yields its text file by file, so that memory does not grow with the run."""
+
+import json
+from collections.abc import Iterable, Iterator, Sequence
+from tempfile import SpooledTemporaryFile
+from typing import IO, NamedTuple
+
+from mpikit.model.finding import Finding, Severity, Skipped
+from mpikit.model.footprint import Footprint
+from mpikit.operations.resolve import ResolvedFile
+from mpikit.reporting.json_report import finding_as_json
+from mpikit.reporting.resolution import table
+from mpikit.reporting.resolution.story import story
+
+_SPOOL_BYTES = 2**20
+
+
+class Page(NamedTuple):
+    """One file's share of the output."""
+
+    jobs: list[str]
+    findings: list[Finding]
+    skipped: list[Skipped]
+    refused: int
+    totals: Sequence[table.Row] = ()
+    marks: frozenset[str] = frozenset()
+
+
+def page_of(file: ResolvedFile, format: str, explain: bool) -> Page:
+    findings = [each for each in file.findings if explain or each.severity is not Severity.HINT]
+    page = Page([], findings, file.skipped, file.refused)
+    if format == "json":
+        return page._replace(jobs=[json.dumps(job.as_json()) for job in file.jobs])
+    if format == "yaml":
+        return page._replace(jobs=file.documents())
+    tables = [(job, table.rows_of(job)) for job in file.jobs]
+    return page._replace(
+        jobs=[
+            table.job_table(job, rows) + (f"\n{story(job)}" if explain else "")
+            for job, rows in tables
+        ],
+        totals=[rows[-1] for _, rows in tables],
+        marks=table.marks_in(row for _, rows in tables for row in rows),
+    )
+
+
+def _tables(pages: Iterable[Page]) -> Iterator[str]:
+    jobs, total = 0, table.Row("total", 0, Footprint({}, {}), frozenset())
+    marks: set[str] = set()
+    for page in pages:
+        yield "".join(f"{job}\n" for job in page.jobs)
+        for row in page.totals:
+            total = table.sum_of([total, row]) if jobs else row
+            jobs += 1
+        marks |= page.marks
+    if jobs > 1:
+        yield table.grand_total(jobs, total) + "\n"
+    if jobs:
+        yield table.legend(marks | table.marks_in([total]))
+
+
+def _manifests(pages: Iterable[Page]) -> Iterator[str]:
+    for number, job in enumerate(job for page in pages for job in page.jobs):
+        yield f"---\n{job}" if number else job
+
+
+def _report(pages: Iterable[Page]) -> Iterator[str]:
+    """The findings and the skipped files wait, on disk if need be, until the last job is out."""
+    with _spool() as findings, _spool() as skipped:
+
+        def jobs() -> Iterator[str]:
+            for page in pages:
+                yield from page.jobs
+                findings.writelines(f"{json.dumps(finding_as_json(f))}\n" for f in page.findings)
+                for file, reason, _ in page.skipped:
+                    skipped.write(f"{json.dumps({'file': file, 'reason': reason})}\n")
+
+        yield '{\n  "version": 1'
+        yield from _array("jobs", jobs())
+        for key, spool in (("findings", findings), ("skipped", skipped)):
+            spool.seek(0)
+            yield from _array(key, (line.rstrip("\n") for line in spool))
+        yield "\n}\n"
+
+
+FORMATS = {"text": _tables, "json": _report, "yaml": _manifests}
+
+
+def _spool() -> IO[str]:
+    return SpooledTemporaryFile(_SPOOL_BYTES, "w+", encoding="ascii")
+
+
+def _array(key: str, items: Iterable[str]) -> Iterator[str]:
+    yield f',\n  "{key}": ['
+    separator = ""
+    for item in items:
+        yield f"{separator}\n    {item}"
+        separator = ","
+    yield "\n  ]" if separator else "]"

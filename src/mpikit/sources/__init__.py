@@ -1,0 +1,23 @@
+"""Finding files, and the MPIJobs in them, each with what surrounds it."""
+
+from mpikit.sources.ignoring import Patterns
+from mpikit.sources.kustomizations import Kustomizations, Patch, is_kustomization, read_patches
+from mpikit.sources.reading import read_file, read_sources
+from mpikit.sources.search import Found, find_files
+from mpikit.sources.source import Source, SourceFile
+from mpikit.sources.templates import versions_named
+
+__all__ = [
+    "Found",
+    "Kustomizations",
+    "Patch",
+    "Patterns",
+    "Source",
+    "SourceFile",
+    "find_files",
+    "is_kustomization",
+    "read_file",
+    "read_patches",
+    "read_sources",
+    "versions_named",
+]

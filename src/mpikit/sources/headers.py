@@ -1,0 +1,75 @@
+"""Telling an MPIJob, or an attempt at one, from every other object."""
+
+import re
+
+from mpikit.conversion.header import key_for
+from mpikit.model.fields import Json, Object, value_at
+from mpikit.model.placeholder import has_placeholder
+from mpikit.model.shape import GROUP, KIND, shape_of
+from mpikit.model.spelling import closest
+
+_LAYOUT_KEYS = ("mpiReplicaSpecs", "launcherSpec", "workerSpec")
+_OTHER_ENDINGS = ("kubeflow", "kubeflow.com", "kubeflow.io")
+_NAMES_THE_KIND = r"(?i)kind\W{1,8}mpi[-_ ]?job(?:list)?\b|mpiReplicaSpecs\W?\s*:"
+
+
+def may_hold_job(text: bytes) -> bool:
+    """Tell, far faster than parsing, whether UTF-8 text could hold an MPIJob or a near miss."""
+    lowered = text.lower()
+    return b"mpijob" in lowered or b"kubeflow" in lowered or b"mpireplicaspecs" in lowered
+
+
+def names_job(text: str) -> bool:
+    """Tell whether text that may not parse was meant to hold an MPIJob."""
+    return "mpi" in text.lower() and re.search(_NAMES_THE_KIND, text) is not None
+
+
+def names_another_kind(text: str) -> bool:
+    return re.search(r"""(?m)^\s?\s?["']?kind["']?: *["']?(?!MPIJob)\w""", text) is not None
+
+
+def is_job(data: Json) -> bool:
+    """Tell whether `data` is an MPIJob of Kubeflow's, even one with a slip in its header."""
+    if not isinstance(data, dict):
+        return False
+    if shape_of(data):
+        return True
+    kind, api_version = data.get(key_for(data, "kind")), data.get(key_for(data, "apiVersion"))
+    spec = data.get("spec")
+    has_layout = isinstance(spec, dict) and any(key in spec for key in _LAYOUT_KEYS)
+    if isinstance(kind, str) and not kind.isascii():  # Full-width letters look much the same.
+        from unicodedata import normalize
+
+        kind = normalize("NFKC", kind[:100])
+    if not isinstance(kind, str) or not kind or not kind.isascii() or has_placeholder(kind):
+        return has_layout and _is_our_group(api_version)
+    if not closest(kind[:20], [KIND]):
+        return False
+    if not isinstance(api_version, str) or "/" not in api_version:  # It names no other group.
+        return "spec" in data or "metadata" in data
+    return _is_our_group(api_version) or has_placeholder(api_version.partition("/")[0])
+
+
+def has_unknown_header(job: Object) -> bool:
+    return has_placeholder(job.get("apiVersion")) or has_placeholder(job.get("kind"))
+
+
+def _is_our_group(api_version: Json) -> bool:
+    if not isinstance(api_version, str):
+        return False
+    group = api_version[:100].partition("/")[0]
+    return group.lower() in _OTHER_ENDINGS or closest(group, [GROUP]) is not None
+
+
+def list_items(data: Json) -> list[Json] | None:
+    """Return the items of a `List`, an `MPIJobList` or the like; None for any other object."""
+    kind, items = value_at(data, ("kind",)), value_at(data, ("items",))
+    if not (isinstance(kind, str) and kind.endswith("List") and isinstance(items, list)):
+        return None
+    if kind != f"{KIND}List":
+        return items
+    header = {"apiVersion": data.get("apiVersion"), "kind": KIND}  # As kubectl fills them in.
+    return [
+        {**header, **item} if isinstance(item, dict) and not header.keys() & item else item
+        for item in items
+    ]

@@ -1,0 +1,33 @@
+"""Telling comments from a `#` inside a string."""
+
+import re
+from collections.abc import Iterator
+
+import yaml
+
+from mpikit.text.libyaml import Parser
+from mpikit.text.masking import mask
+
+
+def find_comments(text: str) -> Iterator[tuple[int, int, bool]]:
+    """Yield each comment's start, its end, and whether it has the line to itself."""
+    comment = re.compile(r"#[^\n\r]*")
+    position = 0
+    for start, end in _scalars(text):
+        for match in comment.finditer(text, position, start):
+            before = text[text.rfind("\n", 0, match.start()) + 1 : match.start()]
+            yield match.start(), match.end(), not before.strip()
+        position = end
+
+
+def _scalars(text: str) -> Iterator[tuple[int, int]]:
+    try:
+        for token in iter(Parser(mask(text)).get_token, None):
+            if isinstance(token, yaml.ScalarToken):
+                start = token.start_mark.index
+                if token.style in ("|", ">"):  # The header's line may end in a comment.
+                    start = text.find("\n", start)
+                yield start, token.end_mark.index
+    except yaml.YAMLError:  # JSON that is not YAML has no comments.
+        return
+    yield len(text), len(text)

@@ -1,0 +1,69 @@
+"""Writing a scalar so that kubectl, and other YAML 1.1 readers, get its value back."""
+
+import json
+import re
+
+import yaml
+
+from mpikit.model.fields import Json
+from mpikit.text.editing.lines import shift
+from mpikit.text.scalars import needs_quotes, needs_quotes_in_flow
+
+_UNPRINTABLE = "[\x7f-\x9f\u2028\u2029\ud800-\udfff\ufeff\ufffe\uffff]"
+
+
+def spell(value: Json, quote: str, *, always_quote: bool = False, in_flow: bool = False) -> str:
+    """Write a scalar or an empty collection on one line, in `quote` if it needs quotes."""
+    if not isinstance(value, str):
+        return json.dumps(value)
+    unsafe = needs_quotes_in_flow if in_flow else needs_quotes
+    if not (always_quote or unsafe(value) or _is_typed_elsewhere(value)):
+        return value
+    saves_escapes = '"' in value and not always_quote
+    if (quote == "'" or saves_escapes) and value.isprintable():
+        return "'" + value.replace("'", "''") + "'"
+    text = json.dumps(value, ensure_ascii=False)
+    if text.isprintable():
+        return text
+    return re.sub(_UNPRINTABLE, lambda match: f"\\u{ord(match[0]):04x}", text)
+
+
+def _is_typed_elsewhere(text: str) -> bool:
+    """kubectl takes `2024-01-31` and `12:30` for strings, but users' other tools do not."""
+    resolvers = yaml.SafeLoader.yaml_implicit_resolvers.get(text[0], ())
+    return any(pattern.match(text) for _, pattern in resolvers)
+
+
+def literal_block(value: Json, margin: str) -> tuple[str, str] | None:
+    """Return the header and the lines of a `|` scalar, if `value` is text that reads well so."""
+    if not isinstance(value, str) or "\n" not in value or value[0] in " \t\n":
+        return None
+    content = value.removesuffix("\n")
+    if content.endswith("\n") or not re.sub("[\n\t]", "", content).isprintable():
+        return None
+    return ("|-" if content == value else "|"), shift(content, "", margin) + "\n"
+
+
+def with_words_replaced(written: str, old: str, new: str) -> str | None:
+    """Turn the scalar `written`, whose value is `old`, into one for `new`, keeping its line breaks.
+
+    Return None unless the difference is one stretch of words that is written as it reads.
+    """
+    before, after = re.split(r"(\s)", old), re.split(r"(\s)", new)
+    head = _common_length(before[:-1], after[:-1])
+    tail = _common_length(before[:head:-1], after[:head:-1])
+    removed, added = ("".join(words[head : len(words) - tail]) for words in (before, after))
+    earlier = "".join(before[:head]).count(removed)
+    pieces = written.split(removed) if removed.strip() else []
+    if len(pieces) < earlier + 2:
+        return None
+    patched = removed.join(pieces[: earlier + 1]) + added + removed.join(pieces[earlier + 1 :])
+    try:
+        return patched if yaml.safe_load(f"- {patched}\n") == [new] else None
+    except (yaml.YAMLError, ValueError):
+        return None
+
+
+def _common_length(left: list[str], right: list[str]) -> int:
+    differences = (i for i, (a, b) in enumerate(zip(left, right, strict=False)) if a != b)
+    return next(differences, min(len(left), len(right)))

@@ -1,0 +1,141 @@
+"""Rendering, with the real kustomize and Helm."""
+
+import os
+import shutil
+
+import pytest
+
+from mpikit.model.errors import MpikitError
+from mpikit.model.fields import value_at
+from mpikit.sources import find_files
+from mpikit.sources.building import build_chart, build_kustomization, read_built
+from tests.support.manifests import JOB, REPLICAS, pointed_at, write_files
+
+pytestmark = pytest.mark.skipif(
+    not all(map(shutil.which, ("helm", "kustomize", "kubectl"))),
+    reason="needs helm, kustomize and kubectl on PATH; conda-forge has them",
+)
+
+FILES = {
+    "base/kustomization.yaml": "resources: [jobs.yaml]\n",
+    "base/jobs.yaml": f"{JOB.replace('train', 'other')}---\n{JOB}",
+    "prod/kustomization.yaml": """\
+resources: [../base]
+namePrefix: prod-
+patches:
+- path: workers.yaml
+- target: {kind: MPIJob}
+  patch: |
+    - op: add
+      path: /spec/runPolicy
+      value: {backoffLimit: 3}
+""",
+    "prod/workers.yaml": JOB.replace("replicas: 4", "replicas: 16"),
+    "chart/Chart.yaml": "apiVersion: v2\nname: training\nversion: 1.0.0\n",
+    "chart/values.yaml": "workers: 2\nlabels: {a: b, c: d}\n",
+    "chart/templates/job.yaml": """\
+{{- /* One job. */ -}}
+{{- if .Values.workers }}
+apiVersion: kubeflow.org/v2beta1
+kind: MPIJob
+metadata:
+  name: train
+  namespace: {{ .Release.Namespace }}
+  labels:
+    {{- toYaml .Values.labels | nindent 4 }}
+spec:
+  slotsPerWorker: 2  # why
+  mpiReplicaSpecs:
+    Worker:
+      replicas: {{ .Values.workers }}
+{{- end }}
+""",
+    "chart/charts/sub/Chart.yaml": "apiVersion: v2\nname: sub\nversion: 1.0.0\n",
+    "chart/charts/sub/templates/job.yaml": JOB.replace("train", "sub"),
+    "loose.yaml": JOB,
+}
+
+
+@pytest.fixture(autouse=True)
+def project(tmp_path, monkeypatch):
+    write_files(tmp_path, FILES)
+    monkeypatch.chdir(tmp_path)
+
+
+def named(file, name):
+    return next(job for job in file.sources if job.manifest["metadata"]["name"] == name)
+
+
+def place(job, path):
+    location = job.locate(path)
+    return location.file, *pointed_at(location)
+
+
+@pytest.mark.parametrize("program", ["kustomize", "kubectl"])
+def test_a_built_field_is_traced_to_the_file_that_set_it(program, tmp_path, monkeypatch):
+    os.mkdir("bin")
+    os.symlink(shutil.which(program), f"bin/{program}")
+    monkeypatch.setenv("PATH", str(tmp_path / "bin"))
+    job = named(build_kustomization("prod"), "prod-train")
+    assert job.manifest["metadata"] == {"name": "prod-train"}
+    assert place(job, ("spec", "slotsPerWorker")) == ("base/jobs.yaml", 16, "2")
+    assert place(job, ("metadata", "name")) == ("base/jobs.yaml", 14, "train")
+    assert place(job, REPLICAS) == ("prod/workers.yaml", 9, "16")
+    assert place(job, ("spec", "runPolicy", "backoffLimit")) == ("prod/kustomization.yaml", 9, "3")
+
+
+def test_a_rendered_line_is_traced_to_its_template():
+    file = build_chart("chart")
+    job, template = named(file, "train"), "chart/templates/job.yaml"
+    assert place(job, ("spec", "slotsPerWorker")) == (template, 11, "2")
+    assert place(job, REPLICAS) == (template, 14, "{{ .Values.workers }}")
+    assert place(job, ("metadata", "labels", "c"))[:2] == (template, 9)
+    assert job.places.comments[11].text == "# why"
+    assert place(named(file, "sub"), REPLICAS) == ("chart/charts/sub/templates/job.yaml", 9, "4")
+
+
+def test_helm_gets_the_users_values(tmp_path):
+    write_files(tmp_path, {"-a,b.yaml": "workers: 8\n"})
+    job = named(build_chart("chart", ["-a,b.yaml"], ["labels.a=z"], "research"), "train")
+    assert value_at(job.manifest, REPLICAS) == 8
+    assert job.manifest["metadata"]["labels"]["a"] == "z"
+    assert job.manifest["metadata"]["namespace"] == "research"
+
+
+def test_only_outermost_projects_are_rendered_and_other_files_remain():
+    rendered, remaining = read_built(find_files(["."]).files)
+    assert [(file.content.name, len(file.sources)) for file in rendered] == [
+        ("chart", 2),
+        ("prod", 2),
+    ]
+    assert remaining == ["chart/Chart.yaml", "loose.yaml"]
+
+
+def test_a_function_in_a_kustomization_is_not_run(tmp_path):
+    function = "config.kubernetes.io/function: 'exec: {path: ./run.sh}'"
+    metadata = f"metadata:\n  name: a\n  annotations:\n    {function}\n"
+    files = {
+        "base/kustomization.yaml": "resources: [jobs.yaml]\ntransformers: [function.yaml]\n",
+        "base/function.yaml": f"apiVersion: a/v1\nkind: A\n{metadata}",
+        "base/run.sh": f"#!/bin/sh\ntouch {tmp_path}/ran\ncat\n",
+    }
+    write_files(tmp_path, files)
+    os.chmod("base/run.sh", 0o755)
+    with pytest.raises(MpikitError, match="plugins disabled"):
+        build_kustomization("base")
+    assert not os.path.exists("ran")
+
+
+def test_a_failed_render_passes_on_the_programs_words(tmp_path):
+    write_files(tmp_path, {"chart/templates/bad.yaml": '{{ fail "set a queue" }}'})
+    with pytest.raises(MpikitError, match=r"(?s)chart: helm could not render it: .*set a queue"):
+        build_chart("chart")
+
+
+@pytest.mark.parametrize(
+    ("render", "folder"), [(build_chart, "chart"), (build_kustomization, "prod")]
+)
+def test_a_missing_program_is_named(render, folder, monkeypatch):
+    monkeypatch.setenv("PATH", "")
+    with pytest.raises(MpikitError, match=r"needs (helm|kustomize).*not on PATH"):
+        render(folder)

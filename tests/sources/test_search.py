@@ -1,0 +1,144 @@
+import os
+import subprocess
+
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from mpikit.model.errors import MpikitError
+from mpikit.sources import Patterns, find_files
+from tests.support.manifests import write_files
+
+
+@pytest.fixture
+def tree(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+
+    def make(*empty, **ignore_files):
+        write_files(tmp_path, {**dict.fromkeys(empty, ""), **ignore_files})
+
+    return make
+
+
+def test_a_folder_gives_its_manifests_and_templates_in_order(tree):
+    wanted = [".hidden/a.yaml", "B.YML", "a.json", "a.yaml.j2", "b/Kustomization", "b/c.yaml"]
+    tree(*wanted, "notes.txt", ".git/config.yaml")
+    assert find_files(["."]).files == wanted
+
+
+def test_a_named_file_is_read_whatever_its_name_and_only_once(tree):
+    tree("job.txt", "a/job.yaml", **{".gitignore": "job.txt"})
+    assert find_files(["job.txt", "a", "./a/job.yaml", "a/"]).files == ["a/job.yaml", "job.txt"]
+
+
+def test_a_missing_path_is_an_error(tree):
+    with pytest.raises(MpikitError, match=r"nope\.yaml: no such file or folder"):
+        find_files(["nope.yaml"])
+
+
+def test_ignore_files_above_and_below_the_folder_apply(tree):
+    ignore_files = {
+        ".git/info/exclude": "local.yaml",
+        ".gitignore": "\ufeff*.gen.yaml\r\n/a/top.yaml\r\n",
+        "a/b/.gitignore": "!keep.gen.yaml",
+    }
+    kept = ["a/b/keep.gen.yaml", "a/b/top.yaml"]
+    tree(*kept, "a/top.yaml", "a/local.yaml", "a/b/x.gen.yaml", **ignore_files)
+    assert find_files(["a"]).files == kept
+
+
+@pytest.mark.parametrize(
+    "paths", [["."], ["a"], ["a/vendor", "a/job.yaml"], ["a/vendor/x.yaml", "a/job.yaml"]]
+)
+def test_excludes_apply_however_a_file_is_reached(tree, paths):
+    tree("a/job.yaml", "a/vendor/x.yaml")
+    assert find_files(paths, Patterns(["/a/vendor/"])).files == ["a/job.yaml"]
+    assert find_files(paths, Patterns(["/vendor"]), root="a").files == ["a/job.yaml"]
+
+
+def test_loops_pipes_and_dead_links_do_not_stop_a_search(tree):
+    tree("a/job.yaml", "elsewhere/linked.yaml")
+    os.mkfifo("a/pipe.yaml")
+    links = {"up": "..", "self.yaml": "self.yaml", "again.yaml": "job.yaml"}
+    for name, target in {**links, "link.yaml": "../elsewhere/linked.yaml"}.items():
+        os.symlink(target, f"a/{name}")
+    found = find_files(["a"])
+    assert found.files == ["a/job.yaml", "a/link.yaml"]
+    assert [each.file for each in found.skipped] == ["a/pipe.yaml", "a/self.yaml"]
+
+
+def git(*arguments):
+    author = ["-c", "user.name=test", "-c", "user.email=test@example.com"]
+    subprocess.run(["git", *author, *arguments], check=True, capture_output=True)
+
+
+TRACKED = ["a.gen.yaml", "out/deep/é.yaml", f"out/{'x' * 200}.yaml", "out/z.yaml"]
+
+
+@pytest.fixture
+def ignoring(tree):
+    ignore_files = {".gitignore": "*.gen.yaml\nout/\n", "out/.gitignore": "!*"}
+    tree(*TRACKED, "b.gen.yaml", "out/b.yaml", "out/deep/b.yaml", **ignore_files)
+
+
+@pytest.mark.parametrize("hashes", ["sha1", "sha256"])
+@pytest.mark.parametrize("version", "234")
+def test_a_tracked_file_is_not_ignored(ignoring, hashes, version):
+    git("init", f"--object-format={hashes}")
+    git("add", "--force", *TRACKED[1:])
+    git("add", "--force", *["--intent-to-add"] * (version != "2"), TRACKED[0])
+    git("update-index", "--index-version", version)
+    assert find_files(["."]).files == TRACKED
+    assert find_files(["."], exclude=Patterns(["out/"])).files == TRACKED[:1]
+
+
+def test_a_worktree_has_its_own_index_and_its_repositorys_excludes(ignoring, tree):
+    git("init")
+    git("add", "--force", ".gitignore", *TRACKED)
+    git("commit", "--no-gpg-sign", "--message=Start")
+    git("worktree", "add", "other")
+    tree("other/local.yaml", **{".git/info/exclude": "local.yaml"})
+    assert find_files(["other"]).files == [f"other/{file}" for file in TRACKED]
+
+
+@pytest.mark.parametrize("index", [b"", b"DIRC", b"DIRC\0\0\0\4" + b"\xff" * 200])
+def test_a_damaged_index_tracks_nothing(ignoring, tree, index):
+    tree(**{".git/index": index})
+    assert find_files(["."]).files == []
+
+
+def test_many_stars_do_not_backtrack():
+    assert not Patterns(["*a" * 30 + "b", "**/" * 30 + "ab"]).covers("a/" * 40 + "a" * 200)
+
+
+FILES = [
+    folder + name
+    for folder in ("", "a/", "b/", "a/b/", "a/ab/b/")
+    for name in ("a.yaml", "ab.yaml", "b b.yaml", "#1.yaml")
+]
+NAMES = ["a", "b", "*", "**", "a*", "*b*", "?", "[ab]", "[!a]*", "[a-b]?.yaml", "*.yaml", "a.yaml"]
+NAMES += ["\\#1.yaml", "#1.yaml", "b\\ *", "*[[:digit:]].*", "a.yaml  "]
+LINES = st.builds(
+    "{}{}{}".format,
+    st.sampled_from(["", "", "!", "/", "!/"]),
+    st.lists(st.sampled_from(NAMES), min_size=1, max_size=3).map("/".join),
+    st.sampled_from(["", "", "/"]),
+)
+IGNORE_FILES = st.lists(LINES, max_size=4).map("\n".join)
+
+
+@pytest.fixture(scope="module")
+def repository(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("repository")
+    write_files(folder, dict.fromkeys(FILES, ""))
+    subprocess.run(["git", "init", "--quiet", folder], check=True)
+    return folder
+
+
+@given(top=IGNORE_FILES, nested=IGNORE_FILES)
+def test_the_search_leaves_out_what_git_does(repository, top, nested):
+    write_files(repository, {".gitignore": top, "a/.gitignore": nested})
+    command = ["git", "ls-files", "--others", "--exclude-per-directory=.gitignore", "*.yaml"]
+    listed = subprocess.check_output(command, cwd=repository, text=True).splitlines()
+    found = find_files([str(repository)]).files
+    assert [os.path.relpath(file, repository) for file in found] == sorted(listed)
