@@ -43,6 +43,7 @@ def test_ignore_files_above_and_below_the_folder_apply(tree):
         "a/b/.gitignore": "!keep.gen.yaml",
     }
     kept = ["a/b/keep.gen.yaml", "a/b/top.yaml"]
+    git("init")
     tree(*kept, "a/top.yaml", "a/local.yaml", "a/b/x.gen.yaml", **ignore_files)
     assert find_files(["a"]).files == kept
 
@@ -81,15 +82,25 @@ def ignoring(tree):
     tree(*TRACKED, "b.gen.yaml", "out/b.yaml", "out/deep/b.yaml", **ignore_files)
 
 
-@pytest.mark.parametrize("hashes", ["sha1", "sha256"])
-@pytest.mark.parametrize("version", "234")
-def test_a_tracked_file_is_not_ignored(ignoring, hashes, version):
-    git("init", f"--object-format={hashes}")
-    git("add", "--force", *TRACKED[1:])
-    git("add", "--force", *["--intent-to-add"] * (version != "2"), TRACKED[0])
-    git("update-index", "--index-version", version)
+def test_a_tracked_file_is_not_ignored(ignoring):
+    git("init")
+    git("add", "--force", *TRACKED)
     assert find_files(["."]).files == TRACKED
     assert find_files(["."], exclude=Patterns(["out/"])).files == TRACKED[:1]
+
+
+def test_a_nested_repository_has_its_own_say_even_in_a_hook(tree, monkeypatch):
+    ignore_files = {".gitignore": "a.yaml", "inner/.gitignore": "b.yaml"}
+    tree("a.yaml", "b.yaml", "inner/a.yaml", "inner/b.yaml", **ignore_files)
+    git("init")
+    git("init", "inner")
+    monkeypatch.setenv("GIT_DIR", os.path.abspath(".git"))
+    assert find_files(["."]).files == ["b.yaml", "inner/a.yaml"]
+
+
+def test_an_ignored_folder_that_is_named_is_read(ignoring):
+    git("init")
+    assert find_files(["out/deep"]).files == ["out/deep/b.yaml", "out/deep/é.yaml"]
 
 
 def test_a_worktree_has_its_own_index_and_its_repositorys_excludes(ignoring, tree):
@@ -101,14 +112,44 @@ def test_a_worktree_has_its_own_index_and_its_repositorys_excludes(ignoring, tre
     assert find_files(["other"]).files == [f"other/{file}" for file in TRACKED]
 
 
-@pytest.mark.parametrize("index", [b"", b"DIRC", b"DIRC\0\0\0\4" + b"\xff" * 200])
-def test_a_damaged_index_tracks_nothing(ignoring, tree, index):
-    tree(**{".git/index": index})
-    assert find_files(["."]).files == []
+def test_where_git_cannot_answer_nothing_is_ignored(tree, monkeypatch):
+    git("init")
+    tree("a.yaml", **{".gitignore": "a.yaml"})
+    with monkeypatch.context() as without_git:
+        without_git.setenv("PATH", "")
+        assert find_files(["."]).files == ["a.yaml"]
+    tree(**{".git/index": "damaged"})
+    assert find_files(["."]).files == ["a.yaml"]
 
 
-def test_many_stars_do_not_backtrack():
-    assert not Patterns(["*a" * 30 + "b", "**/" * 30 + "ab"]).covers("a/" * 40 + "a" * 200)
+def with_a_monitor(command):
+    git("config", "core.fsmonitor", command)
+
+
+def with_an_ignore_file_to_fetch(command):
+    git("update-index", "--add", "--cacheinfo", f"100644,{'1' * 40},a/.gitignore")
+    git("update-index", "--skip-worktree", "a/.gitignore")
+    git("config", "remote.origin.url", ".")
+    git("config", "remote.origin.promisor", "true")
+    git("config", "remote.origin.uploadpack", command)
+
+
+@pytest.mark.parametrize("configure", [with_a_monitor, with_an_ignore_file_to_fetch])
+def test_a_repositorys_settings_run_no_program(tree, tmp_path, monkeypatch, configure):
+    monkeypatch.delenv("GIT_NO_LAZY_FETCH", raising=False)
+    git("init")
+    tree("a/job.yaml", "a/old.yaml", **{".gitignore": "old.yaml"})
+    git("add", ".gitignore")
+    configure("touch ran; false")
+    assert find_files(["."]).files == ["a/job.yaml"]
+    assert not (tmp_path / "ran").exists()
+    subprocess.run(["git", "ls-files", "--others", "--exclude-standard"], capture_output=True)
+    assert (tmp_path / "ran").exists(), "Git on its own does run it"
+
+
+def test_a_faulty_pattern_is_named():
+    with pytest.raises(MpikitError, match=r"'a\\\\'"):
+        Patterns(["a\\"])
 
 
 FILES = [
@@ -142,3 +183,11 @@ def test_the_search_leaves_out_what_git_does(repository, top, nested):
     listed = subprocess.check_output(command, cwd=repository, text=True).splitlines()
     found = find_files([str(repository)]).files
     assert [os.path.relpath(file, repository) for file in found] == sorted(listed)
+
+
+@given(lines=st.lists(LINES.filter(lambda line: "[[" not in line), max_size=2))
+def test_patterns_cover_what_git_would(repository, lines):
+    write_files(repository, {".gitignore": "\n".join(lines), "a/.gitignore": ""})
+    found = find_files([str(repository)]).files
+    kept = [file for file in sorted(FILES) if not Patterns(lines).covers(file)]
+    assert [os.path.relpath(file, repository) for file in found] == kept
