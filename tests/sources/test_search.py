@@ -185,7 +185,12 @@ def test_the_search_leaves_out_what_git_does(repository, top, nested):
     assert [os.path.relpath(file, repository) for file in found] == sorted(listed)
 
 
-@given(lines=st.lists(LINES.filter(lambda line: "[[" not in line), max_size=2))
+def is_plain(line):
+    """pathspec has no character classes, and lets `!folder` speak for the files in it."""
+    return "[[" not in line and (line.endswith(".yaml") or not line.startswith("!"))
+
+
+@given(lines=st.lists(LINES.filter(is_plain), max_size=3))
 def test_patterns_cover_what_git_would(repository, lines):
     write_files(repository, {".gitignore": "\n".join(lines), "a/.gitignore": ""})
     found = find_files([str(repository)]).files

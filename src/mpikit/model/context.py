@@ -24,6 +24,8 @@ class Context(NamedTuple):
     """What holds the job, such as `Workflow`, unless that is a plain file or a list."""
     live: bool = False
     """Whether it is in a cluster, where `${VAR}` is just text and no longer a placeholder."""
+    example: bool = False
+    """Whether it may be wrong on purpose, as in a page or a test. Then nothing is an error."""
 
     @property
     def is_patch(self) -> bool:

@@ -5,17 +5,17 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 from mpikit.conversion import Conversion
+from mpikit.model.edit import Change
 from mpikit.model.errors import InvalidJobError
 from mpikit.model.finding import Finding, errors_in
 from mpikit.model.shape import Shape
 from mpikit.operations.checking import analyse
 from mpikit.operations.configuration import Configuration
 from mpikit.operations.inputs import Input
-from mpikit.operations.migration.changes import changes_to
 from mpikit.operations.migration.jobs import notes_of
 from mpikit.operations.migration.results import Remark
 from mpikit.operations.migration.skips import can_edit, left_alone, skipped_parts
-from mpikit.sources import Source, SourceFile
+from mpikit.sources import Source, SourceFile, document_changes
 from mpikit.text import read_documents, read_text
 from mpikit.text.editing import dump_yaml, rewrite
 
@@ -63,7 +63,10 @@ def convert_input(
 
 
 def _as_yaml(file: SourceFile, converted: Sequence[tuple[Source, Conversion | None]]) -> str:
-    changes = changes_to(file, converted)
+    changes = document_changes(
+        file,
+        [(old, Change(new.manifest, new.moves) if new else Change(None)) for old, new in converted],
+    )
     dropped = {index for index, change in changes.items() if change.data is None}
     if not file.documents or len(dropped) == len(file.documents):
         return ""

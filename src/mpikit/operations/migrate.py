@@ -6,6 +6,7 @@ from functools import partial
 from typing import NamedTuple
 
 from mpikit.conversion import Conversion
+from mpikit.model.edit import Change
 from mpikit.model.errors import InvalidJobError
 from mpikit.model.finding import Finding, errors_in
 from mpikit.model.shape import Shape
@@ -13,7 +14,6 @@ from mpikit.operations.analysis import Analysis
 from mpikit.operations.checking import analyse
 from mpikit.operations.configuration import Configuration
 from mpikit.operations.inputs import Input, Mapper
-from mpikit.operations.migration.changes import changes_to
 from mpikit.operations.migration.jobs import migrate_job, notes_of
 from mpikit.operations.migration.kustomize import stale_references
 from mpikit.operations.migration.results import (
@@ -25,8 +25,7 @@ from mpikit.operations.migration.results import (
     remark_on,
 )
 from mpikit.operations.migration.skips import can_edit, left_alone, skipped_parts
-from mpikit.sources import Source, SourceFile, is_kustomization
-from mpikit.text.editing import rewrite
+from mpikit.sources import Source, SourceFile, is_kustomization, rewrite_sources
 from mpikit.text.errors import EditError
 from mpikit.text.writing import Destination, FileEdit
 
@@ -73,7 +72,8 @@ def migrate_file(
     if not converted:
         return migrated, None
     try:
-        text = rewrite(file.content, changes_to(file, converted), order.reformat, file.documents)
+        changes = [(old, Change(new.manifest, new.moves)) for old, new in converted]
+        text = rewrite_sources(file, changes, order.reformat)
     except EditError as error:
         return _not_written(migrated, error), None
     return migrated, FileEdit(file.content, text)

@@ -14,12 +14,11 @@ from mpikit.operations.analysis import Analysis
 from mpikit.operations.checking import analyse, place_findings
 from mpikit.operations.configuration import Configuration
 from mpikit.operations.inputs import STDIN
-from mpikit.operations.migration.changes import changes_to
 from mpikit.operations.migration.jobs import migrate_job, notes_of
 from mpikit.operations.migration.results import Remark
 from mpikit.operations.migration.skips import can_edit, left_alone
 from mpikit.operations.resolve import Purpose, resolve_job
-from mpikit.sources import Source, SourceFile
+from mpikit.sources import Source, SourceFile, document_changes
 
 
 class Steps(NamedTuple):
@@ -66,8 +65,12 @@ def transform(file: SourceFile, configuration: Configuration, steps: Steps) -> T
     findings = [*about_text, *(each for job in jobs for each in job.findings)]
     failed = any(each.severity.at_least(configuration.fail_on) for each in findings)
     failed |= left_out and configuration.fail_on_skipped
-    changed = [(job.source, job.conversion) for job in jobs if job.conversion and not failed]
-    return TransformedFile(changes_to(file, changed), jobs, about_text, file.skipped, failed)
+    changed = [
+        (job.source, Change(job.conversion.manifest, job.conversion.moves))
+        for job in jobs
+        if job.conversion and not failed
+    ]
+    return TransformedFile(document_changes(file, changed), jobs, about_text, file.skipped, failed)
 
 
 def _changed(job: TransformedJob, analysis: Analysis, steps: Steps) -> TransformedJob:

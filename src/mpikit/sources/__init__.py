@@ -3,6 +3,7 @@
 from mpikit.sources.ignoring import Patterns
 from mpikit.sources.kustomizations import Kustomizations, Patch, is_kustomization, read_patches
 from mpikit.sources.reading import read_file, read_sources
+from mpikit.sources.rewriting import document_changes, rewrite_sources
 from mpikit.sources.search import Found, find_files
 from mpikit.sources.source import Source, SourceFile
 from mpikit.sources.templates import versions_named
@@ -14,10 +15,12 @@ __all__ = [
     "Patterns",
     "Source",
     "SourceFile",
+    "document_changes",
     "find_files",
     "is_kustomization",
     "read_file",
     "read_patches",
     "read_sources",
+    "rewrite_sources",
     "versions_named",
 ]

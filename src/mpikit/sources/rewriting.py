@@ -1,26 +1,37 @@
-"""Putting converted jobs back into the documents that hold them."""
+"""From changes to a file's jobs to the file's new text, whatever holds them."""
 
 from collections import defaultdict
 from collections.abc import Iterable, Mapping
+from typing import TypeAlias
 
-from mpikit.conversion import Conversion
 from mpikit.model.edit import Change, Move
 from mpikit.model.fields import FieldPath, Json, Object, value_at
 from mpikit.model.shape import KIND
-from mpikit.sources import Source, SourceFile
+from mpikit.sources.source import Source, SourceFile
+
+Changes: TypeAlias = Iterable[tuple[Source, Change]]
+"""Each change is of the job's own manifest. `Change(None)` removes the job."""
 
 _HEADER = ("apiVersion", "kind")
 
 
-def changes_to(
-    file: SourceFile, converted: Iterable[tuple[Source, Conversion | None]]
-) -> dict[int, Change]:
-    """Return the changes that put each conversion in its job's place. None removes the job."""
+def rewrite_sources(file: SourceFile, changes: Changes, reformat: bool = False) -> str:
+    """Return the file's text with `changes`. Raises `EditError`.
+
+    With `reformat`, a document that cannot be edited in place is laid out afresh.
+    """
+    from mpikit.text.editing import rewrite
+
+    return rewrite(file.content, document_changes(file, changes), reformat, file.documents)
+
+
+def document_changes(file: SourceFile, changes: Changes) -> dict[int, Change]:
+    """Return, by document, what puts each changed job in its place."""
     jobs: dict[int, dict[FieldPath, Object | None]] = defaultdict(dict)
     moves: dict[int, list[Move]] = defaultdict(list)
-    for job, conversion in converted:
-        jobs[job.document][job.prefix] = conversion.manifest if conversion else None
-        for source, target in conversion.moves if conversion else ():
+    for job, change in changes:
+        jobs[job.document][job.prefix] = change.data
+        for source, target in change.moves:
             moves[job.document].append(Move(job.prefix + source, job.prefix + target))
     return {
         index: Change(_with_jobs(file.documents[index].data, (), new), tuple(moves[index]))
