@@ -3,6 +3,7 @@
 from enum import StrEnum
 
 from mpikit.model.fields import Json, Object
+from mpikit.model.placeholder import as_written
 
 GROUP = "kubeflow.org"
 KIND = "MPIJob"
@@ -48,4 +49,4 @@ def display_name(manifest: Object) -> str:
     if not isinstance(metadata, dict):
         return ""
     parts = (metadata.get("namespace"), metadata.get("name") or metadata.get("generateName"))
-    return "/".join([part for part in parts if part and isinstance(part, str)])
+    return as_written("/".join([part for part in parts if part and isinstance(part, str)]))

@@ -9,6 +9,7 @@ from mpikit.linting.unknowns import why_partly
 from mpikit.model.context import Context
 from mpikit.model.fields import Object
 from mpikit.model.finding import Finding
+from mpikit.model.placeholder import as_written
 from mpikit.model.report import CheckedJob
 from mpikit.operations.analysis import Analysis
 from mpikit.operations.catalog import MANUALS
@@ -71,7 +72,11 @@ def _findings_of(configuration: Configuration, job: tuple[Object, Context]) -> l
 
 def _located(finding: Finding, source: Source) -> Finding:
     located = with_written_text(source.located(finding))
-    return located._replace(fix=None) if source.context.host else located
+    return located._replace(
+        message=as_written(located.message),
+        hint=as_written(located.hint),
+        fix=None if source.context.host else located.fix,
+    )
 
 
 def _checked_job(source: Source, findings: Sequence[Finding]) -> CheckedJob:

@@ -4,12 +4,11 @@ Bounds and exclusions that the schemas state (`minimum`, `maximum`, `not`) are t
 rules. `conversion.validate` applies those, and can say what the operator would do.
 """
 
-import re
 from typing import NamedTuple
 
 from mpikit.model.fields import FieldPath, Json, Object, Paths
 from mpikit.model.finding import Finding, Severity
-from mpikit.model.placeholder import has_placeholder
+from mpikit.model.placeholder import has_placeholder, is_only_placeholders
 from mpikit.model.settings import V1Operator
 from mpikit.model.shape import Shape
 from mpikit.schemas.catalog import has_strict_crd
@@ -17,7 +16,6 @@ from mpikit.schemas.nodes import ListOf, MapOf, Node, Opaque, Record, tree_of
 
 _DIRECTIVES = ("$patch", "$retainKeys", "$setElementOrder/", "$deleteFromPrimitiveList/")
 _BLOCKS = (Record, MapOf, ListOf, Opaque)
-_ONLY_PLACEHOLDERS = r"\s*(?:(?:\$\{[^{}]+\}|\$\([^()]+\)|\$\w+|\{\{[^{}]+\}\})\s*)+"
 _DROPPED: Json = object()
 _MOST_GUESSES = 200  # What a stray field was meant to be takes a search of the schema.
 
@@ -65,7 +63,7 @@ def _may_become_right(value: Json, node: Node) -> bool:
     """Tell `env: ${ENV}` from `command: mpirun -np ${N}`, which no substitution makes a list."""
     if not has_placeholder(value):
         return False
-    return not isinstance(node, _BLOCKS) or re.fullmatch(_ONLY_PLACEHOLDERS, value) is not None
+    return not isinstance(node, _BLOCKS) or is_only_placeholders(value)
 
 
 class _Walk:
