@@ -9,8 +9,8 @@ from fuzz.json_inputs import decoded, encoded, mutate
 from mpikit.conversion import convert
 from mpikit.model.fields import value_at, with_value
 from mpikit.model.shape import Shape
+from mpikit.operations.configuring import cluster_configuration
 from mpikit.policies import parse_policy
-from mpikit.webhooks.configuration import Configuration
 from mpikit.webhooks.reviews import WEBHOOKS, BadReviewError
 from tests.support.jobs import MPIRUN, gpus, job
 from tests.support.strategies import SETTINGS, random_manifest
@@ -19,7 +19,7 @@ __all__ = ["check", "mutate", "seeds"]
 
 MOST_WORKERS = 2
 POLICY = f"version: 1\ndefaults: {{requests: {{cpu: 1}}}}\njobMax: {{workers: {MOST_WORKERS}}}"
-CONFIGURATION = Configuration(SETTINGS, parse_policy("policy.yaml", POLICY.encode()), converts=True)
+CONFIGURATION = cluster_configuration(SETTINGS, parse_policy("policy.yaml", POLICY.encode()), True)
 
 
 def seeds():

@@ -6,8 +6,9 @@ from collections import Counter
 import pytest
 
 import mpikit as api
+from mpikit.model.settings import Settings
 from mpikit.operations import analysis
-from mpikit.webhooks.configuration import Configuration
+from mpikit.operations.configuring import cluster_configuration
 from mpikit.webhooks.reviews import WEBHOOKS
 from tests.support import jobs
 from tests.support.command import mpikit
@@ -34,7 +35,8 @@ def as_resource_list(job):
 def admission(job):
     request = {"uid": "1", "operation": "CREATE", "object": job}
     review = {"apiVersion": "admission.k8s.io/v1", "kind": "AdmissionReview", "request": request}
-    answer = WEBHOOKS["validate"].review(json.dumps(review).encode(), Configuration())
+    cluster = cluster_configuration(Settings(), None, converts=False)
+    answer = WEBHOOKS["validate"].review(json.dumps(review).encode(), cluster)
     return answer.response["response"]
 
 

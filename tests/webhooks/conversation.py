@@ -6,8 +6,8 @@ from typing import NamedTuple
 
 from mpikit.model.fields import with_value
 from mpikit.model.settings import Settings
+from mpikit.operations.configuring import cluster_configuration
 from mpikit.policies import parse_policy
-from mpikit.webhooks.configuration import Configuration
 from mpikit.webhooks.reviews import WEBHOOKS
 from tests.webhooks.samples import POLICY
 
@@ -20,7 +20,7 @@ class Admission(NamedTuple):
 
 def configured(policy=POLICY, converts=True, **settings):
     parsed = policy and parse_policy("policy.yaml", policy.encode())
-    return Configuration(Settings(**settings), parsed, converts)
+    return cluster_configuration(Settings(**settings), parsed, converts)
 
 
 def review(webhook, **request):

@@ -8,7 +8,7 @@ from mpikit.model.fields import value_at, with_value, without
 from mpikit.model.settings import Settings
 from mpikit.model.shape import Shape, shape_of
 from mpikit.operations.analysis import Analysis
-from mpikit.operations.configuration import Configuration as Configuring
+from mpikit.operations.configuration import Configuration
 from mpikit.pods.blueprint import RenderOptions
 from mpikit.pods.objects import render
 from mpikit.webhooks import reviews
@@ -61,7 +61,7 @@ def test_an_admitted_job_runs_as_its_file_would_have_been_resolved(shape):
 
     def pods(source, policy):
         objects = render(
-            Analysis(source, Configuring(policy=policy)).resolved().job, RenderOptions()
+            Analysis(source, Configuration(policy=policy)).resolved().job, RenderOptions()
         )
         specs = [
             o["spec"].get("template", o)["spec"] for o in objects if o["kind"] in ("Pod", "Job")

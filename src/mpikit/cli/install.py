@@ -20,10 +20,10 @@ from mpikit.cli.serving import needing_controller_extra
 from mpikit.installation.assembly import assemble
 from mpikit.installation.plan import OWN_NAMESPACE, Part, Plan
 from mpikit.model.errors import MpikitError
+from mpikit.operations.configuring import cluster_configuration
 from mpikit.policies import parse_policy
 from mpikit.text import read_text
 from mpikit.text.editing import dump_yaml
-from mpikit.webhooks.configuration import Configuration
 
 EXAMPLE = """
 mpikit install admission --image IMAGE --policy policy.yaml | kubectl apply --server-side -f -
@@ -90,7 +90,7 @@ def run(arguments: argparse.Namespace) -> int:
     _refuse_idle_flags(plan, arguments)
     # The pods would refuse to start with what this refuses.
     policy = None if plan.policy is None else parse_policy(arguments.policy, plan.policy.encode())
-    Configuration(plan.settings, policy, Part.CONVERSION in plan.parts).checked()
+    cluster_configuration(plan.settings, policy, Part.CONVERSION in plan.parts)
 
     with needing_controller_extra():
         emit("---\n".join(map(dump_yaml, assemble(plan))))

@@ -32,6 +32,8 @@ class Configuration(NamedTuple):
     policy: "Policy | None" = None
     overrides: Sequence["Override"] = ()
     served: Sequence[str] = DEFAULT_SERVED
+    converts: bool = False
+    """Whether the cluster has mpikit's CRD, and so stores every version as v2beta1."""
     schemas: Sequence["JsonSchema"] = ()
     """An organisation's own."""
     selection: Selection = Selection()

@@ -6,9 +6,11 @@ from typing import TYPE_CHECKING, NamedTuple
 
 from mpikit.linting.selection import Selection, require_known
 from mpikit.linting.served import DEFAULT_SERVED
+from mpikit.model.errors import MpikitError
 from mpikit.model.fields import Object
 from mpikit.model.finding import Severity
 from mpikit.model.settings import Settings, V1Operator
+from mpikit.model.shape import VERSIONS
 from mpikit.operations.catalog import MANUALS
 from mpikit.operations.configuration import FILE_NAME, Configuration, PathIgnore
 from mpikit.sources import Patterns
@@ -81,6 +83,20 @@ def load_configuration(file: str | None, flags: Flags) -> Configuration:
             for entry in stated.get("ignoreByPath", ())
         ],
     )
+
+
+def cluster_configuration(
+    settings: Settings, policy: "Policy | None", converts: bool
+) -> Configuration:
+    """Return the webhooks'. A request that has reached them is of a version that is served."""
+    configuration = Configuration(settings, policy, served=VERSIONS, converts=converts)
+    if converts and configuration.settings_for({}).units_per_node is None:
+        raise MpikitError(
+            "conversion needs the GPUs or other units on a node, to size jobs such as "
+            "`gpus: 16`; pass --units-per-node, or set processing.unitsPerNode at the top "
+            "of the policy"
+        )
+    return configuration
 
 
 def _selection(stated: Object, flags: Flags, hints: bool) -> Selection:

@@ -11,13 +11,13 @@ from mpikit.model.errors import MpikitError
 from mpikit.model.fields import Json, Object, format_path, value_at, with_value
 from mpikit.model.finding import Finding, Severity
 from mpikit.model.shape import GROUP, KIND, VERSIONS, display_name, shape_of
+from mpikit.operations.configuration import Configuration
 from mpikit.reporting.escaping import printable
-from mpikit.webhooks.configuration import Configuration
 from mpikit.webhooks.metrics import REFUSALS
 from mpikit.webhooks.mutation import mutate
 from mpikit.webhooks.patching import json_patch
 from mpikit.webhooks.serving import served, without_server_metadata
-from mpikit.webhooks.submission import Submission
+from mpikit.webhooks.submission import Submission, with_status_of
 from mpikit.webhooks.validation import judge
 
 _log = logging.getLogger(__name__)
@@ -71,6 +71,8 @@ class Webhook(NamedTuple):
 def _mutate(request: Object, configuration: Configuration) -> Answer:
     if not _writes_a_job(request):
         return Answer("unchanged", {"allowed": True})
+    if configuration.policy:
+        configuration = configuration._replace(policy=configuration.policy.without_rules)
     new, old = _submissions(request, configuration)
     mutation = mutate(new, old)
     patch = json_patch(request, mutation.manifest)
@@ -92,10 +94,10 @@ def _validate(request: Object, configuration: Configuration) -> Answer:
         return Answer("allowed", response)
     rules = sorted({error.rule for error in errors})
     user = value_at(request, ("userInfo", "username"))
-    _log.info("refused", extra={"job": display_name(new.written), "user": user, "rules": rules})
+    _log.info("refused", extra={"job": display_name(new.manifest), "user": user, "rules": rules})
     for rule in rules:
         REFUSALS.labels(rule).inc()
-    return Answer("refused", {**response, "status": _refusal(new.written, errors)})
+    return Answer("refused", {**response, "status": _refusal(new.manifest, errors)})
 
 
 def _convert(request: Object, configuration: Configuration) -> Answer:
@@ -115,13 +117,16 @@ def _writes_a_job(request: Object) -> bool:
 def _submissions(
     request: Object, configuration: Configuration
 ) -> tuple[Submission, Submission | None]:
-    def read(key: str) -> Submission:
+    def read(key: str) -> Object:
         manifest = without_server_metadata(_job(request.get(key)))
         if namespace := request.get("namespace"):  # It is the one that RBAC has checked.
             manifest = with_value(manifest, ("metadata", "namespace"), namespace)
-        return Submission(manifest, configuration)
+        return manifest
 
-    return read("object"), read("oldObject") if request.get("operation") == "UPDATE" else None
+    old = read("oldObject") if request.get("operation") == "UPDATE" else None
+    # The API server lets only the status subresource change the status.
+    new = Submission(with_status_of(old or {}, read("object")), configuration)
+    return new, new.other(old) if old else None
 
 
 def _job(obj: Json) -> Object:

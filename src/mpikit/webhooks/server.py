@@ -19,8 +19,9 @@ from mpikit.controller.health import serving_health
 from mpikit.controller.reloading import Reloading
 from mpikit.model.errors import MpikitError
 from mpikit.model.settings import Settings
+from mpikit.operations.configuration import Configuration
+from mpikit.operations.configuring import cluster_configuration
 from mpikit.policies import parse_policy
-from mpikit.webhooks.configuration import Configuration
 from mpikit.webhooks.metrics import REQUESTS, SECONDS
 from mpikit.webhooks.reviews import WEBHOOKS, BadReviewError
 from mpikit.webhooks.tls import reloading_certificate
@@ -118,7 +119,7 @@ class WebhookServer:
         options = self._options
         name = os.path.basename(options.policy_file or "")
         policy = None if content is None else parse_policy(name, content)
-        return Configuration(options.settings, policy, options.converts).checked()
+        return cluster_configuration(options.settings, policy, options.converts)
 
     def _unhealthy(self) -> str | None:
         is_stuck = time.monotonic() - self._ticked_at > _REQUEST_SECONDS

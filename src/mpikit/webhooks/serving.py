@@ -10,7 +10,7 @@ from mpikit.model.fields import Object, exists, same, value_at, with_value, with
 from mpikit.model.finding import Severity
 from mpikit.model.settings import Settings
 from mpikit.model.shape import Shape, display_name
-from mpikit.webhooks.configuration import Configuration
+from mpikit.operations.configuration import Configuration
 from mpikit.webhooks.metrics import STAND_INS
 
 STORED = Shape.V2BETA1

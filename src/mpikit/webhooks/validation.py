@@ -3,16 +3,11 @@
 from collections.abc import Iterator
 
 from mpikit.conversion import Grade
-from mpikit.model.context import Context
 from mpikit.model.errors import InvalidJobError
-from mpikit.model.fields import Object, value_at, without
-from mpikit.model.finding import Finding, Severity
-from mpikit.model.shape import VERSIONS
-from mpikit.operations import configuration as operations
-from mpikit.operations.analysis import Analysis
-from mpikit.webhooks.configuration import Configuration
+from mpikit.model.fields import value_at
+from mpikit.model.finding import Finding, Severity, errors_in
 from mpikit.webhooks.serving import STORED, is_incomplete
-from mpikit.webhooks.submission import Submission, changes_to, resolution_of
+from mpikit.webhooks.submission import Submission
 
 NOT_CONVERTED = "not-converted"
 NOT_RESOLVED = "not-resolved"
@@ -20,62 +15,55 @@ NOT_RESOLVED = "not-resolved"
 
 def judge(new: Submission, old: Submission | None) -> list[Finding]:
     """Return the errors that refuse a write, and the warnings to pass on."""
-    if old and old.is_converted and is_incomplete(old.written):
+    if old and old.is_converted and is_incomplete(old.manifest):
         message = "this version cannot show all of the stored job, so a write would lose the rest"
         hint = f"change it as mpijobs.{STORED.version}.kubeflow.org"
         return [Finding(NOT_CONVERTED, Severity.ERROR, message, hint)]
     if old and new.asks_nothing_beyond(old):
         return _breaches_by_metadata(new, old)
 
-    findings = _lint(new.written, new.configuration)
-    if old and old.is_converted and _errors(findings):
+    findings = _lint(new)
+    if old and old.is_converted and errors_in(findings):
         # kubectl prefers v1, and a job is not at fault for how it looks in another version.
-        known = _errors(_lint(old.written, old.configuration))
+        known = errors_in(old.findings)
         findings = [finding for finding in findings if finding not in known]
-    if new.is_converted and not _errors(findings):
+    if new.is_converted and not errors_in(findings):
         findings += _once_stored(new, findings, is_new=old is None)
-    if new.configuration.policy and not _errors(findings):
-        findings += _evasions(new.stored, new.configuration)
+    if new.configuration.policy and not errors_in(findings):
+        findings += _evasions(new.stored)
     return findings
 
 
-def _lint(manifest: Object, configuration: Configuration) -> list[Finding]:
-    """The request has arrived, so its version is served."""
-    linting = operations.Configuration(
-        configuration.settings, configuration.policy, served=VERSIONS
-    )
-    findings = Analysis(without(manifest, ("status",)), linting, Context(live=True)).findings
-    return [finding for finding in findings if finding.severity is not Severity.HINT]
-
-
-def _errors(findings: list[Finding]) -> list[Finding]:
-    return [finding for finding in findings if finding.severity is Severity.ERROR]
+def _lint(job: Submission) -> list[Finding]:
+    """The status is not the writer's."""
+    shown = (finding for finding in job.findings if finding.severity is not Severity.HINT)
+    return [finding for finding in shown if finding.path[:1] != ("status",)]
 
 
 def _breaches_by_metadata(new: Submission, old: Submission) -> list[Finding]:
     """Both are held to today's policy, so what counts is the edit, never a change of policy."""
-    if new.configuration.policy is None or new.written["metadata"] == old.written["metadata"]:
+    if new.configuration.policy is None or new.manifest["metadata"] == old.manifest["metadata"]:
         return []
     for check in (_breaches, _evasions):  # Labels choose scopes, and with them defaults and clamps.
-        found = list(check(new.stored, new.configuration))
-        known = list(check(old.stored, old.configuration)) if found else []
+        found = list(check(new.stored))
+        known = list(check(old.stored)) if found else []
         if caused := [finding for finding in found if finding not in known]:
             return caused
     return []
 
 
-def _breaches(stored: Object, configuration: Configuration) -> list[Finding]:
-    return [error for error in _errors(_lint(stored, configuration)) if error.binding]
+def _breaches(stored: Submission) -> Iterator[Finding]:
+    return (error for error in errors_in(_lint(stored)) if error.binding)
 
 
 def _once_stored(job: Submission, said: list[Finding], is_new: bool) -> Iterator[Finding]:
-    notes = job.conversion.notes
+    notes = job.storing.notes
     if failure := next((note for note in notes if note.topic == NOT_CONVERTED), None):
         message = f"the job cannot be stored as {STORED}, where {failure.message}"
         hint = f"run `mpikit convert --to {STORED}` on it to see the place"
         yield Finding(NOT_CONVERTED, Severity.ERROR, message, hint)
         return
-    for error in _errors(_lint(job.stored, job.configuration)):
+    for error in errors_in(_lint(job.stored)):
         severity = Severity.ERROR if error.binding else Severity.WARNING  # As lint would have it.
         yield error._replace(severity=severity, message=f"stored as {STORED}, {error.message}")
     for note in notes if is_new else ():
@@ -84,20 +72,21 @@ def _once_stored(job: Submission, said: list[Finding], is_new: bool) -> Iterator
             yield Finding(note.topic, Severity.WARNING, message, note.hint, note.path)
 
 
-def _evasions(stored: Object, configuration: Configuration) -> Iterator[Finding]:
+def _evasions(stored: Submission) -> Iterator[Finding]:
     """Lint judges a job as it would be once resolved. An operator runs the spec as it is."""
     try:
-        resolution = resolution_of(without(stored, ("status",)), configuration)
+        missing = stored.missing_values
     except InvalidJobError as error:
         yield from map(_unjudged, error.findings)
         return
-    if resolution.allocation is None:
-        yield from map(_unjudged, resolution.findings)
-    yield from resolution.unwritable
-    for path, value in changes_to(stored, resolution):
-        message = f"the policy makes this {value}, and it is {value_at(stored, path, 'absent')}"
+    if stored.resolution.allocation is None:
+        yield from map(_unjudged, stored.resolution.findings)
+    for path, value in missing:
+        found = value_at(stored.manifest, path, "absent")
+        message = f"the policy makes this {value}, and it is {found}"
         hint = "write that value, or try again if the policy has just changed"
         yield Finding(NOT_RESOLVED, Severity.ERROR, message, hint, path)
+    yield from stored.resolution.unwritable
 
 
 def _unjudged(finding: Finding) -> Finding:
