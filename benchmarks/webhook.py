@@ -8,7 +8,6 @@ Run: python -m benchmarks.webhook [--requests 2000]
 
 import argparse
 import asyncio
-import json
 import os
 import ssl
 import statistics
@@ -23,7 +22,7 @@ import aiohttp
 from benchmarks.timing import print_header, print_row
 from benchmarks.workloads import ROOT, samples
 from mpikit.model.fields import with_value
-from mpikit.model.shape import VERSIONS, shape_of
+from mpikit.model.shape import VERSIONS, Shape, shape_of
 from mpikit.sources import read_sources
 from mpikit.text import decode_text
 from tests.support.cluster import free_port, write_loopback_certificate
@@ -32,9 +31,12 @@ from tests.webhooks import conversation
 
 POLICY = ROOT / "policies" / "multi-team.yaml"
 
+Task = list[tuple[str, bytes]]
+"""The requests that are timed together: each one's path and body."""
 
-def workloads() -> dict[str, tuple[str, list[bytes]]]:
-    """Return each kind of request's path and bodies. Only jobs that are admitted are stored."""
+
+def workloads() -> dict[str, list[Task]]:
+    """Return the tasks of each row. Only jobs that are admitted are stored."""
     cluster = conversation.configured(POLICY.read_text())
     files = (read_sources(decode_text("job.yaml", text.encode())) for text in samples())
     jobs = [each.manifest for file in files for each in file.sources if shape_of(each.manifest)]
@@ -48,31 +50,33 @@ def workloads() -> dict[str, tuple[str, list[bytes]]]:
     ask, convert = conversation.admission_review, conversation.conversion_review
     again = [(with_value(job, ("metadata",), old["metadata"]), old) for job, old in admitted]
     views = [conversation.shown_as(job, v, cluster) for job in stored for v in VERSIONS[:-1]]
+    oldest = [(job, result) for job, result in admitted if shape_of(job) is Shape.V1ALPHA1]
     return {
-        "mutate a new job": ("mutate", [ask("mutate", job) for job in jobs]),
-        "mutate one applied again": ("mutate", [ask("mutate", *pair) for pair in again]),
-        "validate a new job": ("validate", [ask("validate", a.manifest) for a in admissions]),
-        "convert from v2beta1": (
-            "convert",
-            [convert([j], v) for j in stored for v in VERSIONS[:-1]],
-        ),
-        "convert to v2beta1": ("convert", [convert([view], "v2beta1") for view in views]),
+        "mutate a new job": [[("mutate", ask("mutate", job))] for job in jobs],
+        "mutate one applied again": [[("mutate", ask("mutate", *pair))] for pair in again],
+        "validate a new job": [[("validate", ask("validate", a.manifest))] for a in admissions],
+        "mutate and validate a v1alpha1 job": [
+            [("mutate", ask("mutate", job)), ("validate", ask("validate", result))]
+            for job, result in oldest
+        ],
+        "convert from v2beta1": [
+            [("convert", convert([job], version))] for job in stored for version in VERSIONS[:-1]
+        ],
+        "convert to v2beta1": [[("convert", convert([view], "v2beta1"))] for view in views],
     }
 
 
-async def timed(
-    url: str, tls: ssl.SSLContext, bodies: Sequence[bytes], clients: int
-) -> list[float]:
-    """Return each request's milliseconds. One that gets no proper answer ends the benchmark."""
-    waiting, times = iter(bodies), []
+async def timed(url: str, tls: ssl.SSLContext, tasks: Sequence[Task], clients: int) -> list[float]:
+    """Return each task's milliseconds. One that gets no proper answer ends the benchmark."""
+    waiting, times = iter(tasks), []
 
     async def client(session: aiohttp.ClientSession) -> None:
-        for body in waiting:
+        for task in waiting:
             start = time.perf_counter()
-            async with session.post(url, data=body, ssl=tls) as response:
-                answer = await response.read()
+            for path, body in task:
+                async with session.post(f"{url}/{path}", data=body, ssl=tls) as response:
+                    assert b"mpikit failed" not in await response.read()
             times.append((time.perf_counter() - start) * 1000)
-            assert "mpikit failed" not in str(json.loads(answer)["response"].get("status"))
 
     async with aiohttp.ClientSession(raise_for_status=True) as session:
         await asyncio.gather(*(client(session) for _ in range(clients)))
@@ -95,10 +99,10 @@ def main() -> None:
             print_header(
                 "Request", "Clients", "Median ms", "p99 ms", "Max ms", "A second", "CPU ms"
             )
-            for title, (path, bodies) in requests.items():
+            for title, tasks in requests.items():
                 for clients in (1, 32):
-                    url = f"https://127.0.0.1:{port}/{path}"
-                    batch = list(islice(cycle(bodies), count))
+                    url = f"https://127.0.0.1:{port}"
+                    batch = list(islice(cycle(tasks), count))
                     cpu, start = webhook.metric("process_cpu_seconds_total"), time.perf_counter()
                     times = asyncio.run(timed(url, tls, batch, clients))
                     rate = count / (time.perf_counter() - start)
