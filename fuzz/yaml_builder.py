@@ -3,7 +3,7 @@
 from mpikit.model.fields import same
 from mpikit.sources import read_sources
 from mpikit.text import TextFile, UnreadableError, decode_text, read_documents
-from mpikit.text.editing import dump_yaml
+from mpikit.text.dumping import dump_yaml
 from tests.support.damage import paths_in
 from tests.support.texts import CLEAN, OLD_VERSION
 from tests.text.test_quick_reader import PIECES, SAMPLE, assert_agreement

@@ -23,7 +23,7 @@ from mpikit.model.errors import MpikitError
 from mpikit.operations.configuring import cluster_configuration
 from mpikit.policies import parse_policy
 from mpikit.text import read_text
-from mpikit.text.editing import dump_yaml
+from mpikit.text.dumping import dump_yaml
 
 EXAMPLE = """
 mpikit install admission --image IMAGE --policy policy.yaml | kubectl apply --server-side -f -

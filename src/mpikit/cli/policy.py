@@ -36,7 +36,7 @@ def run(arguments: argparse.Namespace) -> int:
 
 def _import(arguments: argparse.Namespace) -> Status:
     from mpikit.policies.importers import import_policy
-    from mpikit.text.editing import dump_yaml
+    from mpikit.text.dumping import dump_yaml
 
     policy, notes = import_policy(map(_text_of, arguments.files))
     text = dump_yaml(policy)

@@ -16,7 +16,7 @@ from mpikit.operations.render import render_file
 from mpikit.operations.resolve import ResolvedJob
 from mpikit.pods.blueprint import RenderOptions
 from mpikit.reporting.escaping import printable
-from mpikit.text.editing import dump_yaml
+from mpikit.text.dumping import dump_yaml
 
 EXAMPLE = """
 mpikit render job.yaml

@@ -17,7 +17,8 @@ from mpikit.operations.migration.results import Remark
 from mpikit.operations.migration.skips import can_edit, left_alone, skipped_parts
 from mpikit.sources import Source, SourceFile, document_changes
 from mpikit.text import read_documents, read_text
-from mpikit.text.editing import dump_yaml, rewrite
+from mpikit.text.dumping import dump_yaml
+from mpikit.text.editing import rewrite
 
 
 class ConvertedFile(NamedTuple):

@@ -76,7 +76,7 @@ class ResolvedFile(NamedTuple):
 
     def documents(self) -> list[str]:
         """Return each job as a document. One that is a YAML document already keeps its comments."""
-        from mpikit.text.editing import dump_yaml
+        from mpikit.text.dumping import dump_yaml
 
         own = [job for job in self.jobs if not job.source.prefix and not job.source.context.host]
         try:

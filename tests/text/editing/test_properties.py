@@ -3,14 +3,13 @@
 import difflib
 import json
 
-import yaml
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from mpikit.model.edit import Change, Set, apply_edits
 from mpikit.model.fields import leaves, same
 from mpikit.text import TextFile, read_documents
-from mpikit.text.editing import dump_yaml, rewrite
+from mpikit.text.editing import rewrite
 from mpikit.text.errors import EditError
 from tests.text.editing import layouts
 
@@ -73,18 +72,3 @@ def test_other_documents_stay_byte_for_byte(random):
     assert result.startswith(head)
     assert result.endswith(tail)
     assert same(read(result), [before, change.data, after])
-
-
-texts = st.text(max_size=12) | st.text("-:#'\" \n\t01exy.[]|>&*~<=", max_size=6)
-values = st.recursive(
-    st.none() | st.booleans() | st.integers(-(2**40), 2**40) | texts,
-    lambda inner: st.lists(inner, max_size=3) | st.dictionaries(texts, inner, max_size=3),
-)
-
-
-@many
-@given(st.dictionaries(texts, values, min_size=1, max_size=3))
-def test_new_yaml_reads_back_the_same_for_kubectl_and_for_pyyaml(data):
-    text = dump_yaml(data)
-    assert same(read(text), [data])
-    assert same(yaml.safe_load(text), data)

@@ -6,7 +6,8 @@ import pytest
 
 from mpikit.model.edit import Change, Delete, Move, Set, apply_edits
 from mpikit.text import TextFile, read_documents
-from mpikit.text.editing import dump_yaml, rewrite
+from mpikit.text.dumping import dump_yaml
+from mpikit.text.editing import rewrite
 from mpikit.text.errors import EditError
 
 

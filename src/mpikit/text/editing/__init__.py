@@ -4,7 +4,6 @@
 `block` and `flow` write it with as much old text as can stay, and `rewriting` proves the result.
 """
 
-from mpikit.text.editing.dumping import dump_yaml
 from mpikit.text.editing.rewriting import rewrite
 
-__all__ = ["dump_yaml", "rewrite"]
+__all__ = ["rewrite"]

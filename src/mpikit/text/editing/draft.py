@@ -42,13 +42,3 @@ class Draft:
             and not entry.parent.flow
             and (entry.key is None) == (self.key is None)
         )
-
-
-def new_draft(value: Json, key: str | None = None) -> Draft:
-    """Draft a value that has no old text."""
-    draft = Draft(key, value)
-    if isinstance(value, dict):
-        draft.children = [new_draft(item, name) for name, item in value.items()]
-    elif isinstance(value, list):
-        draft.children = [new_draft(item) for item in value]
-    return draft

@@ -16,16 +16,23 @@ def spell(value: Json, quote: str, *, always_quote: bool = False, in_flow: bool 
     """Write a scalar or an empty collection on one line, in `quote` if it needs quotes."""
     if not isinstance(value, str):
         return json.dumps(value)
-    unsafe = needs_quotes_in_flow if in_flow else needs_quotes
-    if not (always_quote or unsafe(value) or _is_typed_elsewhere(value)):
+    needed = quote_for(value, in_flow)
+    if not (always_quote or needed):
         return value
-    saves_escapes = '"' in value and not always_quote
-    if (quote == "'" or saves_escapes) and value.isprintable():
+    if (quote == "'" and value.isprintable()) or (needed == "'" and not always_quote):
         return "'" + value.replace("'", "''") + "'"
     text = json.dumps(value, ensure_ascii=False)
     if text.isprintable():
         return text
     return re.sub(_UNPRINTABLE, lambda match: f"\\u{ord(match[0]):04x}", text)
+
+
+def quote_for(text: str, in_flow: bool = False) -> str:
+    """Return the quote that a string needs, if any: a single one where that saves escapes."""
+    unsafe = needs_quotes_in_flow if in_flow else needs_quotes
+    if not (unsafe(text) or _is_typed_elsewhere(text)):
+        return ""
+    return "'" if '"' in text and text.isprintable() else '"'
 
 
 def _is_typed_elsewhere(text: str) -> bool:
@@ -34,13 +41,17 @@ def _is_typed_elsewhere(text: str) -> bool:
     return any(pattern.match(text) for _, pattern in resolvers)
 
 
+def suits_a_literal_block(text: str) -> bool:
+    if "\n" not in text or text[0] in " \t\n" or text.endswith("\n\n"):
+        return False
+    return re.sub("[\n\t]", "", text).isprintable()
+
+
 def literal_block(value: Json, margin: str) -> tuple[str, str] | None:
     """Return the header and the lines of a `|` scalar, if `value` is text that reads well so."""
-    if not isinstance(value, str) or "\n" not in value or value[0] in " \t\n":
+    if not (isinstance(value, str) and suits_a_literal_block(value)):
         return None
     content = value.removesuffix("\n")
-    if content.endswith("\n") or not re.sub("[\n\t]", "", content).isprintable():
-        return None
     return ("|-" if content == value else "|"), shift(content, "", margin) + "\n"
 
 
