@@ -15,6 +15,12 @@ class Delete(NamedTuple):
     path: FieldPath
 
 
+class CommentOut(NamedTuple):
+    """Delete a mapping's entry from the data, and keep its text in place as a comment."""
+
+    path: FieldPath
+
+
 class Move(NamedTuple):
     """The entry at `source` becomes the one at `target`, and its comments go with it.
 
@@ -25,7 +31,7 @@ class Move(NamedTuple):
     target: FieldPath
 
 
-Edit: TypeAlias = Set | Delete | Move
+Edit: TypeAlias = Set | Delete | CommentOut | Move
 
 
 class Fix(NamedTuple):
@@ -45,25 +51,32 @@ class Change(NamedTuple):
 
     data: Json
     moves: tuple[Move, ...] = ()
+    commented: tuple[FieldPath, ...] = ()
+    """Entries of the old data that `data` lacks, and that stay as comments. JSON loses them."""
 
     def within(self, document: Json, prefix: FieldPath) -> "Change":
         """Return this change as one to the `document` that holds its subject at `prefix`."""
         moves = tuple(Move(prefix + source, prefix + target) for source, target in self.moves)
-        return Change(with_value(document, prefix, self.data), moves)
+        commented = tuple(prefix + path for path in self.commented)
+        return Change(with_value(document, prefix, self.data), moves, commented)
 
 
 def apply_edits(data: Json, edits: Iterable[Edit]) -> Change:
     """Carry out `edits` in order, without touching `data`."""
     moves: list[Move] = []
+    commented: list[FieldPath] = []
     for edit in edits:
         if isinstance(edit, Set):
             data = with_value(data, edit.path, edit.value)
         elif isinstance(edit, Delete):
             data = without(data, edit.path)
+        elif isinstance(edit, CommentOut):
+            data = without(data, edit.path)
+            commented.append(edit.path)
         else:
             data = _moved(data, edit)
             moves.append(edit)
-    return Change(data, tuple(moves))
+    return Change(data, tuple(moves), tuple(commented))
 
 
 def _moved(data: Json, move: Move) -> Json:

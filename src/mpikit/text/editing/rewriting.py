@@ -7,6 +7,7 @@ from mpikit.model.edit import Change
 from mpikit.model.fields import Json, same
 from mpikit.model.shape import shape_of
 from mpikit.text.document import Document
+from mpikit.text.editing.commenting import with_marked_entries, with_marked_entries_commented
 from mpikit.text.editing.lines import with_line_ends_of, with_plain_line_ends
 from mpikit.text.editing.modeline import with_modeline_for
 from mpikit.text.editing.parsing import comments_in, parse
@@ -55,12 +56,19 @@ def _rewritten(file: TextFile, document: Document, change: Change, reformat: boo
         reason = "a comment holds U+0085, U+2028 or U+2029, which YAML reads as a line's end"
         hint = "replace it with an ordinary line break"
         raise EditError(file.name, reason, hint, document.locate(()).span.line)
-    twins = twins_of(tree, change)
+    has_marks = bool(change.commented) and not tree.is_json
+    marked = with_marked_entries(document.data, change) if has_marks else change
+    twins = twins_of(tree, marked)
     repeated = repeated_comments(tree, twins)
     comments = [comment for comment in tree.comments if comment not in repeated]
     for afresh in (False, True) if reformat else (False,):
-        text = with_line_ends_of(original, splice(tree, change, twins, afresh=afresh))
-        if _says(text, change.data) and _keeps_comments(text, change.data, comments):
+        plain = splice(tree, marked, twins, afresh=afresh)
+        text = with_line_ends_of(original, plain)
+        if not (_says(text, marked.data) and _keeps_comments(text, marked.data, comments)):
+            continue
+        if has_marks:
+            text = with_line_ends_of(original, with_marked_entries_commented(parse(plain)))
+        if not has_marks or _says(text, change.data):
             return text
     reason = "the document's layout cannot be edited without changing its meaning or comments"
     hint = "edit it by hand" if reformat else "`mpikit migrate --reformat` lays it out afresh"
