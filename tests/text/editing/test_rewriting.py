@@ -462,3 +462,10 @@ def test_a_last_key_without_a_value_is_given_one_or_refused(value):
     except EditError:
         text = rewrite(source, {0: Change(data)}, reformat=True)
     assert read_documents(TextFile("a.yaml", text)).documents[0].data == data
+
+
+def test_line_ends_that_were_converted_to_crlf_twice_count_once():
+    assert (
+        edited('a: {"b\r\r\n c"}\r\r\nd: 1\r\r\n', put("d", 2))
+        == 'a: {"b\r\r\n c"}\r\r\nd: 2\r\r\n'
+    )

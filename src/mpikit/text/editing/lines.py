@@ -3,7 +3,8 @@
 import re
 from collections import Counter, defaultdict, deque
 
-_LINE = re.compile(r"([^\r\n]*)(\r\n|\r|\n)")
+_LINE_END = re.compile(r"\r{0,2}\n|\r")  # kubectl takes one CR off, and YAML reads CRLF as one.
+_LINE = re.compile(rf"([^\r\n]*)({_LINE_END.pattern})")
 _BLANK_LINES = re.compile(r"(?:[ \t]*\n)*")
 _DEEPEST_MARGIN = 2000
 
@@ -59,7 +60,7 @@ def _shifted(line: str, old: str, new: str) -> str:
 
 def with_plain_line_ends(text: str) -> str:
     """End every line in LF, the last one too, as kubectl does before it parses."""
-    text = text.replace("\r\n", "\n").replace("\r", "\n")
+    text = _LINE_END.sub("\n", text) if "\r" in text else text
     return text if text.endswith("\n") else text + "\n"
 
 
