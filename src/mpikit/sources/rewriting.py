@@ -29,12 +29,18 @@ def document_changes(file: SourceFile, changes: Changes) -> dict[int, Change]:
     """Return, by document, what puts each changed job in its place."""
     jobs: dict[int, dict[FieldPath, Object | None]] = defaultdict(dict)
     moves: dict[int, list[Move]] = defaultdict(list)
+    commented: dict[int, list[FieldPath]] = defaultdict(list)
     for job, change in changes:
         jobs[job.document][job.prefix] = change.data
+        commented[job.document] += (job.prefix + path for path in change.commented)
         for source, target in change.moves:
             moves[job.document].append(Move(job.prefix + source, job.prefix + target))
     return {
-        index: Change(_with_jobs(file.documents[index].data, (), new), tuple(moves[index]))
+        index: Change(
+            _with_jobs(file.documents[index].data, (), new),
+            tuple(moves[index]),
+            tuple(commented[index]),
+        )
         for index, new in jobs.items()
     }
 

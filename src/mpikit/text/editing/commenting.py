@@ -29,7 +29,8 @@ def with_marked_entries(old: Json, change: Change) -> Change:
     targets = defaultdict(list)
     for source, target in change.moves:
         targets[source].append(target)
-    data, moves = change.data, {}
+    data = change.data
+    moves: dict[Move, None] = {}
     for path in change.commented:
         if exists(old, path):
             depth, parent = max(_heirs(old, change.data, path, targets), key=lambda heir: heir[0])
@@ -64,7 +65,8 @@ def _heirs(
 
 def with_marked_entries_commented(tree: Tree) -> str:
     patches = sorted(_patches(tree.text, tree.root), key=lambda patch: patch[:2])
-    pieces, position = [], 0
+    pieces: list[str] = []
+    position = 0
     for start, end, text in patches:
         pieces += tree.text[position:start], text
         position = max(position, end)
