@@ -6,7 +6,14 @@ from contextlib import contextmanager
 
 from mpikit.model.errors import MpikitError
 
-_EXTRA = ("aiohttp", "cryptography", "kubernetes", "prometheus_client", "urllib3")
+_EXTRA = (
+    "aiohttp",
+    "cryptography",
+    "kubernetes",
+    "prometheus_client",
+    "pythonjsonlogger",
+    "urllib3",
+)
 
 
 def add_serving_options(parser: argparse.ArgumentParser) -> None:

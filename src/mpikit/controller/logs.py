@@ -3,31 +3,21 @@
 Fields go in `extra`: `log.info("created", extra={"job": "team/pi"})`.
 """
 
-import json
 import logging
 import threading
-from datetime import UTC, datetime
 
-_BUILT_IN = frozenset(vars(logging.makeLogRecord({}))) | {"message", "asctime"}
-
-
-class JsonFormatter(logging.Formatter):
-    def format(self, record: logging.LogRecord) -> str:
-        entry = {
-            "time": datetime.fromtimestamp(record.created, UTC).isoformat(timespec="milliseconds"),
-            "level": record.levelname.lower(),
-            "message": record.getMessage(),
-            **{key: value for key, value in vars(record).items() if key not in _BUILT_IN},
-        }
-        if record.exc_info:
-            entry["traceback"] = self.formatException(record.exc_info)
-        return json.dumps(entry, default=str)
+from pythonjsonlogger.json import JsonFormatter
 
 
 def configure_logging(level: str) -> None:
     """`level` applies to mpikit. Libraries speak only to warn, and in the same format."""
+    for number in logging.getLevelNamesMapping().values():
+        logging.addLevelName(number, logging.getLevelName(number).lower())
+    keys = {"levelname": "level", "exc_info": "traceback"}
     handler = logging.StreamHandler()
-    handler.setFormatter(JsonFormatter())
+    handler.setFormatter(
+        JsonFormatter(["levelname", "message"], rename_fields=keys, timestamp="time")
+    )
     logging.basicConfig(level=logging.WARNING, handlers=[handler], force=True)
     logging.captureWarnings(True)
     threading.excepthook = lambda crash: logging.error(

@@ -87,7 +87,7 @@ class Writer:
             self._send("POST", EVENT.path(subject["namespace"]), event)
         except MpikitError as error:
             if not (isinstance(error, ApiError) and error.code == HTTPStatus.CONFLICT):
-                _log.warning("cannot record the event", extra={**fields, "error": error})
+                _log.warning("cannot record the event", extra={**fields, "error": str(error)})
 
     def _create(self, obj: Object) -> Refusal | None:
         kind = Kind.of(obj)
