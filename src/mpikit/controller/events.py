@@ -5,8 +5,9 @@ from datetime import datetime
 
 from mpikit.controller.record import digest
 from mpikit.controller.status import Condition, State, find_condition, shortened, timestamp
+from mpikit.controller.stored import EVENT
 from mpikit.model.fields import Object
-from mpikit.pods.kinds import EVENT, MPI_JOB
+from mpikit.pods.kinds import MPI_JOB
 from mpikit.pods.names import CONTROLLER
 
 _LONGEST_PREFIX = 200

@@ -14,9 +14,9 @@ from http import HTTPStatus
 
 from mpikit.controller.client import ApiError, Client
 from mpikit.controller.rbac import LEASE_NAME
+from mpikit.controller.stored import LEASE, collection
 from mpikit.model.errors import MpikitError
 from mpikit.model.fields import Object
-from mpikit.pods.kinds import LEASE
 
 _log = logging.getLogger(__name__)
 _USABLE_SHARE = 0.8  # The rest covers clocks that drift, and a write that is still on its way.
@@ -28,7 +28,7 @@ class Elector:
         self.identity = f"{socket.gethostname()}_{secrets.token_hex(4)}"
         self.problem: str | None = "the lease has not been read yet"
         self._client, self._duration = client, duration
-        self._path = LEASE.path(client.namespace, LEASE_NAME)
+        self._path = f"{collection(LEASE, client.namespace)}/{LEASE_NAME}"
         self._valid_until = 0.0
         self._seen: Object | None = None
         self._seen_at = 0.0

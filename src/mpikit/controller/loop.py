@@ -15,22 +15,15 @@ from mpikit.controller.pod_states import is_terminating
 from mpikit.controller.reconciler import Reconciler
 from mpikit.controller.status import State, state_of
 from mpikit.controller.store import Store, key_of
+from mpikit.controller.stored import owner_of
 from mpikit.controller.watcher import Watcher
 from mpikit.controller.workqueue import Key, WorkQueue
 from mpikit.controller.writer import NotLeadingError, StaleError, Writer, watched_labels
 from mpikit.model.errors import MpikitError
 from mpikit.model.fields import Object, value_at
 from mpikit.pods.blueprint import RenderOptions
-from mpikit.pods.kinds import (
-    BATCH_JOB,
-    CONFIG_MAP,
-    MPI_JOB,
-    POD,
-    SECRET,
-    SERVICE,
-    pod_group_kind,
-)
-from mpikit.pods.names import JOB_NAME_LABEL, owner_of
+from mpikit.pods.kinds import BATCH_JOB, CONFIG_MAP, MPI_JOB, POD, SECRET, SERVICE, pod_group_kind
+from mpikit.pods.names import JOB_NAME_LABEL
 from mpikit.policies import Policy
 
 _log = logging.getLogger(__name__)

@@ -1,11 +1,10 @@
 """The least that the controller must be allowed to do, as the rules of a Role or ClusterRole."""
 
+from mpikit.controller.stored import EVENT, LEASE
 from mpikit.model.fields import Object
 from mpikit.pods.kinds import (
     BATCH_JOB,
     CONFIG_MAP,
-    EVENT,
-    LEASE,
     MPI_JOB,
     POD,
     SECRET,

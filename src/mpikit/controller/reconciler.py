@@ -13,15 +13,7 @@ from mpikit.controller.store import Store
 from mpikit.controller.writer import Writer
 from mpikit.model.fields import Object
 from mpikit.pods.blueprint import RenderOptions
-from mpikit.pods.kinds import (
-    BATCH_JOB,
-    CONFIG_MAP,
-    POD,
-    SECRET,
-    SERVICE,
-    Kind,
-    pod_group_kind,
-)
+from mpikit.pods.kinds import BATCH_JOB, CONFIG_MAP, POD, SECRET, SERVICE, Kind, pod_group_kind
 from mpikit.pods.names import Names
 from mpikit.policies import Policy
 

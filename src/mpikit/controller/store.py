@@ -6,10 +6,10 @@ A watch lags. Without its own writes the controller would act twice on the same 
 import threading
 from collections.abc import Iterable
 
+from mpikit.controller.stored import owner_of
 from mpikit.controller.workqueue import Key
 from mpikit.model.fields import Object
 from mpikit.pods.kinds import POD, SECRET, Kind
-from mpikit.pods.names import owner_of
 
 
 def key_of(obj: Object) -> Key:

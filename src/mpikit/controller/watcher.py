@@ -9,6 +9,7 @@ from http import HTTPStatus
 from mpikit.controller.client import ApiError, Client
 from mpikit.controller.metrics import LISTS
 from mpikit.controller.store import Store, key_of
+from mpikit.controller.stored import collection
 from mpikit.controller.workqueue import backoff
 from mpikit.model.errors import MpikitError
 from mpikit.model.fields import Object
@@ -29,7 +30,7 @@ class Watcher:
         on_change: Callable[[Object], None],
     ) -> None:
         self._client, self._store, self._on_change = client, store, on_change
-        self._path = store.kind.path(namespace)
+        self._path = collection(store.kind, namespace)
         self._selector = {"labelSelector": ",".join(map("=".join, labels.items()))}
         self.problem: str | None = f"{store.kind.plural} are not listed yet"
         """Why the store cannot be trusted at the moment."""

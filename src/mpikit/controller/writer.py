@@ -11,13 +11,15 @@ from mpikit.controller.keys import fresh_key_pair
 from mpikit.controller.observed import Refusal
 from mpikit.controller.status import timestamp
 from mpikit.controller.store import Store
+from mpikit.controller.stored import collection_of, kind_of, owner_of, path_of
 from mpikit.model.errors import MpikitError
 from mpikit.model.fields import Json, Object, with_value
-from mpikit.pods.kinds import EVENT, MPI_JOB, POD, SECRET, Kind, path_of
-from mpikit.pods.names import MANAGED_LABELS, OPERATOR_LABELS, owner_of
+from mpikit.pods.kinds import MPI_JOB, POD, SECRET, Kind
+from mpikit.pods.names import OPERATOR_LABELS
 
 _log = logging.getLogger(__name__)
 _SHORTEST_USEFUL_SECONDS = 0.5
+_MANAGED_LABELS = {"app.kubernetes.io/managed-by": "mpikit"}
 
 
 class StaleError(MpikitError):
@@ -30,7 +32,7 @@ class NotLeadingError(MpikitError):
 
 def watched_labels(kind: Kind) -> Mapping[str, str]:
     """The labels that keep other people's objects, their Secrets above all, out of the cache."""
-    return {} if kind == MPI_JOB else OPERATOR_LABELS if kind == POD else MANAGED_LABELS
+    return {} if kind == MPI_JOB else OPERATOR_LABELS if kind == POD else _MANAGED_LABELS
 
 
 class Writer:
@@ -50,7 +52,7 @@ class Writer:
             elif isinstance(action, Delete):
                 self._delete(target)
             else:
-                self._send("POST", _collection(target), target, {"dryRun": "All"})
+                self._send("POST", collection_of(target), target, {"dryRun": "All"})
         except ApiError as error:
             is_new = not isinstance(action, Patch | Delete)
             if error.code == HTTPStatus.CONFLICT or (
@@ -84,19 +86,19 @@ class Writer:
         level = logging.WARNING if event["type"] == "Warning" else logging.INFO
         _log.log(level, "%s", event["message"], extra=fields)
         try:
-            self._send("POST", EVENT.path(subject["namespace"]), event)
+            self._send("POST", collection_of(event), event)
         except MpikitError as error:
             if not (isinstance(error, ApiError) and error.code == HTTPStatus.CONFLICT):
                 _log.warning("cannot record the event", extra={**fields, "error": str(error)})
 
     def _create(self, obj: Object) -> Refusal | None:
-        kind = Kind.of(obj)
+        kind = kind_of(obj)
         labels = {**obj["metadata"].get("labels", {}), **watched_labels(kind)}
         obj = with_value(obj, ("metadata", "labels"), labels)
         if kind == SECRET:
             obj = {**obj, "data": fresh_key_pair()}
         try:
-            self._stores[kind].wrote(self._send("POST", _collection(obj), obj))
+            self._stores[kind].wrote(self._send("POST", collection_of(obj), obj))
         except ApiError as error:
             if error.code != HTTPStatus.CONFLICT:
                 raise
@@ -105,7 +107,7 @@ class Writer:
 
     def _meet_namesake(self, wanted: Object) -> Refusal | None:
         """The name is taken: by somebody else, or by an object of ours that we do not see."""
-        kind, name = Kind.of(wanted), wanted["metadata"]["name"]
+        kind, name = kind_of(wanted), wanted["metadata"]["name"]
         try:
             found = self._send("GET", path_of(wanted))
         except ApiError as error:
@@ -128,14 +130,14 @@ class Writer:
 
     def _patch(self, obj: Object, changes: Object) -> None:
         guarded = with_value(changes, ("metadata", "uid"), obj["metadata"]["uid"])
-        self._stores[Kind.of(obj)].wrote(self._send("PATCH", path_of(obj), guarded))
+        self._stores[kind_of(obj)].wrote(self._send("PATCH", path_of(obj), guarded))
 
     def _delete(self, obj: Object) -> None:
         guard = {"uid": obj["metadata"]["uid"]}
         self._send(
             "DELETE", path_of(obj), {"preconditions": guard, "propagationPolicy": "Background"}
         )
-        self._stores[Kind.of(obj)].deleting(obj, timestamp(datetime.now(UTC)))
+        self._stores[kind_of(obj)].deleting(obj, timestamp(datetime.now(UTC)))
 
     def _send(
         self, method: str, path: str, body: Json = None, query: Query | None = None
@@ -145,7 +147,3 @@ class Writer:
             raise NotLeadingError("this replica no longer leads")
         _log.debug("%s %s", method, path)
         return self._client.request(method, path, body, query, min(left, REQUEST_SECONDS))
-
-
-def _collection(obj: Object) -> str:
-    return Kind.of(obj).path(obj["metadata"]["namespace"])

@@ -1,4 +1,4 @@
-"""The kinds of object that the controller touches, and where the API server keeps them."""
+"""The kinds of object that a job becomes."""
 
 from typing import NamedTuple
 
@@ -9,10 +9,6 @@ from mpikit.model.shape import KIND, Shape
 class Kind(NamedTuple):
     api_version: str
     name: str
-
-    @staticmethod
-    def of(obj: Object) -> "Kind":
-        return Kind(obj["apiVersion"], obj["kind"])
 
     @property
     def group(self) -> str:
@@ -26,21 +22,13 @@ class Kind(NamedTuple):
     def header(self) -> Object:
         return {"apiVersion": self.api_version, "kind": self.name}
 
-    def path(self, namespace: str | None, name: str = "") -> str:
-        """Return the URL path of one object, of a namespace's objects, or of all."""
-        root = f"/apis/{self.api_version}" if self.group else f"/api/{self.api_version}"
-        scope = f"/namespaces/{namespace}" if namespace else ""
-        return f"{root}{scope}/{self.plural}/{name}".removesuffix("/")
-
 
 MPI_JOB = Kind(Shape.V2BETA1.api_version, KIND)
 POD = Kind("v1", "Pod")
 SERVICE = Kind("v1", "Service")
 CONFIG_MAP = Kind("v1", "ConfigMap")
 SECRET = Kind("v1", "Secret")
-EVENT = Kind("v1", "Event")
 BATCH_JOB = Kind("batch/v1", "Job")
-LEASE = Kind("coordination.k8s.io/v1", "Lease")
 
 VOLCANO = "volcano"
 
@@ -50,7 +38,3 @@ def pod_group_kind(scheduler: str) -> Kind:
     if scheduler == VOLCANO:
         return Kind("scheduling.volcano.sh/v1beta1", "PodGroup")
     return Kind("scheduling.x-k8s.io/v1alpha1", "PodGroup")
-
-
-def path_of(obj: Object) -> str:
-    return Kind.of(obj).path(obj["metadata"]["namespace"], obj["metadata"]["name"])

@@ -12,7 +12,6 @@ JOB_NAME_LABEL = "training.kubeflow.org/job-name"
 ROLE_LABEL = "training.kubeflow.org/job-role"
 INDEX_LABEL = "training.kubeflow.org/replica-index"
 OPERATOR_LABELS = {"training.kubeflow.org/operator-name": "mpi-operator"}
-MANAGED_LABELS = {"app.kubernetes.io/managed-by": "mpikit"}
 
 
 class Names(NamedTuple):
@@ -60,9 +59,3 @@ class Names(NamedTuple):
     def metadata(self, name: str, *, labelled: bool = True) -> Object:
         labels = {"labels": {"app": self.job}} if labelled else {}
         return {"name": name, "namespace": self.namespace, **labels, **self.ownership}
-
-
-def owner_of(obj: Object) -> Object:
-    """Return the reference to the owner that controls `obj`; empty if there is none."""
-    references = obj["metadata"].get("ownerReferences") or ()
-    return next((reference for reference in references if reference.get("controller")), {})
