@@ -6,14 +6,16 @@ from typing import NamedTuple
 from mpikit.controller.observed import Observed
 from mpikit.controller.record import Record, digest
 from mpikit.controller.status import Condition
-from mpikit.conversion import load_job, read_job
+from mpikit.conversion import read_job
+from mpikit.model.context import Context
 from mpikit.model.edit import apply_edits
 from mpikit.model.errors import InvalidJobError
 from mpikit.model.fields import FieldPath, Object, format_path, value_at, with_value, without
-from mpikit.model.finding import Finding, Severity
-from mpikit.model.job import Job, RoleName
+from mpikit.model.finding import Finding, Severity, errors_in
+from mpikit.model.job import RoleName
 from mpikit.model.settings import Settings
-from mpikit.operations.enforcement import enforce
+from mpikit.operations.analysis import Analysis
+from mpikit.operations.configuration import Configuration
 from mpikit.pods.blueprint import Blueprint, RenderOptions, blueprint_of
 from mpikit.pods.names import CONTROLLER
 from mpikit.policies import Policy
@@ -93,16 +95,19 @@ def take_in(
 def _resolve(
     manifest: Object, policy: Policy | None, options: RenderOptions
 ) -> Accepted | Rejected:
+    analysis = _analysis(manifest, policy)
     try:
-        resolution = enforce(_load(manifest, options), policy, Settings())
+        spec = apply_edits(manifest, analysis.resolved().edits).data["spec"]
+        record = Record(_with_edits(spec, spec), _fixed_part(manifest))
+        blueprint = _blueprint(manifest, record, options)
     except InvalidJobError as error:
-        return _rejection(error.findings)
-    if resolution.rejected:
-        return _rejection(resolution.findings, policy)
-    spec = apply_edits(manifest, resolution.edits).data["spec"]
-    record = Record(_with_edits(spec, spec), _fixed_part(manifest))
-    warnings = [_worded(each) for each in resolution.findings if each.severity is Severity.WARNING]
-    return Accepted(_blueprint(manifest, record, options), record, warnings=warnings)
+        is_valid = not errors_in(analysis.checked.findings)
+        return _rejection(
+            error.findings, bool(policy and is_valid and analysis.resolution.rejected)
+        )
+    remarks = analysis.resolution.findings
+    warnings = [_worded(each) for each in remarks if each.severity is Severity.WARNING]
+    return Accepted(blueprint, record, warnings=warnings)
 
 
 def _objection(
@@ -110,29 +115,31 @@ def _objection(
 ) -> Rejected | None:
     """More workers must satisfy today's policy. Other edits must only not break it further."""
     manifest = without(manifest, ("metadata", "annotations", OVERRIDES))  # They are applied.
-    before = read_job({**manifest, "spec": old}, Settings())
+    before, after = (_analysis({**manifest, "spec": spec}, policy) for spec in (old, new))
+    if errors := errors_in(after.checked.findings):
+        return _rejection(errors)
     try:
-        after = _load({**manifest, "spec": new}, options)
+        blueprint_of(after.job, options)
     except InvalidJobError as error:
         return _rejection(error.findings)
-    breaches = _breaches(after, policy)
-    if (after.known_workers or 0) <= (before.known_workers or 0):
-        tolerated = {finding.rule for finding in _breaches(before, policy)}
+    breaches = _breaches(after)
+    if breaches and (after.job.known_workers or 0) <= (before.job.known_workers or 0):
+        tolerated = {finding.rule for finding in _breaches(before)}
         breaches = [finding for finding in breaches if finding.rule not in tolerated]
-    return _rejection(breaches, policy) if breaches else None
+    return _rejection(breaches, by_policy=policy is not None) if breaches else None
 
 
-def _breaches(job: Job, policy: Policy | None) -> list[Finding]:
+def _breaches(analysis: Analysis) -> list[Finding]:
     """A clamp counts too: the job's pods would keep the value that it was to replace."""
     return [
         finding._replace(severity=Severity.ERROR, hint="") if finding.rule == CLAMPED else finding
-        for finding in enforce(job, policy, Settings()).findings
+        for finding in analysis.resolution.findings
         if finding.severity is Severity.ERROR or finding.rule == CLAMPED
     ]
 
 
-def _load(manifest: Object, options: RenderOptions) -> Job:
-    return blueprint_of(load_job(manifest, Settings(), placeholders=False), options).job
+def _analysis(manifest: Object, policy: Policy | None) -> Analysis:
+    return Analysis(manifest, Configuration(policy=policy), Context(live=True))
 
 
 def _blueprint(manifest: Object, record: Record, options: RenderOptions) -> Blueprint:
@@ -167,10 +174,9 @@ def _fixed_part(manifest: Object) -> str:
     return digest([spec, value_at(manifest, ("metadata", "annotations", OVERRIDES))])
 
 
-def _rejection(findings: Iterable[Finding], policy: Policy | None = None) -> Rejected:
-    errors = [finding for finding in findings if finding.severity is Severity.ERROR]
-    reason = "PolicyViolation" if policy else "ValidationError"
-    return Rejected(reason, " | ".join(map(_worded, errors)))
+def _rejection(findings: Iterable[Finding], by_policy: bool = False) -> Rejected:
+    reason = "PolicyViolation" if by_policy else "ValidationError"
+    return Rejected(reason, " | ".join(map(_worded, errors_in(findings))))
 
 
 def _worded(finding: Finding) -> str:
