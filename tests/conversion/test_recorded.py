@@ -4,7 +4,8 @@ from collections import Counter
 
 import pytest
 
-from mpikit.conversion import as_v2beta1, convert, load_job, validate
+from mpikit.conversion import convert, load_job, validate
+from mpikit.conversion.plain import as_v2beta1
 from mpikit.model.errors import InvalidJobError
 from mpikit.model.fields import same, value_at
 from mpikit.model.quantity import Quantity

@@ -10,13 +10,11 @@ if TYPE_CHECKING:
     from mpikit.conversion.converting import Conversion, convert
     from mpikit.conversion.leftovers.keeping import served_shape
     from mpikit.conversion.notes import Grade, Note
-    from mpikit.conversion.plain import as_v2beta1
 
 __all__ = [
     "Conversion",
     "Grade",
     "Note",
-    "as_v2beta1",
     "convert",
     "load_job",
     "read_job",
@@ -30,7 +28,6 @@ _HOMES = {
     "served_shape": "leftovers.keeping",
     "Grade": "notes",
     "Note": "notes",
-    "as_v2beta1": "plain",
 }
 
 

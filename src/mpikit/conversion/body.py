@@ -1,4 +1,4 @@
-"""A spec that is laid out for another version than its header names."""
+"""A spec that has the shape of another version than its header names."""
 
 from typing import NamedTuple
 
@@ -11,7 +11,7 @@ from mpikit.model.shape import Shape
 HEADER_BODY_MISMATCH = declare(
     "header-body-mismatch",
     Severity.ERROR,
-    """The apiVersion names one version, and the spec is laid out for another.
+    """The apiVersion names one version, and the spec has the shape of another.
 
     This is what is left when someone upgrades a job by editing its first line. A CRD with a schema
     refuses the job; an older one stores it, and the operator finds no pods to create.
@@ -19,10 +19,10 @@ HEADER_BODY_MISMATCH = declare(
     Put the old apiVersion back, and let `mpikit migrate` change header and body together.
     """,
 )
-MIXED_LAYOUTS = declare(
+MIXED_SHAPES = declare(
     "mixed-layouts",
     Severity.ERROR,
-    """A v1alpha2 job has fields of both layouts that go by that name.
+    """A v1alpha2 job has fields of both shapes that go by that name.
 
     The proposal has launcherSpec, workerSpec and processingUnits. What upstream released has
     mpiReplicaSpecs. No operator reads both, so half of such a job would be lost.
@@ -62,7 +62,7 @@ def check_body(manifest: Object, claimed: Shape) -> Disagreement | None:
     if not isinstance(spec, dict):
         return None
     if claimed is Shape.V1ALPHA2_RELEASED and any(key in spec for key in _ONLY_IN_PROPOSAL):
-        return _mixed_layouts(manifest, spec)
+        return _mixed_shapes(manifest, spec)
     if _mark(spec, claimed):
         return None
     actual = _shape_of_body(spec)
@@ -87,7 +87,7 @@ def _mismatch(manifest: Object, claimed: Shape, actual: Shape) -> Disagreement:
     finding = Finding(
         HEADER_BODY_MISMATCH,
         Severity.ERROR,
-        f"the header says {claimed.version}, but the spec is laid out for {actual.version}: "
+        f"the header says {claimed.version}, but the spec is written for {actual.version}: "
         f"it has {_mark(manifest['spec'], actual)} and no {_MARKS[claimed][0]}",
         hint,
         ("apiVersion",),
@@ -96,12 +96,12 @@ def _mismatch(manifest: Object, claimed: Shape, actual: Shape) -> Disagreement:
     return Disagreement(finding, {**manifest, "apiVersion": actual.api_version}, actual)
 
 
-def _mixed_layouts(manifest: Object, spec: Object) -> Disagreement:
+def _mixed_shapes(manifest: Object, spec: Object) -> Disagreement:
     strays = [key for key in spec if key in _ONLY_IN_PROPOSAL]
     finding = Finding(
-        MIXED_LAYOUTS,
+        MIXED_SHAPES,
         Severity.ERROR,
-        f"{strays[0]} and mpiReplicaSpecs belong to two different layouts of v1alpha2",
+        f"{strays[0]} and mpiReplicaSpecs belong to two different shapes of v1alpha2",
         f"keep either mpiReplicaSpecs, as upstream released it, or {' and '.join(strays)}",
         ("spec", strays[0]),
         on_key=True,

@@ -66,7 +66,7 @@ class Converter:
         note_losses(adapted, arrived, passage)
         note_dead_fields(passage)
         if to is Shape.V1ALPHA2:
-            message = "no upstream operator serves the proposal's layout of v1alpha2"
+            message = "no upstream operator serves the proposal's shape of v1alpha2"
             passage.review("proposal", ("apiVersion",), message, "run it with mpikit's controller")
         if to is Shape.V1:
             note_assumed_reading(arrived, self.checked(result).sound, passage)

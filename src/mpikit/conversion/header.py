@@ -17,7 +17,7 @@ MISSPELT_HEADER = declare(
 
     kubectl answers "no matches for kind", and tools that select by kind pass over the job.
     Correcting a spelling is a safe fix. Where the version is missing or does not exist, the
-    fix guesses one from the spec's layout, and is unsafe.
+    fix guesses one from the spec's shape, and is unsafe.
     """,
 )
 

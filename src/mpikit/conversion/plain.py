@@ -2,10 +2,10 @@
 
 from typing import NamedTuple
 
-from mpikit.conversion.adapting import adapt
+from mpikit.conversion.adapting.steps import adapt
 from mpikit.conversion.passage import Passage
 from mpikit.conversion.reading import read_job
-from mpikit.conversion.shapes import SHAPES
+from mpikit.conversion.shapes.catalog import SHAPES
 from mpikit.model.fields import Json, Object, value_at, with_value
 from mpikit.model.job import Job
 from mpikit.model.settings import Settings

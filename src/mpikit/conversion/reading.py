@@ -1,7 +1,7 @@
 """From a manifest to the job that its operator would run."""
 
 from mpikit.conversion.header import require_shape
-from mpikit.conversion.shapes import SHAPES
+from mpikit.conversion.shapes.catalog import SHAPES
 from mpikit.conversion.validation import validate
 from mpikit.model.errors import InvalidJobError
 from mpikit.model.fields import Object

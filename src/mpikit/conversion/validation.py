@@ -3,7 +3,7 @@
 from mpikit.conversion.body import check_body
 from mpikit.conversion.header import check_header
 from mpikit.conversion.names import check_name
-from mpikit.conversion.shapes import SHAPES
+from mpikit.conversion.shapes.catalog import SHAPES
 from mpikit.model.fields import FieldPath, Object, exists, overlap, value_at
 from mpikit.model.finding import Finding, Severity
 from mpikit.model.placeholder import has_placeholder

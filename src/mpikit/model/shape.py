@@ -1,4 +1,4 @@
-"""The five layouts that an MPIJob's spec has had, and how to tell them apart."""
+"""The five shapes that an MPIJob's spec has had, and how to tell them apart."""
 
 from enum import StrEnum
 
@@ -13,7 +13,7 @@ VERSIONS = ("v1alpha1", "v1alpha2", "v1", "v2beta1")
 class Shape(StrEnum):
     V1ALPHA1 = "v1alpha1"
     V1ALPHA2 = "v1alpha2"
-    """The layout of the v1alpha2 proposal: `launcherSpec` and `workerSpec`."""
+    """The shape of the v1alpha2 proposal: `launcherSpec` and `workerSpec`."""
     V1ALPHA2_RELEASED = "v1alpha2-released"
     """What upstream released under the same apiVersion: `mpiReplicaSpecs`."""
     V1 = "v1"

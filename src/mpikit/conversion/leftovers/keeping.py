@@ -19,15 +19,15 @@ from mpikit.model.fields import Object, exists, same, value_at
 from mpikit.model.settings import Settings
 from mpikit.model.shape import Shape
 
-_V1ALPHA2_LAYOUTS = (Shape.V1ALPHA2, Shape.V1ALPHA2_RELEASED)
+_V1ALPHA2_SHAPES = (Shape.V1ALPHA2, Shape.V1ALPHA2_RELEASED)
 
 
 def served_shape(manifest: Object, version: str) -> Shape:
-    """Return the shape in which a stored job is served: v1alpha2 keeps the layout it came in."""
+    """Return the shape in which a stored job is served: v1alpha2 keeps the shape it came in."""
     if version != Shape.V1ALPHA2.version:
         return Shape(version)
     shape = require_shape(manifest)
-    if shape in _V1ALPHA2_LAYOUTS:
+    if shape in _V1ALPHA2_SHAPES:
         return shape
     try:
         was_released = Shape.V1ALPHA2_RELEASED in read_annotation(manifest)
@@ -104,7 +104,7 @@ class Keeper:
         return bool(recorded) and self._given.units_per_node not in (None, recorded)
 
     def _stays(self, shape: Shape) -> bool:
-        """A cluster serves one layout of v1alpha2: the one that was written last."""
+        """A cluster serves one shape of v1alpha2: the one that was written last."""
         is_rival = shape.version == self._source.version and not self.converter.strict
         return shape is not self._source and not is_rival
 

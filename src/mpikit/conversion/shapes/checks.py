@@ -15,7 +15,7 @@ MISSING_ROLE = declare(
     """The job lacks a role that its operator needs.
 
     The released v1alpha2 operator crashes on a job with no Worker, and a job in the proposal's
-    layout that asks for workers needs a workerSpec to make them from.
+    shape that asks for workers needs a workerSpec to make them from.
     """,
 )
 MISSING_CONTAINERS = declare(

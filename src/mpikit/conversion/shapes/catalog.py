@@ -1,4 +1,4 @@
-"""One module for each shape: what its operator refuses, how it reads a job, how to write one."""
+"""The module of each shape."""
 
 from collections.abc import Iterator
 from typing import Protocol

@@ -1,4 +1,4 @@
-"""Changing a job so that another operator runs it as its own did. One module for each concern."""
+"""The order in which a job is adapted."""
 
 from mpikit.conversion.adapting.endings import adapt_endings
 from mpikit.conversion.adapting.launcher import adapt_launcher
