@@ -92,11 +92,10 @@ def test_leftovers_follow_their_container_when_the_list_is_edited():
         '{"version": 1, "shapes": {"v9": {"differences": []}}}',
         '{"version": 1, "shapes": {"v1alpha1": 3}}',
         '{"version": 1, "shapes": {"v1alpha1": {"differences": [{"path": ["spec", 0]}]}}}',
-        '{"version": 1, "shapes": {"v1alpha1": {"differences": [{"path": ["kind"]}]}}}',
         '{"version": 1, "shapes": {"v1alpha1": {"differences": [], "unitsPerNode": 0}}}',
         '{"version": 1, "shapes": {"v1alpha1": {"differences": [], "v1Operator": []}}}',
     ],
-    ids=range(10),
+    ids=range(9),
 )
 def test_a_malformed_annotation_is_ignored_with_a_note(text):
     job = with_roles(V2)
@@ -113,6 +112,7 @@ def test_a_malformed_annotation_is_ignored_with_a_note(text):
         {"path": ["spec", "runPolicy", "ttlSecondsAfterFinished"], "value": "soon"},
         {"path": ["spec", "surprise"], "value": 1},
         {"path": ["spec"], "value": 1},
+        {"path": ["kind"]},
         {"path": ["spec", "mpiReplicaSpecs"]},
         {"path": ["metadata", "name"], "value": "another"},
     ],

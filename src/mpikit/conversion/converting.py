@@ -9,6 +9,7 @@ from mpikit.conversion.moves import moves_between, source_of
 from mpikit.conversion.notes import Grade, Note
 from mpikit.conversion.reading import read_valid_job
 from mpikit.conversion.validation import validate
+from mpikit.conversion.variant import Variant
 from mpikit.model.edit import Move
 from mpikit.model.errors import InvalidJobError
 from mpikit.model.fields import Object, unshared
@@ -53,22 +54,21 @@ def convert(
         return Conversion(unshared(manifest), checked=checked)
 
     keeper = Keeper(manifest, to, settings, strict)
-    converter, visible = keeper.converter, without_annotation(manifest)
-    if checked and visible is manifest:
-        converter.remember(manifest, checked)
-    job = converter.job(visible) if strict else None
-    result, notes = keeper.convert(visible)
+    bare = without_annotation(manifest)
+    visible = Variant(bare, keeper.settings, strict, checked if bare is manifest else None)
+    job = visible.valid_job if strict else None
+    arrived, notes = keeper.convert(visible)
+    result = arrived.manifest
     moves: tuple[Move, ...] = ()
-    arrived = None
     if job:
-        arrived = converter.checked(result)
-        moves = moves_between(job, manifest, converter.sound_job(result), result)
-        notes += _objections(arrived, manifest, to, moves)
+        moves = moves_between(job, manifest, arrived.job, result)
+        notes += _objections(arrived.checked, manifest, to, moves)
     obstacles: list[Note] = []
     if leftovers:
-        result, obstacles = keeper.annotate(visible, result)
+        result, obstacles = keeper.annotate(bare, arrived)
+    checked = arrived.checked if strict else None
     distinct = tuple(dict.fromkeys(notes + obstacles))
-    return Conversion(unshared(result), distinct, moves, arrived, bool(obstacles))
+    return Conversion(unshared(result), distinct, moves, checked, bool(obstacles))
 
 
 def _objections(checked: Checked, source: Object, to: Shape, moves: tuple[Move, ...]) -> list[Note]:

@@ -1,13 +1,8 @@
 """Reading what a cluster has stored, which need not be valid and must still be served."""
 
-from mpikit.conversion.header import require_shape
-from mpikit.conversion.reading import read_job
 from mpikit.conversion.shapes.v2beta1 import SSH_FOLDER
-from mpikit.conversion.validation import validate
-from mpikit.model.errors import InvalidJobError
 from mpikit.model.fields import FieldPath, Object, same, value_at, without
 from mpikit.model.finding import Finding, Severity
-from mpikit.model.job import Job
 from mpikit.model.settings import Settings
 from mpikit.model.shape import Shape
 from mpikit.schemas import check
@@ -24,18 +19,9 @@ _CRD_DEFAULTS: dict[FieldPath, object] = {
 }
 
 
-def read_stored(manifest: Object, settings: Settings, will_run: bool) -> Job:
-    """Read all that is sound. A job that `will_run` may have no fault but stray fields."""
-    if require_shape(manifest) is Shape.V2BETA1:
-        manifest = _without_crd_defaults(manifest)
-    checked = validate(manifest, settings, placeholders=False)
-    errors = [finding for finding in checked.findings if finding.severity is Severity.ERROR]
-    if will_run and any(error.rule != UNKNOWN_FIELD for error in errors):
-        raise InvalidJobError(*errors)
-    job = read_job(checked.sound, settings)
-    if not all(role.main for role in job.roles):
-        raise InvalidJobError(*errors)
-    return job
+def is_fatal(error: Finding) -> bool:
+    """Tell whether a stored job with this error must not run."""
+    return error.rule != UNKNOWN_FIELD
 
 
 def is_storable(manifest: Object, shape: Shape, settings: Settings) -> bool:
@@ -51,7 +37,7 @@ def _passes_crd(error: Finding) -> bool:
     )
 
 
-def _without_crd_defaults(manifest: Object) -> Object:
+def without_crd_defaults(manifest: Object) -> Object:
     """The API server filled these in, so they must not read as the author's choice."""
     for path, default in _CRD_DEFAULTS.items():
         if same(value_at(manifest, path), default):

@@ -1,6 +1,6 @@
 """One conversion's dealings with the annotation: what it takes out, and what it puts in."""
 
-from mpikit.conversion.converter import Converter
+from mpikit.conversion.explaining import explain
 from mpikit.conversion.header import require_shape
 from mpikit.conversion.leftovers.annotation import (
     ANNOTATION,
@@ -12,9 +12,10 @@ from mpikit.conversion.leftovers.annotation import (
     without_annotation,
 )
 from mpikit.conversion.leftovers.differences import differences
-from mpikit.conversion.leftovers.guard import Guard
+from mpikit.conversion.leftovers.guard import agree, fits
 from mpikit.conversion.leftovers.restoring import restore
 from mpikit.conversion.notes import Grade, Note
+from mpikit.conversion.variant import Variant
 from mpikit.model.fields import Object, exists, same, value_at
 from mpikit.model.settings import Settings
 from mpikit.model.shape import Shape
@@ -49,26 +50,27 @@ class Keeper:
             hint = "check that the job needs nothing that it kept"
             self._note(Grade.REVIEW, f"{ANNOTATION[-1]} is ignored, since {error}", hint)
         self._due = self._carried.pop(target, None)
-        self.converter = Converter(self._settings(), strict)
+        self._strict = strict
+        self.settings = self._settings()
 
-    def convert(self, visible: Object) -> tuple[Object, list[Note]]:
+    def convert(self, visible: Variant) -> tuple[Variant, list[Note]]:
         """Convert plainly, and add what an earlier conversion away from the target left over."""
-        converter = self.converter
-        result = converter.convert(visible, self._target)
+        result = base = visible.to(self._target)
         if self._due:
-            guard = Guard(converter, visible, result)
-            result, dropped = restore(result, self._due.differences, guard.fits)
+            changes = self._due.differences
+            manifest, dropped = restore(base.manifest, changes, lambda m: fits(m, visible, base))
+            result = base.with_manifest(manifest)
             if dropped:
                 self._note(Grade.EXACT, f"these leftovers no longer fit: {_some(dropped)}")
-            elif converter.agree(converter.convert(result, self._source), visible):
+            elif agree(result.to(self._source), visible):
                 self._note(Grade.EXACT, f"the job is again as it was in {self._target}")
                 return result, self._notes
-        return result, self._notes + converter.notes(visible, self._target)
+        return result, self._notes + explain(visible, self._target)
 
-    def annotate(self, visible: Object, result: Object) -> tuple[Object, list[Note]]:
-        """Record in `result` how `visible` differs from what converting back would give."""
+    def annotate(self, visible: Object, arrived: Variant) -> tuple[Object, list[Note]]:
+        """Record in the result how `visible` differs from what converting back would give."""
         entries = {shape: entry for shape, entry in self._carried.items() if self._stays(shape)}
-        back = self.converter.convert(result, self._source)
+        result, back = arrived.manifest, arrived.to(self._source).manifest
         if entries or self._must_record() or not same(back, visible):
             # Taking an annotation off also takes an empty mapping that was there before it.
             changes = list(differences(without_annotation(with_annotation(back, {})), visible))
@@ -105,15 +107,15 @@ class Keeper:
 
     def _stays(self, shape: Shape) -> bool:
         """A cluster serves one shape of v1alpha2: the one that was written last."""
-        is_rival = shape.version == self._source.version and not self.converter.strict
+        is_rival = shape.version == self._source.version and not self._strict
         return shape is not self._source and not is_rival
 
     def _must_record(self) -> bool:
         is_released = self._source is Shape.V1ALPHA2_RELEASED
-        return self._has_other_units() or (is_released and not self.converter.strict)
+        return self._has_other_units() or (is_released and not self._strict)
 
     def _used(self, *manifests: Object) -> Settings:
-        settings, shapes = self.converter.settings, (self._source, self._target)
+        settings, shapes = self.settings, (self._source, self._target)
         has_total = any(
             exists(manifest, ("spec", total)) and not exists(manifest, ("spec", f"{total}PerNode"))
             for manifest in manifests

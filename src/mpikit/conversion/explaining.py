@@ -1,0 +1,30 @@
+"""All that there is to say of a plain conversion."""
+
+from mpikit.conversion.assumptions import note_assumed_reading
+from mpikit.conversion.losses import note_dead_fields, note_losses
+from mpikit.conversion.notes import Grade, Note
+from mpikit.conversion.variant import Variant
+from mpikit.model.errors import InvalidJobError
+from mpikit.model.shape import Shape
+
+
+def explain(source: Variant, to: Shape) -> list[Note]:
+    """Under `strict`, raise what stands in the conversion's way."""
+    try:
+        _, adapted, passage = source.plain(to)
+    except InvalidJobError as error:
+        if source.strict:
+            raise
+        reasons = "; ".join(finding.message for finding in error.findings)
+        return [Note(Grade.LOSSY, "not-converted", f"the spec is empty: {reasons}")]
+    result = source.to(to)
+    note_losses(adapted, result.job, passage)
+    note_dead_fields(passage)
+    if to is Shape.V1ALPHA2:
+        message = "no upstream operator serves the proposal's shape of v1alpha2"
+        passage.review("proposal", ("apiVersion",), message, "run it with mpikit's controller")
+    if to is Shape.V1:
+        note_assumed_reading(result.job, result.checked.sound, passage)
+    elif source.shape is Shape.V1:
+        note_assumed_reading(passage.source, source.checked.sound, passage)
+    return passage.notes
