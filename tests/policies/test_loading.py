@@ -1,5 +1,7 @@
+import cProfile
 import json
 import pickle
+import pstats
 import subprocess
 import sys
 
@@ -149,3 +151,21 @@ def test_a_default_may_use_the_room_that_another_scope_of_its_namespace_makes():
     assert parse_policy("p", text.replace("NAME", "big-vision").encode())
     with pytest.raises(MpikitError, match="8 is above 2"):
         parse_policy("p", text.replace("NAME", "small").encode())
+
+
+@pytest.mark.parametrize("pattern", ["team-{}", "team-{}-*"])
+def test_loading_is_not_quadratic_in_the_scopes(pattern):
+    def calls(teams):
+        scopes = []
+        for team in range(teams):
+            match = {"namespaces": [pattern.format(f"{team:04}")]}
+            scopes += [{"match": match, "defaults": {"requests": {"cpu": 8}}}]
+            scopes += [{"match": match, "name": f"t{team}", "max": {"cpu": 64}}]
+        scopes += [{"match": {"labels": {"size": "small"}}, "max": {"cpu": 1}}] * teams
+        text = json.dumps({"version": 1, "max": {"cpu": 2}, "scopes": scopes}, indent=1)
+        with cProfile.Profile() as profile:
+            parse_policy("p", text.encode())
+        return pstats.Stats(profile).total_calls
+
+    calls(1)
+    assert calls(160) < 6 * calls(40)

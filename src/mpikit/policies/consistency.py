@@ -1,38 +1,48 @@
 """Mistakes that lie between a policy's values, such as a default above the max."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from typing import TypeAlias
 
 from mpikit.model.admission import amount_fault, is_exclusive
 from mpikit.model.job import RoleName
 from mpikit.model.quantity import Quantity
-from mpikit.model.terms import Key, Term, Terms
-from mpikit.policies.scopes import Scope
+from mpikit.model.terms import Key, Term
+from mpikit.policies.scopes import Neighbours, Scope
 from mpikit.policies.validation import Mistake
 
-Layers: TypeAlias = Sequence[Mapping[Key, Term]]
+Layer: TypeAlias = Mapping[Key, Term]
+Lookup: TypeAlias = Callable[..., Term | None]
 
 _DEFAULTS = ("defaults", "containerDefaults")
 _ONE = Quantity.parse(1)
 
 
 def contradictions(scopes: Sequence[Scope]) -> Iterator[Mistake]:
-    for index, scope in enumerate(scopes):
-        for role in scope.roles:
-            earlier = [each for each in scopes[:index] if role in each.roles]
-            certain = [each.terms for each in earlier if each.is_unconditional]
-            possible = [
-                each.terms for each in scopes[1:] if role in each.roles and each.meets(scope)
-            ]
-            for key, term in scope.terms.items():
-                fault = (
-                    _misplaced(key, scope)
-                    or _impossible(key, term)
-                    or _conflict(key, scope, certain, possible)
-                    or (None if scope.may_loosen else _loosening(key, term, earlier))
-                )
-                if fault:
-                    yield Mistake(scope.paths[key], fault)
+    for role in RoleName:
+        yield from _for_one_role([scope for scope in scopes if role in scope.roles])
+
+
+def _for_one_role(scopes: Sequence[Scope]) -> Iterator[Mistake]:
+    neighbours = Neighbours(scopes[1:])
+    certain: dict[Key, Term] = {}
+    tightest: dict[Key, Term] = {}  # Of the bounds that may be in force, whatever authors choose.
+    for scope in scopes:
+        for key, term in scope.terms.items():
+            fault = (
+                _misplaced(key, scope)
+                or _impossible(key, term)
+                or _conflict(key, scope, certain, neighbours)
+                or (None if scope.may_loosen else _loosening(key, term, tightest.get(key)))
+            )
+            if fault:
+                yield Mistake(scope.paths[key], fault)
+        if scope.is_unconditional:  # It hides all before it.
+            certain |= scope.terms
+            tightest |= scope.terms
+        elif scope.may_loosen:
+            tightest |= {
+                k: t for k, t in scope.terms.items() if not _loosening(k, t, tightest.get(k))
+            }
 
 
 def _misplaced(key: Key, scope: Scope) -> str | None:
@@ -52,25 +62,28 @@ def _impossible(key: Key, term: Term) -> str | None:
     return fault and f"{term.value} {fault}"
 
 
-def _conflict(key: Key, scope: Scope, certain: Layers, possible: Layers) -> str | None:
+def _conflict(key: Key, scope: Scope, certain: Layer, neighbours: Neighbours) -> str | None:
     """An inherited value is in the way only if no other scope can take its place."""
 
-    def fault(*layers: Mapping[Key, Term]) -> str | None:
-        term, terms = scope.terms[key], Terms([*certain, *layers, scope.terms])
-        return _outside_bounds(key, term, terms) or _against_default_limit(key, term, terms)
+    def fault(between: Layer) -> str | None:
+        def in_force(*at: str) -> Term | None:
+            return scope.terms.get(at) or between.get(at) or certain.get(at)
 
-    found = fault()
-    return found if found and all(map(fault, possible)) else None
+        term = scope.terms[key]
+        return _outside_bounds(key, term, in_force) or _against_default_limit(key, term, in_force)
+
+    found = fault({})
+    return found if found and all(fault(each.terms) for each in neighbours.of(scope)) else None
 
 
-def _outside_bounds(key: Key, term: Term, terms: Terms) -> str | None:
+def _outside_bounds(key: Key, term: Term, in_force: Lookup) -> str | None:
     name = key[-1]
     if key[0] in _DEFAULTS:
-        low, high = terms.get("min", name), terms.get("max", name)
+        low, high = in_force("min", name), in_force("max", name)
     elif key[:-1] in (("min",), ("pod", "min")):
-        low, high = None, terms.get(*key[:-2], "max", name)
+        low, high = None, in_force(*key[:-2], "max", name)
     elif key[:-1] in (("max",), ("pod", "max")):
-        low, high = terms.get(*key[:-2], "min", name), None
+        low, high = in_force(*key[:-2], "min", name), None
         low = None if low and low.scope == term.scope else low  # Reported at the min.
     else:
         return None
@@ -81,11 +94,11 @@ def _outside_bounds(key: Key, term: Term, terms: Terms) -> str | None:
     return None
 
 
-def _against_default_limit(key: Key, term: Term, terms: Terms) -> str | None:
+def _against_default_limit(key: Key, term: Term, in_force: Lookup) -> str | None:
     if key[0] not in _DEFAULTS or key[1] != "requests":
         return None
     name = key[-1]
-    limit = terms.get(key[0], "limits", name)
+    limit = in_force(key[0], "limits", name)
     if limit is None:
         return None
     cited = f"{limit.value}, {limit.cite('default limit')}"
@@ -93,26 +106,19 @@ def _against_default_limit(key: Key, term: Term, terms: Terms) -> str | None:
         return f"{term.value} is above {cited}; lower the request or raise the limit"
     if is_exclusive(name) and term.value != limit.value:
         return f"{term.value} differs from {cited}; Kubernetes demands that they be equal"
-    ratio = terms.get("maxRatio", name)
+    ratio = in_force("maxRatio", name)
     if ratio and limit.value.nanos * _ONE.nanos > term.value.nanos * ratio.value.nanos:
         return f"{term.value} is too far below {cited}, for {ratio.cite('maxRatio')}"
     return None
 
 
-def _loosening(key: Key, term: Term, earlier: Sequence[Scope]) -> str | None:
-    """Compare with every bound that may be in force when this scope comes to apply."""
+def _loosening(key: Key, term: Term, bound: Term | None) -> str | None:
     is_floor = key[:-1] in (("min",), ("pod", "min"))
-    if not is_floor and not {"max", "maxRatio", "jobMax"} & set(key[:-1]):
+    if bound is None or not (is_floor or {"max", "maxRatio", "jobMax"} & set(key[:-1])):
         return None
-    for scope in reversed(earlier):
-        bound = scope.terms.get(key)
-        if bound is None or not scope.may_loosen:
-            continue
-        if term.value < bound.value if is_floor else term.value > bound.value:
-            return (
-                f"{term.value} loosens {bound.value}, {bound.cite('bound')}, and authors choose "
-                "their jobs' names and labels; add namespaces to this scope's match"
-            )
-        if scope.is_unconditional:  # It hides all before it.
-            break
+    if term.value < bound.value if is_floor else term.value > bound.value:
+        return (
+            f"{term.value} loosens {bound.value}, {bound.cite('bound')}, and authors choose "
+            "their jobs' names and labels; add namespaces to this scope's match"
+        )
     return None

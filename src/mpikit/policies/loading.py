@@ -91,9 +91,9 @@ def _rule(document: Document, model: models.Rule, index: int) -> Requirement:
 
 def _in_names_and_matches(model: models.PolicyDocument) -> Iterator[Mistake]:
     for key, entries in (("scopes", model.scopes), ("rules", model.rules)):
-        names = [entry.name for entry in entries]
-        for index, name in enumerate(names):
-            if name and names.index(name) != index:
+        first: dict[str, int] = {}
+        for index, name in enumerate(entry.name for entry in entries):
+            if name and first.setdefault(name, index) != index:
                 yield Mistake((key, index, "name"), f"{name!r} is taken; give each its own name")
     for index, scope in enumerate(model.scopes):
         if not scope.match.model_fields_set:

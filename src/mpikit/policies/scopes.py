@@ -1,6 +1,8 @@
 """Which jobs and roles a part of the policy speaks to."""
 
-from collections.abc import Mapping
+import re
+from collections import defaultdict
+from collections.abc import Iterator, Mapping, Sequence
 from fnmatch import fnmatchcase
 from typing import NamedTuple
 
@@ -8,6 +10,8 @@ from mpikit.model.fields import FieldPath, Object
 from mpikit.model.job import RoleName
 from mpikit.model.placeholder import has_placeholder
 from mpikit.model.terms import Key, Term
+
+_LONGEST_NAMESPACE = 63
 
 
 class Scope(NamedTuple):
@@ -51,3 +55,31 @@ class Scope(NamedTuple):
             elif not isinstance(text, str) or not any(fnmatchcase(text, p) for p in patterns):
                 return False
         return is_known or None
+
+
+class Neighbours:
+    """Finds the scopes that meet one, without trying every pair.
+
+    Two patterns can meet only if the plain text that begins one also begins the other.
+    """
+
+    def __init__(self, scopes: Sequence[Scope]) -> None:
+        self._by_stem: defaultdict[str, list[Scope]] = defaultdict(list)
+        self._by_start: defaultdict[str, list[Scope]] = defaultdict(list)
+        for scope in scopes:
+            for stem in _stems(scope):
+                self._by_stem[stem].append(scope)
+                for end in range(len(stem)):
+                    self._by_start[stem[:end]].append(scope)
+
+    def of(self, scope: Scope) -> Iterator[Scope]:
+        """Those that meet every scope come last."""
+        for stem in _stems(scope):
+            shorter = (self._by_stem.get(stem[:end], ()) for end in range(len(stem), -1, -1))
+            for others in (self._by_start.get(stem, ()), *shorter):
+                yield from filter(scope.meets, others)
+
+
+def _stems(scope: Scope) -> set[str]:
+    patterns = scope.namespaces or ("*",)
+    return {re.split(r"[*?[]", pattern[:_LONGEST_NAMESPACE])[0] for pattern in patterns}
