@@ -11,9 +11,9 @@ from typing import Any
 from mpikit.model.fields import Json, Object
 from mpikit.model.quantity import Quantity, QuantityError
 from mpikit.model.spelling import closest
+from mpikit.policies.comparisons import ROUNDED, STRING, rounded, with_rounded_comparisons
 from mpikit.policies.view import FIELDS, FIELDS_BELOW, number
 
-_STRING = r'''"""[\s\S]*?"""|"(?:\\.|[^"\\])*"|'(?:\\.|[^'\\])*'|//.*'''
 _READ = r"""(?<![\w.])job\.\??(\w+)\b(?!\s*\()(?:\.\??(\w+)\b(?!\s*\()|\[\??["']([^"']+)["']\])?"""
 _QUANTITY = r"""(?<![\w.])quantity\(\s*["']([^"'\\]*)["']\s*\)"""
 
@@ -53,8 +53,16 @@ def evaluator(view: Object) -> Callable[[str], bool | str]:
 @lru_cache(maxsize=1024)
 def reads(expression: str) -> tuple[tuple[str, str | None], ...]:
     """Return each `job.FIELD` and `job.FIELD.BELOW` that an expression names."""
-    matches = re.finditer(f"{_READ}|{_STRING}", expression)
+    matches = re.finditer(f"{_READ}|{STRING}", expression)
     return tuple((match[1], match[2] or match[3]) for match in matches if match[1])
+
+
+@lru_cache(maxsize=1024)
+def fields_needed(expression: str) -> frozenset[str]:
+    """Return the fields of `job` that an expression can see: all, if it takes `job` as a whole."""
+    matches = re.finditer(rf"{_READ}|{STRING}|(?P<whole>\bjob\b)", expression)
+    is_whole = any(match["whole"] for match in matches)
+    return frozenset(FIELDS if is_whole else (field for field, _ in reads(expression)))
 
 
 def names(expression: str, key: str) -> bool:
@@ -76,7 +84,7 @@ def _unknown_fields(expression: str) -> Iterator[str]:
 
 
 def _bad_quantities(expression: str) -> Iterator[str]:
-    for match in re.finditer(f"{_QUANTITY}|{_STRING}", expression):
+    for match in re.finditer(f"{_QUANTITY}|{STRING}", expression):
         try:
             if match[1] is not None:
                 Quantity.parse(match[1])
@@ -94,23 +102,33 @@ def _plain(error: str) -> str:
 
 @lru_cache(maxsize=1024)
 def _program(expression: str) -> Any:
-    return _environment().compile(expression)
+    _environment().compile(expression, disable_check=True)  # Syntax errors are the author's text's.
+    return _environment().compile(with_rounded_comparisons(expression))
 
 
 @cache
 def _environment() -> Any:
     from cel_expr_python import cel  # type: ignore[import-untyped]
-    from cel_expr_python.ext import ext_optional, ext_strings  # type: ignore[import-untyped]
+    from cel_expr_python.ext import (  # type: ignore[import-untyped]
+        ext_bindings,
+        ext_optional,
+        ext_strings,
+    )
 
     kinds = cel.Type
     overloads = [
         cel.Overload(f"quantity_{kind.name()}", kinds.DOUBLE, [kind], impl=_quantity)
         for kind in (kinds.STRING, kinds.INT, kinds.DOUBLE)
     ]
+    rounding = cel.Overload(ROUNDED, kinds.DOUBLE, [kinds.DOUBLE], impl=rounded)
     return cel.NewEnv(
         variables={"job": kinds.Map(kinds.STRING, kinds.DYN)},
-        extensions=[ext_strings.ExtStrings(), ext_optional.ExtOptional()],
-        functions=[cel.FunctionDecl("quantity", overloads)],
+        extensions=[
+            ext_strings.ExtStrings(),
+            ext_optional.ExtOptional(),
+            ext_bindings.ExtBindings(),
+        ],
+        functions=[cel.FunctionDecl("quantity", overloads), cel.FunctionDecl(ROUNDED, [rounding])],
     )
 
 

@@ -11,7 +11,7 @@ from mpikit.model.footprint import SECTIONS, unknown_amounts
 from mpikit.model.job import Job
 from mpikit.model.manual import declare
 from mpikit.model.placeholder import has_placeholder
-from mpikit.policies.expressions import evaluator, fault_in, names, reads
+from mpikit.policies.expressions import evaluator, fault_in, fields_needed, names, reads
 from mpikit.policies.view import source_of, view_of
 
 BROKEN = declare(
@@ -60,7 +60,7 @@ def compile_fault(rule: Requirement) -> str | None:
 def check_rules(
     rules: Sequence[Requirement], job: Job, namespace: str | None, placeholders: bool
 ) -> list[Finding]:
-    view = view_of(job, namespace)
+    view = view_of(job, namespace, {each for rule in rules for each in fields_needed(rule.require)})
     evaluate = evaluator(view)
     findings = []
     for rule in rules:

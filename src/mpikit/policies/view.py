@@ -1,5 +1,7 @@
 """What a policy's rules see as `job`: the resolved job, the same in every shape."""
 
+from collections.abc import Container
+
 from mpikit.model import footprint
 from mpikit.model.fields import FieldPath, Json, Object
 from mpikit.model.job import Job, Role, RoleName
@@ -39,29 +41,30 @@ FIELDS_BELOW = {
 _INT64 = 2**63
 
 
-def view_of(job: Job, namespace: str | None) -> Object:
-    """A field whose value is not known is absent."""
-    roles = {role.name.value: _role(role) for role in job.roles}
+def view_of(job: Job, namespace: str | None, fields: Container[str]) -> Object:
+    """Only the costly fields depend on `fields`. One whose value is not known is absent."""
     workers = job.known_workers
     run = job.run_policy._replace(scheduling_policy=job.run_policy.scheduling_policy or {})
-    view = {
+    view: Object = {
         "name": job.name or job.metadata.get("generateName") or "",
         "namespace": namespace,
         "labels": job.metadata.get("labels") or {},
-        "annotations": job.metadata.get("annotations") or {},
         "shape": job.shape.value,
         "workers": workers,
         "slotsPerWorker": job.known_slots,
         "implementation": str(job.implementation),
         "runPolicy": {key: getattr(run, field) for key, field in _RUN_POLICY.items()},
-        "roles": roles,
-        "containers": [
-            container
-            for role in roles.values()
-            for container in role["containers"] + role["initContainers"]
-        ],
-        "total": None if workers is None else _numbers(footprint.of_job(job, workers)),
     }
+    if "annotations" in fields:
+        view["annotations"] = job.metadata.get("annotations") or {}
+    if "roles" in fields:
+        view["roles"] = {role.name.value: _role(role) for role in job.roles}
+    if "containers" in fields:
+        view["containers"] = [
+            _container(role, container) for role in job.roles for _, container in role.containers()
+        ]
+    if "total" in fields and workers is not None:
+        view["total"] = _numbers(footprint.of_job(job, workers))
     return dict(_for_cel(view))
 
 
