@@ -59,7 +59,9 @@ def of_containers(pod: Object) -> Footprint:
 def of_pod(pod: Object, *, overhead: bool = True) -> Footprint:
     """Pod-level resources replace the containers' total, and a stated overhead is added."""
     containers, own = of_containers(pod), written(pod)
-    requests = own.limits | containers.requests | own.requests
+    # A pod's missing request is its containers', but huge pages are never overcommitted.
+    pages = {name: limit for name, limit in own.limits.items() if name.startswith("hugepages-")}
+    requests = own.limits | containers.requests | pages | own.requests
     limits = containers.limits | own.limits
     stated_overhead = _parsed(pod.get("overhead") or {}) if overhead else {}
     extra = {name: amount for name, amount in stated_overhead.items() if amount.nanos > 0}
