@@ -1,3 +1,4 @@
+import json
 from urllib.parse import unquote
 
 from sarif_pydantic import Sarif
@@ -48,3 +49,17 @@ def test_a_message_holds_no_link_and_no_placeholder():
     linked, indexed = (result.message.text for result in read_back(report).results)
     assert linked == r"\[a\](b) {{0}}"
     assert indexed.startswith("args[0]")
+
+
+def test_of_more_findings_than_github_takes_the_worst_stay_and_a_notice_says_so():
+    hints = [finding(severity=Severity.HINT)] * 25_000
+    report = Report([*hints, finding("z.yaml", severity=Severity.WARNING), finding("zz.yaml")])
+
+    [run] = json.loads(format_report("sarif", report))["runs"]
+
+    assert [result["level"] for result in run["results"]] == ["note"] * 24_998 + [
+        "warning",
+        "error",
+    ]
+    [notice] = run["invocations"][0]["toolExecutionNotifications"]
+    assert "the worst 25,000 of 25,002 findings" in notice["message"]["text"]

@@ -20,6 +20,8 @@ _SCHEMA = (
 )
 _LEVELS = {Severity.ERROR: "error", Severity.WARNING: "warning", Severity.HINT: "note"}
 _LONGEST_DESCRIPTION = 1024
+_MOST_RESULTS = 25_000  # GitHub refuses a run with more.
+_FINGERPRINT = "mpikitFinding/v1"  # GitHub computes `primaryLocationLineHash` in its own way.
 
 
 def format_report(report: Report) -> str:
@@ -27,17 +29,33 @@ def format_report(report: Report) -> str:
     rules = {finding.rule: _rule_of(finding, report) for finding in report.findings}
     indexes = {name: index for index, name in enumerate(rules)}
     driver = {"name": "mpikit", "version": __version__, "rules": list(map(_rule, rules.values()))}
-    notifications = list(_unchecked(report, repository))
+    results = _worst(repository.identified(report.findings))
+    notifications = [*_left_out(len(report.findings)), *_unchecked(report, repository)]
     run = {
         "tool": {"driver": driver},
         "invocations": [{"executionSuccessful": True, "toolExecutionNotifications": notifications}],
         "columnKind": "unicodeCodePoints",
         "results": [
-            _result(finding, fingerprint, indexes[finding.rule])
-            for finding, fingerprint in repository.identified(report.findings)
+            _result(finding, fingerprint, indexes[finding.rule]) for finding, fingerprint in results
         ],
     }
     return json.dumps({"$schema": _SCHEMA, "version": "2.1.0", "runs": [run]}, indent=2) + "\n"
+
+
+def _worst(results: list[tuple[Finding, str]]) -> list[tuple[Finding, str]]:
+    """Keep as many as fit, errors first, in the order of the files."""
+    ranks = {severity: rank for rank, severity in enumerate(_LEVELS)}
+    worst_first = sorted(range(len(results)), key=lambda index: ranks[results[index][0].severity])
+    return [results[index] for index in sorted(worst_first[:_MOST_RESULTS])]
+
+
+def _left_out(total: int) -> Iterator[Object]:
+    if total > _MOST_RESULTS:
+        text = (
+            f"only the worst {_MOST_RESULTS:,} of {total:,} findings are listed, since GitHub "
+            "takes no more; the other formats have them all"
+        )
+        yield {"level": "warning", "message": _message(text)}
 
 
 def _rule_of(finding: Finding, report: Report) -> Manual:
@@ -76,7 +94,7 @@ def _result(finding: Finding, fingerprint: str, rule_index: int) -> Object:
         "level": _LEVELS[finding.severity],
         "message": _message(described(finding)),
         "locations": [_location(finding.location.file, region)],
-        "partialFingerprints": {"primaryLocationLineHash": fingerprint},
+        "partialFingerprints": {_FINGERPRINT: fingerprint},
     }
 
 
