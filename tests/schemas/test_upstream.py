@@ -54,7 +54,14 @@ def fields_of(schema, path=()):
         **schema.get("properties", {}),
         **{key: schema[key] for key in ("items", "additionalProperties") if key in schema},
     }
-    found = {(path, schema.get("type"), schema.get("format") if "type" in schema else None)}
+    merging = (
+        schema.get("x-kubernetes-list-type", "atomic"),
+        *schema.get("x-kubernetes-list-map-keys", ()),
+        schema.get("x-kubernetes-map-type"),
+    )
+    found = {
+        (path, schema.get("type"), schema.get("format") if "type" in schema else None, merging)
+    }
     for key, child in below.items():
         if key not in NOT_COMPARED:
             found |= fields_of(child, (*path, key))
@@ -65,7 +72,7 @@ def fields_of(schema, path=()):
 @pytest.mark.parametrize(
     ("version", "file"), [("v2beta1", "v2beta1"), ("v1", "training-operator-v1")]
 )
-def test_the_fields_and_types_are_upstreams(version, file):
+def test_the_fields_their_types_and_how_they_merge_are_upstreams(version, file):
     crd = yaml.load((SHARED / "crds" / f"{file}.yaml").read_bytes(), yaml.CSafeLoader)
     upstream = crd["spec"]["versions"][0]["schema"]["openAPIV3Schema"]
     assert fields_of(structural_schema(version)) == fields_of(upstream)

@@ -44,12 +44,12 @@ def crd(plan: Plan, trust: Trust) -> Object:
         "scope": "Namespaced",
         "names": {"kind": KIND, "listKind": f"{KIND}List", "plural": PLURAL, "singular": "mpijob"},
         "conversion": {"strategy": "Webhook", "webhook": webhook},
-        "versions": [_version(version) for version in reversed(VERSIONS)],
+        "versions": [_version(version, plan) for version in reversed(VERSIONS)],
     }
     return {**header, "spec": spec}
 
 
-def _version(version: str) -> Object:
+def _version(version: str, plan: Plan) -> Object:
     columns = (*_COLUMNS[version], _AGE)
     return {
         "name": version,
@@ -59,5 +59,5 @@ def _version(version: str) -> Object:
         "additionalPrinterColumns": [
             {"name": name, "type": kind, "jsonPath": path} for name, kind, path in columns
         ],
-        "schema": {"openAPIV3Schema": structural_schema(version)},
+        "schema": {"openAPIV3Schema": structural_schema(version, plan.settings.v1_operator)},
     }

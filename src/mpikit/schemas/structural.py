@@ -1,21 +1,25 @@
 """The schemas in the form that a CustomResourceDefinition takes: no references, one type a field.
 
 They say what is stored, and leave verdicts to admission, which explains them. So they hold no
-enums, bounds or defaults: a default would add fields to a job each time that it is converted.
+enums or bounds, and no defaults but those of a list's keys, which every version has alike: any
+other would add fields to a job each time that it is converted.
 """
 
 from mpikit.model.fields import Object
+from mpikit.model.settings import V1Operator
 from mpikit.model.shape import Shape
 from mpikit.schemas.catalog import definitions_of, has_strict_crd, referenced_name, root_of
+from mpikit.schemas.merging import MERGE_KEYWORDS, with_merge_rules
 
+_KEPT = ("description", "type", "format", "pattern", *MERGE_KEYWORDS)
 _UNTYPED = {"x-kubernetes-preserve-unknown-fields": True}
 
 
-def structural_schema(version: str) -> Object:
+def structural_schema(version: str, v1_operator: V1Operator | None = None) -> Object:
     """Return the `openAPIV3Schema` of one served version. That of v1alpha2 holds both layouts."""
-    schema = _of_shape(Shape(version))
+    schema = _of_shape(Shape(version), v1_operator)
     if version == Shape.V1ALPHA2:
-        released = _of_shape(Shape.V1ALPHA2_RELEASED)["properties"]
+        released = _of_shape(Shape.V1ALPHA2_RELEASED, None)["properties"]
         for key in ("spec", "status"):
             part = schema["properties"][key]
             part["properties"] = {**released[key]["properties"], **part["properties"]}
@@ -25,18 +29,19 @@ def structural_schema(version: str) -> Object:
     return schema
 
 
-def _of_shape(shape: Shape) -> Object:
-    schema = _inlined(root_of(shape), definitions_of(shape, has_strict_crd(shape)))
+def _of_shape(shape: Shape, v1_operator: V1Operator | None) -> Object:
+    strict = has_strict_crd(shape, v1_operator)
+    definitions = with_merge_rules(definitions_of(shape, strict), shape, strict)
+    schema = _inlined(root_of(shape), definitions)
     schema["properties"]["metadata"] = {"type": "object"}  # The API server's own business.
     del schema["required"]
     return schema
 
 
 def _inlined(schema: Object, definitions: Object) -> Object:
-    described = {"description": schema["description"]} if "description" in schema else {}
+    result: Object = {key: schema[key] for key in _KEPT if key in schema}
     if name := referenced_name(schema):
-        return {**_definition(name, definitions), **described}
-    result: Object = {key: schema[key] for key in ("type", "format", "pattern") if key in schema}
+        return _definition(name, definitions) | result
     if "properties" in schema:
         fields = schema["properties"].items()
         result["properties"] = {key: _inlined(field, definitions) for key, field in fields}
@@ -48,7 +53,7 @@ def _inlined(schema: Object, definitions: Object) -> Object:
         result |= _UNTYPED
     if "required" in schema:
         result["required"] = list(schema["required"])
-    return {**described, **result}
+    return result
 
 
 def _definition(name: str, definitions: Object) -> Object:
