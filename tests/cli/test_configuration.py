@@ -29,7 +29,7 @@ def lint(root, configuration, job, *flags):
         ("unitsPerNode: 6", NO_NODE_SIZE, 1),
         ("policy: policy.yaml", CLEAN, 1),
         ("schemas: [own.json]", CLEAN, 1),
-        ("failOnSkipped: true", changed(("name: pi", "name: {{ .Release.Name }}")), 1),
+        ("failOnSkipped: true", changed(("v2beta1", "${VERSION}")), 1),
     ],
 )
 def test_each_key_turns_the_verdict(tmp_path, configuration, job, status):

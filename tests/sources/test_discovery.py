@@ -80,15 +80,7 @@ def test_items_of_an_mpijob_list_take_its_header():
 @pytest.mark.parametrize(
     ("text", "line", "words"),
     [
-        (with_replicas("{{ .Values.workers }}"), 9, "a Helm template"),
-        (with_replicas('"{{ .Values.workers }}"'), 9, "a Helm template"),
-        (f"{{{{- if .Values.on }}}}\n---\n{JOB}{{{{- end }}}}\n", 1, "a Helm template"),
-        (f"{JOB}      command: ['{{{{ .Values.run }}}}']\n", 10, "a Helm template"),
-        (with_replicas("{{.Workers}}"), 9, "a template"),
-        (JOB.replace("train", "train-{{ run }}"), 4, "a template"),
-        (f"{{% if on %}}\n{JOB}{{% endif %}}\n", 1, "a template"),
-        (with_replicas("{workers}"), 9, "a template"),
-        (f"{JOB}${{MORE}}\n", 10, "a template"),
+        (with_replicas("<%= workers %>") + "<% end %>\n", 9, "a language that is not read"),
         (JOB.replace("v2beta1", "${VERSION}"), 1, "placeholder"),
         (f"- {indented(JOB, 2).lstrip()}", 1, "bare list"),
     ],

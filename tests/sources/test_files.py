@@ -183,12 +183,11 @@ def test_patches_are_offered_with_their_places(tmp_path):
 
 
 @needs_shared
-def test_real_templates_are_skipped_and_real_jobs_are_read():
+def test_real_templates_and_real_jobs_are_read():
     for entry in corpus_index():
         file = read_file(entry["location"])
         if entry["form"] in ("helm", "jinja"):
-            assert (len(file.skipped), file.findings) == (1, ()), entry["file"]
-            assert ("Helm" in file.skipped[0].reason) == (entry["form"] == "helm")
+            assert (len(file.sources), file.skipped, file.findings) == (1, [], []), entry["file"]
         elif entry["form"] != "embedded" and "kustomization" not in entry["file"]:
             assert (file.findings, file.skipped) == ([], []) or not file.sources, entry["file"]
             assert file.sources or "kubeflow.org" not in file.content.text, entry["file"]

@@ -44,7 +44,7 @@ def load(path: Path) -> list[dict[str, Any]]:
 
     Raises `MpikitError` for a template, and `InvalidJobError` for broken YAML.
     """
-    file = _whole(read_sources(read_text(path)))
+    file = _whole(read_sources(read_text(path)).finished())
     if faults := finding.errors_in(file.findings):
         raise InvalidJobError(*_public(faults))
     return [unshared(source.manifest) for source in file.sources]

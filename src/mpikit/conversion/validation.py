@@ -6,7 +6,7 @@ from mpikit.conversion.names import check_name
 from mpikit.conversion.shapes.catalog import SHAPES
 from mpikit.model.fields import FieldPath, Object, exists, overlap, value_at
 from mpikit.model.finding import Finding, Severity
-from mpikit.model.placeholder import has_placeholder
+from mpikit.model.placeholder import has_hole, has_placeholder
 from mpikit.model.settings import Settings
 from mpikit.model.shape import shape_of
 from mpikit.schemas import Checked, check
@@ -45,4 +45,10 @@ def validate(
 
 
 def _is_unknown(manifest: Object, path: FieldPath) -> bool:
-    return any(has_placeholder(value_at(manifest, path[: end + 1])) for end in range(len(path)))
+    """Tell whether a placeholder stands for the field, or a hole for the entries beside it."""
+    for step in path:
+        if isinstance(manifest, dict) and step not in manifest:
+            return any(map(has_hole, manifest))
+        if has_placeholder(manifest := value_at(manifest, (step,))):
+            return True
+    return False

@@ -37,6 +37,11 @@ def is_only_placeholders(text: str) -> bool:
     return has_placeholder(text) and not re.sub(rf"{_PLACEHOLDER}|\$\([^()]+\)", "", text).strip()
 
 
+def filled(text: str, stand_in: str) -> str:
+    """Return `text` with `stand_in` for each placeholder."""
+    return re.sub(_PLACEHOLDER, stand_in, text)
+
+
 def hole(written: str, tag: str = "") -> Placeholder:
     """Return the word for unknown text. Holes are equal if both their text and their `tag` are."""
     return f"⟦{written.translate(_HIDE)}¦{tag}⟧"

@@ -13,6 +13,9 @@ class CheckedJob(NamedTuple):
     partly: str = ""
     """Why the job was checked only in part; empty if it was checked whole."""
     line: int = 0
+    values: int = 0
+    unknown: int = 0
+    """For a job in a template: how many values it has, and how many of those hold an action."""
 
 
 class Report(NamedTuple):

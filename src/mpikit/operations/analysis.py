@@ -11,7 +11,7 @@ from mpikit.linting.engine import run_rules, well_founded, without_copies
 from mpikit.linting.omissions import weigh_omissions
 from mpikit.linting.served import check_served
 from mpikit.linting.suppression import apply_annotation
-from mpikit.linting.unknowns import UNCHECKED, find_unknowns, report_unknowns
+from mpikit.linting.unknowns import UNCHECKED, Doubts, find_unknowns, report_unknowns
 from mpikit.model.context import Context
 from mpikit.model.errors import InvalidJobError
 from mpikit.model.fields import FieldPath, Object, Paths, exists
@@ -117,7 +117,8 @@ class Analysis:
 
     def _doubtful(self) -> Paths:
         is_named_by_host = self.context.host and not exists(self.manifest, _NAME)
-        return Paths([*self.checked.doubtful, *self.unknowns, *[_NAME] * bool(is_named_by_host)])
+        paths = [*self.checked.doubtful, *self.unknowns, *[_NAME] * bool(is_named_by_host)]
+        return Doubts(self.manifest, paths)
 
     def _held_to_policy(self, finding: Finding) -> Finding:
         """The policy cannot judge an invalid value, so to silence that error would escape it."""

@@ -12,6 +12,7 @@ _HOMES = (  # The cheapest to import come first.
     "linting.suppression",
     "schemas.values",
     "schemas.unknown",
+    "text.templates.actions",
     "linting.rules",
     "resolver.resolve",
     "policies",

@@ -5,7 +5,7 @@ from functools import partial
 from typing import NamedTuple, TypeAlias
 
 from mpikit.linting.suppression import MARKER, Directive, read_comment
-from mpikit.linting.unknowns import why_partly
+from mpikit.linting.unknowns import IN_A_TEMPLATE, count_holes, why_partly
 from mpikit.model.context import Context
 from mpikit.model.fields import Object
 from mpikit.model.finding import Finding
@@ -47,9 +47,19 @@ def analyse(source: Source, configuration: Configuration) -> Analysis:
 
 
 def check_file(file: SourceFile, configuration: Configuration, mapper: Mapper = map) -> CheckedFile:
+    if len(file.sources) < _JOBS_WORTH_SPREADING or any(job.variants for job in file.sources):
+        return place_findings(file, [findings_of(job, configuration) for job in file.sources])
     jobs = [(source.manifest, source.context) for source in file.sources]
-    mapper = mapper if len(jobs) >= _JOBS_WORTH_SPREADING else map
     return place_findings(file, list(mapper(partial(_findings_of, configuration), jobs)))
+
+
+def findings_of(source: Source, configuration: Configuration) -> list[Finding]:
+    """For a job in a template, these are the findings of all its branches."""
+    if source.variants is None:
+        return analyse(source, configuration).findings
+    from mpikit.operations.templates.branches import across_branches
+
+    return across_branches(source, lambda job: analyse(job, configuration).findings)
 
 
 def place_findings(file: SourceFile, found: Sequence[list[Finding]]) -> CheckedFile:
@@ -61,7 +71,7 @@ def place_findings(file: SourceFile, found: Sequence[list[Finding]]) -> CheckedF
         if directives:
             located = [each for each in located if not _silenced(each, directives, source)]
         verdicts.append(Verdict(source, located, _checked_job(source, findings)))
-    about_text = [each for each in file.findings if not _silenced(each, directives)]
+    about_text = [_as_written(each) for each in file.findings if not _silenced(each, directives)]
     return CheckedFile(file, verdicts, about_text + mistakes)
 
 
@@ -72,25 +82,36 @@ def _findings_of(configuration: Configuration, job: tuple[Object, Context]) -> l
 
 def _located(finding: Finding, source: Source) -> Finding:
     located = with_written_text(source.located(finding))
-    return located._replace(
-        message=as_written(located.message),
-        hint=as_written(located.hint),
-        fix=None if source.context.host else located.fix,
+    return _as_written(
+        located._replace(fix=None) if source.context.host or source.variants else located
     )
+
+
+def _as_written(finding: Finding) -> Finding:
+    """A fix keeps its holes, as the editor needs them."""
+    path = tuple(as_written(step) if isinstance(step, str) else step for step in finding.path)
+    message, hint = as_written(finding.message), as_written(finding.hint)
+    return finding._replace(message=message, hint=hint, path=path)
 
 
 def _checked_job(source: Source, findings: Sequence[Finding]) -> CheckedJob:
     start = source.locate(())
     is_patch = source.context.is_patch
     partly = "a patch is checked only for the fields that it states" if is_patch else ""
-    return CheckedJob(start.file, source.name, partly or why_partly(findings), start.span.line)
+    job = CheckedJob(start.file, source.name, partly or why_partly(findings), start.span.line)
+    if source.variants is None:
+        return job
+    unknown, values = count_holes(source.manifest)
+    partly = job.partly if is_patch or not unknown else IN_A_TEMPLATE
+    return job._replace(partly=partly, values=values, unknown=unknown)
 
 
 def _read_directives(file: SourceFile) -> tuple[Directives, list[Finding]]:
     """Return the ignore comments by the line that each one speaks for, and their mistakes."""
     directives: Directives = {}
     mistakes: dict[Finding, None] = {}
-    for places in {id(source.places): source.places for source in file.sources}.values():
+    jobs = (variant for source in file.sources for variant in source.each_variant())
+    for places in {id(job.places): job.places for job in jobs}.values():
         if isinstance(places, Document) and MARKER not in places.text:
             continue
         comments = places.comments

@@ -33,7 +33,7 @@ class ConvertedFile(NamedTuple):
 def convert_input(
     configuration: Configuration, to: Shape, as_json: bool, given: Input
 ) -> ConvertedFile:
-    file = given.read()
+    file = given.read().finished()
     if given.named and not (file.content.text or file.findings or file.skipped):
         content = read_text(given.name)  # It holds no job, but is passed through.
         file = SourceFile(content, read_documents(content).documents)

@@ -110,6 +110,7 @@ class ResolvedFile(NamedTuple):
 def resolve_file(
     file: SourceFile, configuration: Configuration, purpose: Purpose = Purpose.SHOW
 ) -> ResolvedFile:
+    file = file.finished()
     jobs, findings, skipped, refused = [], [*file.findings], [*file.skipped], 0
     for source in file.sources:
         if reason := _reason_to_skip(source, purpose):

@@ -34,7 +34,10 @@ def remarks(report: Report) -> list[str]:
     fixes = [finding.fix for finding in report.findings if finding.fix]
     safe = sum(fix.safe for fix in fixes)
     more = " more" if safe else ""
+    templates = [job for job in report.jobs if job.unknown]
+    unknown, values = sum(job.unknown for job in templates), sum(job.values for job in templates)
     sentences = (
+        (unknown, f"In templates, {unknown:,} of {counted(values, 'value')} could not be known."),
         (report.fixed, f"Fixed {counted(report.fixed, 'finding')}."),
         (report.baselined, f"The baseline holds {counted(report.baselined, 'known finding')}."),
         (report.hidden_hints, f"--hints shows {counted(report.hidden_hints, 'hint')}."),

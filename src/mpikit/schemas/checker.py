@@ -8,11 +8,12 @@ from typing import NamedTuple
 
 from mpikit.model.fields import FieldPath, Json, Object, Paths
 from mpikit.model.finding import Finding, Severity
-from mpikit.model.placeholder import has_placeholder, is_only_placeholders
+from mpikit.model.formulas import is_surely_a_string
+from mpikit.model.placeholder import has_hole, has_placeholder, is_only_placeholders
 from mpikit.model.settings import V1Operator
 from mpikit.model.shape import Shape
 from mpikit.schemas.catalog import has_strict_crd
-from mpikit.schemas.nodes import ListOf, MapOf, Node, Opaque, Record, tree_of
+from mpikit.schemas.nodes import Boolean, Integer, ListOf, MapOf, Node, Opaque, Record, tree_of
 
 _DIRECTIVES = ("$patch", "$retainKeys", "$setElementOrder/", "$deleteFromPrimitiveList/")
 _BLOCKS = (Record, MapOf, ListOf, Opaque)
@@ -62,6 +63,8 @@ def _without_blocks(value: Json, node: Node | None) -> Json:
 def _may_become_right(value: Json, node: Node) -> bool:
     """Tell `env: ${ENV}` from `command: mpirun -np ${N}`, which no substitution makes a list."""
     if not has_placeholder(value):
+        return False
+    if is_surely_a_string(value) and type(node) in (Boolean, Integer, Record, MapOf, ListOf):
         return False
     return not isinstance(node, _BLOCKS) or is_only_placeholders(value)
 
@@ -131,7 +134,7 @@ class _Walk:
                 sound = _DROPPED if value is None else self._sound(value, child, (*path, key))
             if sound is not _DROPPED:
                 kept[key] = sound
-        if isinstance(node, Record) and not self._partial:
+        if isinstance(node, Record) and not self._partial and not any(map(has_hole, mapping)):
             absent = (key for key in node.required if mapping.get(key) is None)
             self._missing += [((*path, key), node.fields[key]) for key in absent]
         is_same = len(kept) == len(mapping) and all(kept[key] is mapping[key] for key in kept)
@@ -143,7 +146,8 @@ class _Walk:
         if is_directive and self._partial:
             return _DROPPED
         if not is_directive and self._placeholders and has_placeholder(key):
-            self._doubtful.append(path[:-1])  # It may turn into any field of its parent.
+            # It may turn into any field of its parent. A hole leaves those that are written be.
+            self._doubtful.append(path if has_hole(key) else path[:-1])
             return value
 
         from mpikit.schemas.unknown import non_string_key, patch_directive, unknown_field

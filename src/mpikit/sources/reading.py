@@ -2,12 +2,13 @@
 
 import os
 from collections.abc import Sequence
+from functools import partial
 
 from mpikit.model.finding import Finding, Skipped
 from mpikit.sources.discovery import discover
 from mpikit.sources.headers import may_hold_job, names_another_kind, names_job
 from mpikit.sources.source import Source, SourceFile
-from mpikit.sources.templates import as_template, has_actions
+from mpikit.sources.templates import has_actions, read_template
 from mpikit.text.faults import INPUT_TOO_LARGE
 from mpikit.text.file import TextFile, UnreadableError, decode_text, read_bytes
 from mpikit.text.limits import MAX_FILE_BYTES, MAX_FOREIGN_BYTES
@@ -17,11 +18,8 @@ from mpikit.text.stream import Stream, read_stream
 
 
 def read_sources(content: TextFile) -> SourceFile:
-    stream = read_stream(content)
-    file = collect(content, stream)
-    if template := as_template(content.name, content.text, stream.errors, file.sources):
-        return SourceFile(content, skipped=[template])
-    return file
+    plain = collect(content, read_stream(content))
+    return read_template(content, plain, partial(collect, content)) or plain
 
 
 def read_output(content: TextFile) -> SourceFile:

@@ -8,6 +8,7 @@ from mpikit.model.edit import Change, Move
 from mpikit.model.fields import FieldPath, Json, Object, value_at
 from mpikit.model.shape import KIND
 from mpikit.sources.source import Source, SourceFile
+from mpikit.text.errors import EditError
 
 Changes: TypeAlias = Iterable[tuple[Source, Change]]
 """Each change is of the job's own manifest. `Change(None)` removes the job."""
@@ -22,6 +23,8 @@ def rewrite_sources(file: SourceFile, changes: Changes, reformat: bool = False) 
     """
     from mpikit.text.editing import rewrite
 
+    if any(job.variants for job in file.sources):
+        raise EditError(file.content.name, "it is a template", "edit it by hand")
     return rewrite(file.content, document_changes(file, changes), reformat, file.documents)
 
 

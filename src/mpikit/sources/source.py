@@ -1,14 +1,18 @@
 """A manifest with its text, its places and its context; and all that a file turned out to hold."""
 
-from collections.abc import Sequence
-from typing import NamedTuple, Protocol
+from collections.abc import Callable, Sequence
+from typing import TYPE_CHECKING, NamedTuple, Protocol
 
 from mpikit.model.context import Context, Part
 from mpikit.model.fields import FieldPath, Object
-from mpikit.model.finding import Finding, Location, Skipped
+from mpikit.model.finding import Finding, Location, Skipped, Span
 from mpikit.model.shape import display_name
 from mpikit.text.document import Comment, Document
 from mpikit.text.file import TextFile
+
+if TYPE_CHECKING:
+    from mpikit.text.templates.agreement import Variants
+    from mpikit.text.templates.template import Choice
 
 
 class Places(Protocol):
@@ -30,6 +34,8 @@ class Source(NamedTuple):
     context: Context
     places: Places
     places_prefix: FieldPath
+    variants: "Branching | None" = None
+    """For a job in a template, of which this is one variant: the way to the others."""
 
     @property
     def name(self) -> str:
@@ -46,6 +52,13 @@ class Source(NamedTuple):
     def skipped(self, reason: str) -> Skipped:
         start = self.locate(())
         return Skipped(start.file, reason, start.span.line)
+
+    def each_variant(self) -> list["Source"]:
+        """Return jobs that between them have all the text of this one."""
+        if not (variants := self.variants):
+            return [self]
+        found = filter(None, map(variants.under, variants.template.covering))
+        return list(map(variants.outward, found))
 
 
 class SourceFile(NamedTuple):
@@ -67,3 +80,41 @@ class SourceFile(NamedTuple):
             for source in self.sources
         ]
         return self._replace(sources=sources, part=part)
+
+    def finished(self) -> "SourceFile":
+        """Skip the jobs in templates, for an operation that needs each job's final values."""
+        unfinished = [job.skipped(job.variants.why_open) for job in self.sources if job.variants]
+        sources = [job for job in self.sources if not job.variants]
+        return self._replace(sources=sources, skipped=[*self.skipped, *unfinished])
+
+
+class Reading(NamedTuple):
+    """One variant of a template."""
+
+    file: SourceFile
+    jobs: dict[Span, Source]
+    """By where the `kind` is written, which is the same in every variant."""
+
+
+class Branching(NamedTuple):
+    """A job in a template, under each choice of conditions."""
+
+    template: "Variants"
+    read: "Callable[[Choice], Reading]"
+    anchor: Span
+    outward: Callable[[Source], Source] = lambda job: job
+    """Turns a job as the template holds it into the job as the file does."""
+
+    def under(self, choice: "Choice") -> Source | None:
+        """Return the job as the template holds it, if that choice prints it."""
+        return self.read(choice).jobs.get(self.anchor)
+
+    def through(self, step: Callable[[Source], Source]) -> "Branching":
+        return self._replace(outward=lambda job: step(self.outward(job)))
+
+    @property
+    def why_open(self) -> str:
+        return (
+            f"a {self.template.template.language} template has no final values; "
+            "fill it in, as with `helm template` or `envsubst`, and pipe the result in with `-`"
+        )

@@ -1,13 +1,17 @@
 """Recognising files that only become YAML once a template engine has run."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Callable
 
 from mpikit.model.fields import Json
-from mpikit.model.finding import Finding, Skipped
+from mpikit.model.finding import Skipped
+from mpikit.model.formulas import Language
 from mpikit.model.shape import VERSIONS
-from mpikit.sources.source import Source
+from mpikit.sources.headers import names_job
+from mpikit.sources.source import SourceFile
 from mpikit.text.faults import INVALID_YAML
+from mpikit.text.file import TextFile
+from mpikit.text.stream import Stream
 
 _HELM = r"\{\{[^{}\n]{0,200}?(?:\.(?:Values|Release|Chart|Capabilities)\b|\b(?:include|tpl) )"
 _ACTION = r"\{\{(?! ?(?:inputs|workflow|steps|tasks)\.)|\{%|\{#|<%|%\{"
@@ -15,7 +19,9 @@ _ACTION = r"\{\{(?! ?(?:inputs|workflow|steps|tasks)\.)|\{%|\{#|<%|%\{"
 _ACTION_AS_SYNTAX = rf"^[ \t]*(?:- +)*(?:[\w./\"-]+: +)?(?:{_ACTION})"
 _VARIABLE_AS_LINE = r"\s*(?:\$[{(]?[A-Za-z_]|\{\w+\}\s*$)"
 _FORMAT_FIELD = r"[:-] \{[A-Za-z_]\w*\}[\w.-]*\s*$"
-_MAY_ACT = r"\{(?:[{%]|(?<=[:-] \{)[A-Za-z_])"
+_ONLY_A_VARIABLE = r"^[ \t]*\$\{\w+\}[ \t]*\r?$"
+_FIELD_IN_TEXT = r"(?<![$%{])\{[A-Za-z_][\w.]*\}"
+_MAY_ACT = r"\{(?:[{%]|(?<!\$\{)[A-Za-z_][\w.]*\})"
 """Valid YAML without this has no action and no format field, as with `${VAR}` or `{}`."""
 _COMMENT = r"""(?m)(?<!\S)#[^\n"']*$|^[ \t]*#.*"""
 """A comment may quote a template without making the file one."""
@@ -25,21 +31,29 @@ _FREE_TEXT = frozenset(("annotations", "args", "command", "env"))
 PIPE_IT_IN = "pipe the result to `mpikit lint -`"
 
 
-def as_template(
-    file: str, text: str, errors: Sequence[Finding], jobs: Sequence[Source]
-) -> Skipped | None:
-    """Say why the file is skipped, if it is a template. The rest is what parsing it gave."""
-    if not errors and not ("{" in text and re.search(_MAY_ACT, text)):
-        return None
-    text = re.sub(_COMMENT, "", text) if "{" in text else text
-    line = _first_action(text, errors, [job for job in jobs if not job.context.host])
+def read_template(
+    content: TextFile, plain: SourceFile, collect: Callable[[Stream], SourceFile]
+) -> SourceFile | None:
+    """Read a template, given what the file holds as `plain` YAML. Return None if it is none.
+
+    `collect` finds the jobs of each variant.
+    """
+    line = _first_action(content, plain)
     if line is None:
         return None
-    if re.search(_HELM, text):
-        reason = f"a Helm template; lint its chart with `--render`, or render it and {PIPE_IT_IN}"
-    else:
-        reason = f"a template, not yet YAML; render it and {PIPE_IT_IN}"
-    return Skipped(file, reason, line)
+    from mpikit.sources.variants import read_variants
+    from mpikit.text.templates.languages import language_of
+
+    language = language_of(content.name, content.text)
+    way_out = f"render it and {PIPE_IT_IN}"
+    if language is Language.HELM:
+        way_out = f"lint its chart with `--render`, or {way_out}"
+    if language and names_job(content.text):
+        return read_variants(content, language, collect, way_out)
+    what = "in which no MPIJob is written" if language else "in a language that is not read"
+    return SourceFile(
+        content, skipped=[Skipped(content.name, f"a template {what}; {way_out}", line)]
+    )
 
 
 def has_actions(text: str) -> bool:
@@ -63,23 +77,25 @@ def versions_named(text: str) -> list[str]:
     return [version for version in VERSIONS if version in named]
 
 
-def _first_action(text: str, errors: Sequence[Finding], jobs: Sequence[Source]) -> int | None:
-    for error in errors:
-        if error.rule == INVALID_YAML and error.location:
-            if line := _line_of(f"{_HELM}|{_ACTION_AS_SYNTAX}|{_FORMAT_FIELD}", text):
-                return line
-            written = error.location.source_line
-            if has_actions(written) or re.match(_VARIABLE_AS_LINE, written):
-                return error.location.span.line
-    if not jobs:
+def _first_action(content: TextFile, plain: SourceFile) -> int | None:
+    errors = [each for each in plain.findings if each.rule == INVALID_YAML]
+    if not errors and not ("{" in content.text and re.search(_MAY_ACT, content.text)):
         return None
+    text = re.sub(_COMMENT, "", content.text) if "{" in content.text else content.text
+    if errors and (line := _line_of(f"{_HELM}|{_ACTION_AS_SYNTAX}|{_FORMAT_FIELD}", text)):
+        return line
+    for place in filter(None, (error.location for error in errors)):
+        if has_actions(place.source_line) or re.match(_VARIABLE_AS_LINE, place.source_line):
+            return place.span.line
+    if errors and (line := _line_of(_ONLY_A_VARIABLE, text)):
+        return line
     # Only the jobs count: another object may carry a template as data, as a ConfigMap does.
-    if ("{{" in text or "{%" in text) and any(
-        _holds_action(job.manifest) or re.search(_HELM, str(job.manifest)) for job in jobs
-    ):
+    jobs = [job.manifest for job in plain.sources if not job.context.host]
+    if any(_holds(r"\{[{%]", job) or re.search(_HELM, str(job)) for job in jobs):
         return _line_of(_ACTION, text)
-    line = _line_of(_FORMAT_FIELD, text)
-    return line if line and any(_holds_format_field(job.manifest) for job in jobs) else None
+    if any(_holds(_FIELD_IN_TEXT, job) or _holds_format_field(job) for job in jobs):
+        return _line_of(_FIELD_IN_TEXT, text)
+    return None
 
 
 def _line_of(pattern: str, text: str) -> int | None:
@@ -87,12 +103,12 @@ def _line_of(pattern: str, text: str) -> int | None:
     return text.count("\n", 0, found.start()) + 1 if found else None
 
 
-def _holds_action(value: Json) -> bool:
+def _holds(pattern: str, value: Json) -> bool:
     if isinstance(value, dict):
-        return any(_holds_action(item) for key, item in value.items() if key not in _FREE_TEXT)
+        return any(_holds(pattern, item) for key, item in value.items() if key not in _FREE_TEXT)
     if isinstance(value, list):
-        return any(map(_holds_action, value))
-    return isinstance(value, str) and ("{{" in value or "{%" in value)
+        return any(_holds(pattern, item) for item in value)
+    return isinstance(value, str) and "{" in value and re.search(pattern, value) is not None
 
 
 def _holds_format_field(value: Json) -> bool:

@@ -22,3 +22,9 @@ MAX_ALIASED_CHARACTERS = 16 * 1024 * 1024
 MAX_NUMBER_LENGTH = 1000
 MAX_FAULTS = 100
 """Broken documents in a file, and warnings in a document, that are worth reporting."""
+MAX_CONDITIONS = 100
+"""Conditions that lead to one branch of a template, through nesting and `else if`."""
+MAX_TEMPLATE_CHARACTERS = 4 * 1024 * 1024
+"""A template's length, times the number of variants of it that are read."""
+MAX_PROBES = 64
+"""Variants that are read only to learn whether a finding rests on a combination of branches."""

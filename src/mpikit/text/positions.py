@@ -56,6 +56,10 @@ class Lines:
             self._lines[line] = self._text[starts[line - 1] : starts[line] - 1]
         return Location(self._file, span, self._lines[line])
 
+    def offset(self, span: Span) -> int:
+        """Return where a span that `locate` gave begins."""
+        return self._starts[span.line - 1] + span.column - 1
+
 
 _VISIBLE = r"\S"
 _WRITTEN = {
