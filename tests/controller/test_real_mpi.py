@@ -3,7 +3,8 @@
 import pytest
 
 from tests.support.controller import MpikitProcess
-from tests.support.node.image import ranks_in, skip_without_mpi
+from tests.support.launchers import launcher_prefix
+from tests.support.node.image import IMAGES, MPIRUN, ranks_in, skip_without_mpi
 from tests.support.node.kubelet import Kubelet
 from tests.support.stored_job import StoredJob, mpijob
 
@@ -17,6 +18,7 @@ scopes:
   defaults:
     requests: {cpu: "2", nvidia.com/gpu: 2}
 """
+OPEN_MPI = MPIRUN[2:]
 WAIT = {"launcherCreationPolicy": "WaitForWorkersReady"}
 
 
@@ -33,10 +35,14 @@ def submit(plane, kubelet, new_namespace, tmp_path_factory):
     policy.write_text(POLICY)
     flags = [f"--namespace={namespace}", f"--policy={policy}"]
 
-    def apply(name, launcher_restart_policy="Never", **options):
+    def apply(name, launcher_restart_policy="Never", image=None, command=None, **options):
         kubelet.check()
         manifest = mpijob(name, namespace, **options)
-        manifest["spec"]["mpiReplicaSpecs"]["Launcher"]["restartPolicy"] = launcher_restart_policy
+        roles = manifest["spec"]["mpiReplicaSpecs"]
+        roles["Launcher"]["restartPolicy"] = launcher_restart_policy
+        launcher, worker = (each["template"]["spec"]["containers"][0] for each in roles.values())
+        launcher["image"] = worker["image"] = image or worker["image"]
+        launcher["command"] = command or launcher["command"]
         return StoredJob.apply(plane, manifest)
 
     with MpikitProcess(plane.kubeconfig_for(namespace, "controller"), "controller", *flags):
@@ -64,6 +70,32 @@ def test_an_allreduce_runs_on_two_workers_with_the_policys_resources(submit, kub
     assert status["replicaStatuses"] == {"Launcher": {"succeeded": 1}, "Worker": {"active": 2}}
     assert status["startTime"] <= status["completionTime"]
     assert status["conditions"][-1]["type"] == "Succeeded"
+
+
+@pytest.mark.parametrize(
+    ("launcher", "implementation", "options"),
+    [
+        ("openmpi4", "OpenMPI", OPEN_MPI),
+        ("openmpi5", "OpenMPI", OPEN_MPI),
+        ("mpich", "MPICH", []),
+        ("intel", "Intel", []),
+    ],
+)
+def test_every_launcher_starts_the_ranks_on_the_workers(
+    submit, kubelet, launcher, implementation, options
+):
+    launcher_prefix(launcher)
+    command = ["await-hosts", "mpirun", *options, "-n", "4", "allreduce"]
+    spec = {"mpiImplementation": implementation, "runPolicy": {"backoffLimit": 0}, **WAIT}
+    job = submit(launcher, image=IMAGES[launcher], command=command, slotsPerWorker=2, **spec)
+
+    job.wait_until(lambda: job.condition("Succeeded") or job.condition("Failed"), "its end")
+
+    log = kubelet.logs(job.namespace, f"{launcher}-launcher")
+    hosts = [f"{launcher}-worker-{index}" for index in (0, 0, 1, 1)]
+    assert ranks_in(log) == (hosts, {1 + 2 + 3 + 4}), log
+    assert job.condition("Succeeded"), log
+    job.cluster.call("DELETE", job.path)
 
 
 def test_the_launcher_can_be_a_worker_and_the_workers_are_cleaned_up(submit, kubelet):

@@ -24,6 +24,14 @@ SECTIONS = {
     "PodGroup": "podGroup",
     "Job": "launcherJob",
 }
+NEWER_VARIABLES = {
+    "OMPI_MCA_orte_set_default_slots": {
+        "PRTE_MCA_prte_keep_fqdn_hostnames": "true",
+        "PRTE_MCA_prte_default_hostfile": "/etc/mpi/hostfile",
+        "PRTE_MCA_plm_ssh_args": "-o ConnectionAttempts=10",
+    },
+    "HYDRA_LAUNCH_EXTRA_ARGS": {"HYDRA_LAUNCHER_EXTRA_ARGS": "-o ConnectionAttempts=10"},
+}
 V1ALPHA1 = """
 apiVersion: kubeflow.org/v1alpha1
 kind: MPIJob
@@ -45,6 +53,13 @@ def job_of(manifest):
 def with_our_differences(name, expected):
     """Apply the deliberate differences that docs/controller.md lists."""
     expected = copy.deepcopy(expected)
+    if "launcherJob" in expected:
+        env = expected["launcherJob"]["spec"]["template"]["spec"]["containers"][0]["env"]
+        names = [variable["name"] for variable in env]
+        for last, newer in NEWER_VARIABLES.items():
+            if last in names:
+                at = names.index(last) + 1
+                env[at:at] = [{"name": name, "value": value} for name, value in newer.items()]
     if name == "cluster-domain":
         for pod in expected["workers"]:
             pod["spec"]["dnsConfig"]["searches"] = ["demo.team.svc.corp.example"]
@@ -149,6 +164,31 @@ def test_a_job_that_breaks_the_policy_gets_no_objects(tmp_path):
 
     assert (outcome.status, outcome.stdout) == (1, "")
     assert "policy-job-max" in outcome.stderr
+
+
+def test_the_authors_own_settings_for_open_mpi_5_stand():
+    manifest, own = mpijob(), {"name": "PRTE_MCA_plm_ssh_args", "value": "-p 2222"}
+    launcher = manifest["spec"]["mpiReplicaSpecs"]["Launcher"]
+    launcher["template"]["spec"]["containers"][0]["env"] = [own]
+
+    (main,) = render(job_of(manifest))[-1]["spec"]["template"]["spec"]["containers"]
+
+    assert [variable for variable in main["env"] if variable["name"] == own["name"]] == [own]
+
+
+@pytest.mark.parametrize(("least", "members"), [(None, 4), (5, 4), (3, 3)])
+def test_a_gang_does_not_count_on_a_launcher_that_waits_for_it(least, members):
+    manifest = mpijob(
+        workers=4,
+        launcherCreationPolicy="WaitForWorkersReady",
+        runPolicy={"schedulingPolicy": {"minAvailable": least}},
+    )
+    for role, cpu in zip(manifest["spec"]["mpiReplicaSpecs"].values(), (1, 10), strict=True):
+        role["template"]["spec"]["containers"][0]["resources"] = {"requests": {"cpu": cpu}}
+
+    group = render(job_of(manifest), RenderOptions("volcano"))[3]
+
+    assert group["spec"] == {"minMember": members, "minResources": {"cpu": str(10 * members)}}
 
 
 def test_a_generated_name_has_a_stand_in():

@@ -30,6 +30,8 @@ def pod_group(blueprint: Blueprint) -> Object | None:
     members = policy.get("minAvailable")
     if not isinstance(members, int):
         members = blueprint.workers + 1
+    if _launcher_comes_later(blueprint):
+        members = min(members, blueprint.workers)
     spec: Object = {
         "minMember": members,
         "minResources": policy.get("minResources") or _resources_of(blueprint, members),
@@ -46,14 +48,19 @@ def pod_group(blueprint: Blueprint) -> Object | None:
     return {**pod_group_kind(scheduler).header, "metadata": metadata, "spec": spec}
 
 
+def _launcher_comes_later(blueprint: Blueprint) -> bool:
+    """A gang that counted on a launcher which waits for its workers would never be whole."""
+    return bool(blueprint.job.waits_for_workers and blueprint.workers)
+
+
 def _resources_of(blueprint: Blueprint, members: int) -> dict[str, str]:
-    """Sum the requests of the smallest gang, which is of no use without its launcher."""
+    """Sum the requests of the smallest gang. It has the launcher, unless that comes later."""
     if members < 1:
         return {}
     totals: dict[str, Quantity] = {}
-    for role, count in zip(
-        blueprint.job.roles, (1, min(blueprint.workers, members - 1)), strict=False
-    ):
+    launchers = 0 if _launcher_comes_later(blueprint) else 1
+    counts = (launchers, min(blueprint.workers, members - launchers))
+    for role, count in zip(blueprint.job.roles, counts, strict=False):
         for container in role.pod.get("containers") or ():
             requests = {**stated(container, "limits"), **stated(container, "requests")}
             for name, written in requests.items():

@@ -12,6 +12,7 @@ HOSTFILE = "hostfile"
 DISCOVERY_SCRIPT = "discover_hosts.sh"
 
 _CONFIG_FOLDER = "/etc/mpi"
+_HOSTFILE_PATH = f"{_CONFIG_FOLDER}/{HOSTFILE}"
 _SSH_ARGUMENTS = "-o ConnectionAttempts=10"
 
 
@@ -32,9 +33,10 @@ def launcher_template(blueprint: Blueprint) -> Object:
     role = blueprint.job.launcher
     template = _common(blueprint, role, blueprint.names.launcher)
     template = {**template, "metadata": {**template["metadata"], **blueprint.names.ownership}}
-    variables = [
-        {"name": name, "value": value} for name, value in _mpi_variables(blueprint).items()
-    ]
+    own = {variable.get("name") for variable in role.main.get("env") or ()}
+    newer = {name: value for name, value in _newer_variables(blueprint).items() if name not in own}
+    settings = {**_mpi_variables(blueprint), **newer}
+    variables = [{"name": name, "value": value} for name, value in settings.items()]
     if blueprint.job.launcher_is_worker:
         template = with_value(template, ("metadata", "labels", INDEX_LABEL), "0")
     else:  # Empty values keep NVIDIA's runtime from handing the node's GPUs to the launcher.
@@ -82,20 +84,34 @@ def _ssh_volume(blueprint: Blueprint) -> Object:
 
 
 def _mpi_variables(blueprint: Blueprint) -> dict[str, str]:
-    hostfile, slots = f"{_CONFIG_FOLDER}/{HOSTFILE}", str(blueprint.slots)
+    """Those of upstream's operator, which beat the author's."""
+    slots = str(blueprint.slots)
     if blueprint.job.implementation == Implementation.INTEL:
         return {
-            "I_MPI_HYDRA_HOST_FILE": hostfile,
+            "I_MPI_HYDRA_HOST_FILE": _HOSTFILE_PATH,
             "I_MPI_HYDRA_BOOTSTRAP_EXEC_EXTRA_ARGS": _SSH_ARGUMENTS,
             "I_MPI_PERHOST": slots,
         }
     if blueprint.job.implementation == Implementation.MPICH:
-        return {"HYDRA_HOST_FILE": hostfile, "HYDRA_LAUNCH_EXTRA_ARGS": _SSH_ARGUMENTS}
+        return {"HYDRA_HOST_FILE": _HOSTFILE_PATH, "HYDRA_LAUNCH_EXTRA_ARGS": _SSH_ARGUMENTS}
     return {
         "OMPI_MCA_orte_keep_fqdn_hostnames": "true",
-        "OMPI_MCA_orte_default_hostfile": hostfile,
+        "OMPI_MCA_orte_default_hostfile": _HOSTFILE_PATH,
         "OMPI_MCA_plm_rsh_args": _SSH_ARGUMENTS,
         "OMPI_MCA_orte_set_default_slots": slots,
+    }
+
+
+def _newer_variables(blueprint: Blueprint) -> dict[str, str]:
+    """The names under which Open MPI 5 and today's MPICH look for the same. The author's win."""
+    if blueprint.job.implementation == Implementation.INTEL:
+        return {}
+    if blueprint.job.implementation == Implementation.MPICH:
+        return {"HYDRA_LAUNCHER_EXTRA_ARGS": _SSH_ARGUMENTS}
+    return {
+        "PRTE_MCA_prte_keep_fqdn_hostnames": "true",
+        "PRTE_MCA_prte_default_hostfile": _HOSTFILE_PATH,
+        "PRTE_MCA_plm_ssh_args": _SSH_ARGUMENTS,
     }
 
 

@@ -1,14 +1,20 @@
-"""The one image that the test node has: the host's /usr, plus sshd and an MPI program."""
+"""The test node's images: the host's /usr, plus sshd, an MPI launcher and an MPI program."""
 
 import os
 import re
 import shutil
 import subprocess
 from pathlib import Path
+from typing import NamedTuple
 
 import pytest
 
+from tests.support.launchers import LAUNCHERS, launcher_prefix
+
 IMAGE = "example.com/allreduce:1"
+"""It has the host's Open MPI."""
+
+IMAGES = {launcher: f"example.com/allreduce:{launcher}" for launcher in LAUNCHERS}
 
 MPIRUN = [
     "await-hosts",
@@ -21,13 +27,16 @@ MPIRUN = [
 """A launcher's command, to be followed by the program. It starts one rank in each slot."""
 
 # A ready pod reaches DNS a moment later, and ssh does not retry a name. Real images wait too.
+# Hydra's proxies call the launcher back by its name, so that is awaited as well.
 _AWAIT_HOSTS = """#!/bin/sh
-for host in $(sed 's/[ :].*//' /etc/mpi/hostfile); do
+hosts=$(sed 's/[ :].*//' /etc/mpi/hostfile)
+for host in $hosts "$HOSTNAME.$(echo "$hosts" | sed -n '1s/^[^.]*.//p')"; do
   until getent hosts "$host" >/dev/null; do sleep 0.1; done
 done
 exec "$@"
 """
 
+_PATH = "/usr/local/bin:/usr/sbin:/usr/bin:/sbin:/bin"
 _HOW_TO_INSTALL = (
     "on Debian or Ubuntu: `apt-get install openmpi-bin libopenmpi-dev gcc openssh-client iproute2`;"
     " then install openssh-server, or unpack it and libwrap0 into a folder with `dpkg -x` and"
@@ -46,29 +55,52 @@ def skip_without_mpi():
         pytest.skip("cannot make network and mount namespaces; run the tests as root on Linux")
 
 
-def build_image(folder):
-    """Return the folders that lie over /usr in a container, topmost first."""
+class Image(NamedTuple):
+    layers: list[Path]
+    """The folders that lie over /usr in a container, topmost first."""
+    variables: dict[str, str]
+    prefix: Path | None
+    """The launcher's own folder, which a container sees at the same place."""
+
+
+def build_image(name, folder):
+    """Return None for a name that is not one of the node's images."""
+    launcher = next((each for each in IMAGES if IMAGES[each] == name), None)
+    if not launcher and name != IMAGE:
+        return None
     programs = folder / "usr/local/bin"
     programs.mkdir(parents=True)
-    source = Path(__file__).with_name("allreduce.c")
-    subprocess.run(["mpicc", "-o", programs / "allreduce", source], check=True)
     (programs / "await-hosts").write_text(_AWAIT_HOSTS)
     (programs / "await-hosts").chmod(0o755)
-    return list(dict.fromkeys([folder / "usr", _sshd_root() / "usr", Path("/usr")]))
+    layers = list(dict.fromkeys([folder / "usr", _sshd_root() / "usr", Path("/usr")]))
+    build = ["-o", programs / "allreduce", Path(__file__).with_name("allreduce.c")]
+    if not launcher:
+        subprocess.run(["mpicc", *build], check=True)
+        return Image(layers, {"PATH": _PATH}, None)
+
+    prefix = launcher_prefix(launcher)
+    headers = launcher_prefix("mpich") if launcher == "intel" else prefix  # They share an ABI.
+    linking = [f"-I{headers}/include", f"-L{prefix}/lib", f"-Wl,-rpath,{prefix}/lib", "-lmpi"]
+    subprocess.run(["gcc", *build, *linking], check=True)
+    variables = {"PATH": f"{prefix}/bin:{_PATH}", "FI_PROVIDER": "tcp"}
+    if launcher == "intel":
+        variables |= {"I_MPI_ROOT": str(prefix), "FI_PROVIDER_PATH": f"{prefix}/lib"}
+    return Image(layers, variables, prefix)
 
 
-def write_etc(etc):
+def write_etc(etc, image):
     """Write what a container's /etc has in place of the host's."""
     (etc / "ssh").mkdir(parents=True)
     key = ["ssh-keygen", "-q", "-t", "ed25519", "-N", "", "-f", etc / "ssh/host_key"]
     subprocess.run(key, check=True)
+    variables = " ".join(map("=".join, image.variables.items()))
     files = {
         "passwd": "root:x:0:0::/root:/bin/sh\nsshd:x:100:65534::/run/sshd:/bin/false\n",
         "shadow": "root:*:20000:0:99999:7:::\n",
         "nsswitch.conf": "passwd: files\ngroup: files\nshadow: files\nhosts: files\n",
         "hosts": "",
         "resolv.conf": "",
-        "ssh/sshd_config": "HostKey /etc/ssh/host_key\nStrictModes no\n",
+        "ssh/sshd_config": f"HostKey /etc/ssh/host_key\nStrictModes no\nSetEnv {variables}\n",
         "ssh/ssh_config": "StrictHostKeyChecking no\nUserKnownHostsFile /dev/null\n",
     }
     for name, text in files.items():

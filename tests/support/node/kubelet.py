@@ -12,7 +12,7 @@ from datetime import UTC, datetime
 from pathlib import Path
 
 from tests.support.cluster import STRATEGIC_PATCH
-from tests.support.node.image import IMAGE, build_image
+from tests.support.node.image import build_image
 from tests.support.node.sandbox import Sandbox, Switch
 
 CAPACITY = {"cpu": "64", "memory": "256Gi", "pods": "110", "nvidia.com/gpu": "32"}
@@ -30,7 +30,7 @@ class Kubelet:
 
     def __enter__(self):
         self._folder = Path(tempfile.mkdtemp(prefix="mpikit-node-"))
-        self._layers = build_image(self._folder / "image")
+        self._images = {}
         self.add_node("node")
         self._thread = threading.Thread(target=self._run, daemon=True)
         self._thread.start()
@@ -90,7 +90,7 @@ class Kubelet:
         }
         for uid in self._sandboxes.keys() - pods.keys():
             self._sandboxes.pop(uid).close()
-        records = self._dns_records() if pods else ""
+        records = self._dns_records() if pods else []
         for uid, pod in pods.items():
             if "deletionTimestamp" in pod["metadata"]:
                 self._terminate(pod)
@@ -101,9 +101,11 @@ class Kubelet:
                     self._supervise(sandbox)
 
     def _admit(self, pod, switch):
-        metadata, image = pod["metadata"], pod["spec"]["containers"][0]["image"]
-        if image != IMAGE:
-            waiting = {"reason": "ErrImagePull", "message": f"no image {image}"}
+        metadata, name = pod["metadata"], pod["spec"]["containers"][0]["image"]
+        if name not in self._images:
+            self._images[name] = build_image(name, self._folder / f"image-{len(self._images)}")
+        if not (image := self._images[name]):
+            waiting = {"reason": "ErrImagePull", "message": f"no image {name}"}
             return self._report(pod, "Pending", {"waiting": waiting})
         volumes = {
             volume["name"]: self._files(metadata["namespace"], volume)
@@ -112,7 +114,7 @@ class Kubelet:
         }
         if None in volumes.values():
             return self._report(pod, "Pending", {"waiting": {"reason": "ContainerCreating"}})
-        sandbox = Sandbox(pod, volumes, self._folder / metadata["uid"], self._layers, switch)
+        sandbox = Sandbox(pod, volumes, self._folder / metadata["uid"], image, switch)
         self._sandboxes[metadata["uid"]] = sandbox
         self._logs[metadata["namespace"], metadata["name"], metadata["uid"]] = sandbox.log
         return sandbox
@@ -190,8 +192,8 @@ class Kubelet:
             for endpoint in part.get("endpoints") or ():
                 if endpoint["conditions"].get("ready") and "hostname" in endpoint:
                     name = f"{endpoint['hostname']}.{service}.{part['metadata']['namespace']}.svc"
-                    records.append(f"{endpoint['addresses'][0]} {name} {name}.cluster.local\n")
-        return "".join(sorted(records))
+                    records.append((endpoint["addresses"][0], f"{name}.cluster.local"))
+        return sorted(records)
 
 
 def _path(pod):

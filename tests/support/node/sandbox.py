@@ -10,7 +10,6 @@ from pathlib import Path, PurePosixPath
 from tests.support.node.image import write_etc
 
 _PRIVATE_FOLDERS = ("/etc", "/root", "/run")
-_PATH = "/usr/local/bin:/usr/sbin:/usr/bin:/sbin:/bin"
 
 
 class Network:
@@ -62,14 +61,14 @@ class Switch(Network):
 class Sandbox:
     """Runs a pod's first container. `volumes` has each volume's files, as path: (bytes, mode)."""
 
-    def __init__(self, pod, volumes, folder, layers, switch):
-        self.pod, self._folder, self._layers = pod, folder, layers
+    def __init__(self, pod, volumes, folder, image, switch):
+        self.pod, self._folder, self._image = pod, folder, image
         self.container = pod["spec"]["containers"][0]
         self.hostname = pod["spec"].get("hostname") or pod["metadata"]["name"]
         self.log = folder / "log"
         self.starts = 0
         self._process = self._hosts = None
-        write_etc(folder / "etc")
+        write_etc(folder / "etc", image)
         (folder / "work").mkdir()
         for name, files in volumes.items():
             (folder / "volumes" / name).mkdir(parents=True)
@@ -83,7 +82,11 @@ class Sandbox:
 
     def resolve(self, records):
         """Rewrite /etc/hosts in place, since a bind mount follows the inode."""
-        hosts = f"127.0.0.1 localhost\n{self.address} {self.hostname}\n{records}"
+        searches = ["cluster.local", *self.pod["spec"].get("dnsConfig", {}).get("searches", ())]
+        hosts = f"127.0.0.1 localhost\n{self.address} {self.hostname}\n"
+        for address, name in records:
+            short = (name.removesuffix(f".{domain}") for domain in searches)
+            hosts += f"{address} {' '.join(dict.fromkeys([*short, name]))}\n"
         if hosts != self._hosts:
             with (self._folder / "hosts").open("r+" if self._hosts else "w") as file:
                 file.write(hosts)
@@ -92,12 +95,13 @@ class Sandbox:
 
     def start(self):
         variables = {each["name"]: each.get("value", "") for each in self.container.get("env", ())}
+        variables = {"HOME": "/root", "HOSTNAME": self.hostname} | self._image.variables | variables
         isolate = ["--mount", "--uts", "--ipc", "--pid", "--fork", "--kill-child", "--mount-proc"]
         command = ["setpriv", "--pdeathsig=KILL", "unshare", *isolate, "sh", "-ec", self._script()]
         with self.log.open("ab") as log:
             self._process = subprocess.Popen(
                 [*self._network.enter, *command],
-                env={"PATH": _PATH, "HOME": "/root", "HOSTNAME": self.hostname, **variables},
+                env=variables,
                 stdin=subprocess.DEVNULL,
                 stdout=log,
                 stderr=log,
@@ -119,27 +123,33 @@ class Sandbox:
         self._network.close()
 
     def _script(self):
-        folder = self._folder
+        folder, prefix = self._folder, self._image.prefix
         steps = [
             ["hostname", self.hostname],
             _overlay("/etc", f"lowerdir=/etc,upperdir={folder}/etc,workdir={folder}/work"),
             ["mount", "--bind", f"{folder}/hosts", "/etc/hosts"],
-            _overlay("/usr", "lowerdir=" + ":".join(map(str, self._layers))),
-            *(["mount", "-t", "tmpfs", "tmpfs", each] for each in ("/root", "/run", "/dev/shm")),
+            _overlay("/usr", "lowerdir=" + ":".join(map(str, self._image.layers))),
+            *(["mount", "-t", "tmpfs", "tmpfs", each] for each in ("/run", "/dev/shm")),
+            *(_bind(prefix, "/run/mpi") if prefix else ()),  # It may lie in /root or /tmp.
+            ["mount", "-t", "tmpfs", "tmpfs", "/root"],
             ["mkdir", "-m", "755", "/run/sshd"],
         ]
         for mount in self._mounts:
             target = PurePosixPath(mount["mountPath"])
             is_private = any(map(target.is_relative_to, _PRIVATE_FOLDERS))
             assert is_private, f"a mount at {target} would make a folder on the host"
-            source = f"{folder}/volumes/{mount['name']}"
-            steps += [["mkdir", "-p", target], ["mount", "--bind", "-o", "ro", source, target]]
+            steps += _bind(f"{folder}/volumes/{mount['name']}", target)
         steps += [
             ["mount", "-t", "tmpfs", "tmpfs", "/tmp"],  # Last: it hides the sources of the others.
+            *(_bind("/run/mpi", prefix) if prefix else ()),
             ["cd", "/root"],
             ["exec", *self._command],
         ]
         return "\n".join(shlex.join(map(str, step)) for step in steps)
+
+
+def _bind(source, target):
+    return [["mkdir", "-p", target], ["mount", "--bind", "-o", "ro", source, target]]
 
 
 def _overlay(target, options):
