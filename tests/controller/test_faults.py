@@ -7,6 +7,7 @@ import threading
 from collections import Counter
 
 from mpikit.controller.client import Client
+from mpikit.controller.credentials import Credentials
 from mpikit.controller.store import Store
 from mpikit.controller.watcher import Watcher
 from mpikit.pods.kinds import MPI_JOB
@@ -126,7 +127,7 @@ def test_an_expired_watch_leads_to_a_new_list(plane, namespace, monkeypatch, cap
 
     caplog.set_level("INFO", "mpikit")
     monkeypatch.setenv("KUBECONFIG", str(plane.kubeconfig))
-    client, store, missed = Client.from_environment(), Store(MPI_JOB), ["missed"]
+    client, store, missed = Client(Credentials()), Store(MPI_JOB), ["missed"]
     monkeypatch.setattr(client, "watch", watch)
     stopping = threading.Event()
     watcher = Watcher(client, store, namespace, {}, lambda _: None)

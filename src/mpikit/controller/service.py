@@ -11,6 +11,7 @@ from typing import NamedTuple
 
 from mpikit import __version__
 from mpikit.controller.client import REQUEST_SECONDS, Client
+from mpikit.controller.credentials import Credentials
 from mpikit.controller.health import serving_health
 from mpikit.controller.lease import Elector
 from mpikit.controller.loop import Loop, Remit
@@ -54,7 +55,7 @@ class Controller:
     def __init__(self, options: ControllerOptions) -> None:
         self._options = options
         self._policy = reloading_policy(options.policy_file) if options.policy_file else None
-        self._client = Client.from_environment()
+        self._client = Client(Credentials())
         seconds = options.lease_seconds
         self._elector = Elector(self._client, seconds) if seconds else None
         self._election: threading.Thread | None = None

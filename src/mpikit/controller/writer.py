@@ -59,9 +59,9 @@ class Writer:
                 error.code == HTTPStatus.NOT_FOUND and not is_new
             ):
                 raise StaleError(str(error)) from error
-            if error.code in (HTTPStatus.UNAUTHORIZED, HTTPStatus.TOO_MANY_REQUESTS):
+            if error.code == HTTPStatus.TOO_MANY_REQUESTS:
                 raise
-            is_final = isinstance(action, Create) and error.code == HTTPStatus.UNPROCESSABLE_ENTITY
+            is_final = isinstance(action, Create) and _finds_invalid(error, target)
             return Refusal(f"{target['kind']}Refused", str(error), is_final)
         return None
 
@@ -147,3 +147,11 @@ class Writer:
             raise NotLeadingError("this replica no longer leads")
         _log.debug("%s %s", method, path)
         return self._client.request(method, path, body, query, min(left, REQUEST_SECONDS))
+
+
+def _finds_invalid(error: ApiError, obj: Object) -> bool:
+    """Admission policies and webhooks answer 422 too, but in other words, and may relent."""
+    kind = kind_of(obj)
+    subject = f"{kind.name}.{kind.group}" if kind.group else kind.name
+    verdict = f'{subject} "{obj["metadata"]["name"]}" is invalid'
+    return error.code == HTTPStatus.UNPROCESSABLE_ENTITY and str(error).startswith(verdict)
