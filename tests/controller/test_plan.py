@@ -1,136 +1,19 @@
-"""The pure core, driven through a world in which every write succeeds at once."""
+"""From a job and what exists of it, to writes and a status."""
 
-import copy
-from datetime import UTC, datetime, timedelta
+from datetime import timedelta
 
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from mpikit.controller.actions import Create, Delete, Patch, Rehearse
-from mpikit.controller.events import announcements
-from mpikit.controller.intake import is_claimed, take_in
-from mpikit.controller.observed import Observed, Refusal
-from mpikit.controller.plan import WRITES_PER_TURN, plan
-from mpikit.controller.status import find_condition, is_finished, timestamp
-from mpikit.model.errors import MpikitError
+from mpikit.controller.actions import Delete, Rehearse
+from mpikit.controller.intake import is_claimed
+from mpikit.controller.observed import Refusal
+from mpikit.controller.plan import WRITES_PER_TURN
+from mpikit.controller.status import is_finished, timestamp
 from mpikit.model.fields import with_value
-from mpikit.pods.blueprint import RenderOptions
-from mpikit.policies import parse_policy
 from tests.support.stored_job import mpijob
-
-WAIT = {"launcherCreationPolicy": "WaitForWorkersReady"}
-WORKER = ("spec", "mpiReplicaSpecs", "Worker")
-MAIN = (*WORKER, "template", "spec", "containers", 0)
-SUSPEND = ("spec", "runPolicy", "suspend")
-
-
-def merged(old, patch):
-    if not isinstance(patch, dict):
-        return patch
-    new = {**(old or {}), **{key: merged((old or {}).get(key), patch[key]) for key in patch}}
-    return {key: value for key, value in new.items() if value is not None}
-
-
-class World:
-    def __init__(self, policy="", **options):
-        self.manifest = mpijob(**options)
-        self.manifest["metadata"] |= {"uid": "1", "resourceVersion": "1"}
-        self.objects, self.launcher_pods, self.events, self.created = {}, [], [], []
-        self.now = datetime(2030, 1, 1, tzinfo=UTC)
-        self.set_policy(policy)
-
-    def set_policy(self, text):
-        self.policy = parse_policy("policy.yaml", f"version: 1\n{text}".encode()) if text else None
-
-    @property
-    def workers(self):
-        return {name: obj for name, obj in self.objects.items() if obj["kind"] == "Pod"}
-
-    @property
-    def launcher(self):
-        return self.objects.get("demo-launcher")
-
-    @property
-    def state(self):
-        last = self.manifest["status"]["conditions"][-1]
-        return last["type"], last["reason"]
-
-    @property
-    def message(self):
-        return self.manifest["status"]["conditions"][-1]["message"]
-
-    @property
-    def refused_edit(self):
-        condition = find_condition(self.manifest["status"], "EditRefused")
-        return condition["reason"] if condition.get("status") == "True" else None
-
-    def plan(self, refusal=None):
-        found = map(self.objects.get, ("demo-resolved", "demo", "demo-config", "demo-ssh"))
-        observed = Observed(
-            self.manifest, *found, None, self.workers, self.launcher, self.launcher_pods, refusal
-        )
-        before = copy.deepcopy(observed)
-        result = plan(take_in(observed, self.policy, RenderOptions()), observed, self.now)
-        assert observed == before
-        return result
-
-    def report(self, result):
-        told = announcements(self.manifest, result.status, result.alarms, self.now)
-        self.events += [(event["type"], event["reason"]) for event in told]
-        self.manifest = {**self.manifest, "status": result.status}
-
-    def settle(self, seconds=0):
-        self.now += timedelta(seconds=seconds)
-        for _ in range(10):
-            result = self.plan()
-            writes = [action for action in result.actions if not isinstance(action, Rehearse)]
-            if not writes and result.status == self.manifest.get("status"):
-                return self
-            self.report(result)
-            for action in writes:
-                self._perform(action)
-        raise AssertionError(f"the plan never comes to rest: {writes}")
-
-    def edit(self, path, value):
-        self.manifest = with_value(self.manifest, path, value)
-        return self.settle()
-
-    def set_worker(self, index, phase, **status):
-        ready = [{"type": "Ready", "status": str(phase == "Running")}]
-        pod = self.objects[f"demo-worker-{index}"]
-        pod["status"] = {"phase": phase, "conditions": ready, **status}
-        return self.settle()
-
-    def run(self):
-        self.settle()
-        for index in range(len(self.workers)):
-            self.set_worker(index, "Running")
-        self.launcher_pods = [{"metadata": {"name": "attempt"}, "status": {"phase": "Running"}}]
-        return self.settle()
-
-    def end_launcher(self, outcome, reason=""):
-        ended = {"type": outcome, "status": "True", "lastTransitionTime": timestamp(self.now)}
-        self.launcher["status"] = {"conditions": [{**ended, "reason": reason}]}
-        self.launcher_pods = []
-        return self
-
-    def _perform(self, action):
-        name = action.target["metadata"]["name"]
-        assert (name in self.objects) != isinstance(action, Create)
-        if isinstance(action, Create):
-            self.objects[name] = copy.deepcopy(action.target)
-            self.created.append(name)
-        elif isinstance(action, Patch):
-            self.objects[name] = merged(self.objects[name], action.changes)
-        else:
-            del self.objects[name]
-        if not self.launcher or self.launcher["spec"].get("suspend"):
-            self.launcher_pods = []
-
-
-def limits(pod):
-    return pod["spec"]["containers"][0]["resources"]["limits"]
+from tests.support.world import MAIN, QUEUED, SUSPEND, WAIT, WORKER, World, limits
 
 
 @pytest.mark.parametrize(
@@ -405,20 +288,13 @@ def test_an_invalid_edit_leaves_the_job_running_and_able_to_suspend():
     assert not world.edit(SUSPEND, True).workers
 
 
-def test_a_record_from_a_newer_version_is_not_guessed_at():
-    world = World().run()
-    world.objects["demo-resolved"]["data"] = {"resolved.json": '{"version": 2}'}
-
-    with pytest.raises(MpikitError, match="from a newer mpikit"):
-        world.plan()
-
-
 HAPPENINGS = st.one_of(
     st.tuples(st.just("edit"), st.just(SUSPEND), st.booleans()),
     st.tuples(st.just("edit"), st.just((*WORKER, "replicas")), st.integers(0, 6)),
     st.tuples(st.just("edit"), st.just((*MAIN, "image")), st.sampled_from("ab")),
     st.tuples(st.just("edit"), st.just(WORKER), st.none()),
     st.tuples(st.just("edit"), st.just(("spec", "runPolicy", "backoffLimit")), st.integers(-1, 7)),
+    st.tuples(st.just("edit"), st.just(("metadata", "labels")), st.just(QUEUED)),
     st.tuples(st.just("settle"), st.integers(0, 60)),
     st.tuples(st.just("lose"), st.integers(0, 9)),
     st.tuples(st.sampled_from(["run", "Complete", "Failed"])),
@@ -440,7 +316,7 @@ def test_whatever_happens_a_job_comes_to_rest_in_one_state_within_bounds(story, 
         status = world.settle().manifest["status"]
 
         holding = {each["type"] for each in status["conditions"] if each["status"] == "True"}
-        assert holding - {"Created", "EditRefused"} == {world.state[0]}
+        assert holding - {"Created", "EditRefused", "Held"} == {world.state[0]}
         assert len(world.workers) <= 4
         assert outcome in (None, (world.state, world.created))
         if world.state[0] == "Suspended":

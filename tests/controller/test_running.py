@@ -173,9 +173,15 @@ def test_bad_jobs_do_not_hold_up_a_good_one(plane, submit):
     settled(submit("good"))
 
     assert "does not fit" in huge.wait_for("Failed", reason="ValidationError")["message"]
-    assert "damaged-resolved is damaged" in damaged.wait_for_event("SyncFailed")[2]
+    assert "damaged-resolved is damaged" in damaged.wait_for("Held")["message"]
+    damaged.edit(runPolicy={"suspend": True})
+    damaged.wait_for_pods("worker", 0)
+    damaged.wait_for("Suspended")
+    damaged.edit(runPolicy={"suspend": False})
+    damaged.wait_for("Pending", reason="RecordDamaged")
     plane.call("DELETE", record)
-    damaged.wait_until(lambda: "damaged-resolved" in damaged.owned("configmaps"), "a new record")
+    damaged.wait_for_pods("worker", 2)
+    damaged.wait_for("Held", status="False")
 
 
 def test_a_queue_can_place_a_job_as_it_resumes_it(submit):
@@ -290,6 +296,24 @@ def test_a_pod_group_follows_the_job(plane, new_namespace, start_controller):
     job.wait_for_pods("worker", 60)
     job.edit(runPolicy={"suspend": True})
     wait_for_members()
+
+
+def test_a_gang_that_was_created_suspended_can_form_without_its_waiting_launcher(
+    plane, new_namespace, start_controller
+):
+    namespace = new_namespace("volcano")
+    start_controller(namespace, "--gang-scheduling=volcano")
+    spec = {"launcherCreationPolicy": "WaitForWorkersReady", "runPolicy": {"suspend": True}}
+    job = StoredJob.create(plane, inert_mpijob("gang", namespace, workers=4, **spec))
+    job.wait_for("Suspended")
+
+    job.edit(runPolicy={"suspend": False})
+
+    workers = job.wait_for_pods("worker", 4)
+    assert job.owned("podgroups")["gang"]["spec"]["minMember"] == len(workers)
+    for name in workers:
+        job.set_phase(name, "Running")
+    job.wait_for_pods("launcher", 1)
 
 
 def test_a_restart_writes_nothing_and_sigterm_stops_it(plane, namespace, start_controller):

@@ -19,7 +19,9 @@ def failure(reason: str, message: str) -> Condition:
     return Condition(State.FAILED, reason, message, alarming=True)
 
 
-def assess(blueprint: Blueprint, observed: Observed, now: datetime) -> Condition:
+def assess(
+    blueprint: Blueprint, observed: Observed, hold: Condition | None, now: datetime
+) -> Condition:
     title = f"MPIJob {blueprint.names.namespace}/{blueprint.names.job}"
     if observed.launcher_success:
         return Condition(State.SUCCEEDED, "MPIJobSucceeded", f"{title} successfully completed.")
@@ -28,7 +30,7 @@ def assess(blueprint: Blueprint, observed: Observed, now: datetime) -> Condition
     if blueprint.job.run_policy.suspend:
         return SUSPENDED
 
-    waits = [wait for wait in _waits(blueprint, observed) if wait]
+    waits = [wait for wait in _waits(blueprint, observed, hold) if wait]
     if _is_between_attempts(observed) and not observed.refusal:
         message = f"the launcher will run again{_last_words(observed)}"
         return Condition(State.RESTARTING, "MPIJobRestarting", message, alarming=True)
@@ -91,16 +93,16 @@ def _failure(blueprint: Blueprint, observed: Observed, now: datetime) -> Conditi
     return None
 
 
-def _waits(blueprint: Blueprint, observed: Observed) -> list[Wait | None]:
-    absent = pod_states.NOT_CREATED
+def _waits(blueprint: Blueprint, observed: Observed, hold: Condition | None) -> list[Wait | None]:
+    absent = Wait(hold.reason, hold.message) if hold else pod_states.NOT_CREATED
     if observed.refusal:
         absent = Wait(observed.refusal.reason, observed.refusal.message, alarming=True)
     workers = [observed.workers.get(name) for name in blueprint.worker_names]
     waits = [pod_states.wait_of(pod) if pod else absent for pod in workers]
     if observed.launcher_pod:
         return [*waits, pod_states.wait_of(observed.launcher_pod)]
-    is_held = blueprint.job.waits_for_workers and not observed.launcher_is_released
-    if is_held and not all(pod and pod_states.is_ready(pod) for pod in workers):
+    awaits_workers = blueprint.job.waits_for_workers and not observed.launcher_is_released
+    if awaits_workers and not all(pod and pod_states.is_ready(pod) for pod in workers):
         return [*waits, Wait("WaitingForWorkers")]
     if observed.launcher_is_released and observed.launcher_pods and not observed.refusal:
         return waits  # An attempt has just ended, and its Job is about to say what that means.

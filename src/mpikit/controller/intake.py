@@ -3,16 +3,23 @@
 from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
+from mpikit.controller import queues
+from mpikit.controller.edits import (
+    SUSPEND,
+    asks_to_suspend,
+    fixed_part,
+    keeps_fixed_part,
+    with_edits,
+)
 from mpikit.controller.observed import Observed
-from mpikit.controller.record import Record, digest
+from mpikit.controller.record import DamagedRecordError, Record
 from mpikit.controller.status import Condition
 from mpikit.conversion import read_job
 from mpikit.model.context import Context
 from mpikit.model.edit import apply_edits
 from mpikit.model.errors import InvalidJobError
-from mpikit.model.fields import FieldPath, Object, format_path, value_at, with_value, without
+from mpikit.model.fields import Object, format_path, value_at, with_value, without
 from mpikit.model.finding import Finding, Severity, errors_in
-from mpikit.model.job import RoleName
 from mpikit.model.settings import Settings
 from mpikit.operations.analysis import Analysis
 from mpikit.operations.configuration import Configuration
@@ -23,33 +30,16 @@ from mpikit.resolver.clamps import CLAMPED
 from mpikit.resolver.resolution import OVERRIDES
 
 EDIT_REFUSED = "EditRefused"
-
-_SUSPEND = ("runPolicy", "suspend")
-_PLACEMENT = (  # What a queue such as Kueue writes when it admits a job.
-    ("metadata", "labels"),
-    ("metadata", "annotations"),
-    ("spec", "nodeSelector"),
-    ("spec", "tolerations"),
-    ("spec", "schedulingGates"),
-)
-_EDITABLE: tuple[FieldPath, ...] = (
-    ("runPolicy",),
-    ("mpiReplicaSpecs", "Worker", "replicas"),
-    *(("mpiReplicaSpecs", role.value, "template", *at) for role in RoleName for at in _PLACEMENT),
-)
-_NEEDS_RESTART = Condition(
-    EDIT_REFUSED,
-    "JobIsRunning",
-    "a running job takes changes to its worker count, runPolicy and placement only; "
-    "suspend and resume it to apply the others",
-    alarming=True,
-)
+HELD = "Held"
 
 
 class Accepted(NamedTuple):
     blueprint: Blueprint
-    record: Record
+    record: Record | None
+    """None where the stored one is damaged."""
     refused_edit: Condition | None = None
+    hold: Condition | None = None
+    """Why nothing may be created or changed for the job. It can still stop, and end."""
     warnings: Sequence[str] = ()
     """What the policy changed or frowned on while it resolved the job."""
 
@@ -59,74 +49,98 @@ class Rejected(NamedTuple):
     message: str
 
 
+_NEEDS_RESTART = Rejected(
+    "JobIsRunning",
+    "a running job takes changes to its worker count, runPolicy and placement only, so none of "
+    "this edit is applied; undo its other changes, or suspend and resume the job",
+)
+
+
 def is_claimed(manifest: Object, claim_unmanaged: bool) -> bool:
     manager = value_at(manifest, ("spec", "runPolicy", "managedBy"))
     return bool(manager == CONTROLLER or (claim_unmanaged and manager is None))
 
 
-def asks_to_suspend(manifest: Object) -> bool:
-    return value_at(manifest, ("spec", *_SUSPEND)) is True
-
-
 def take_in(
     observed: Observed, policy: Policy | None, options: RenderOptions
 ) -> Accepted | Rejected:
-    manifest = _as_authored(observed.manifest)
-    if observed.record is None:
-        return _resolve(manifest, policy, options)
-    record, refused = Record.read(observed.record), None
-    if record.source != _fixed_part(manifest):
-        if not observed.is_idle:
-            refused = _NEEDS_RESTART
-        elif isinstance(afresh := _resolve(manifest, policy, options), Accepted):
-            return afresh
-        else:
-            refused = Condition(EDIT_REFUSED, *afresh, alarming=True)
-
-    edited = _with_edits(record.spec, manifest["spec"])
-    if edited != record.spec:
-        if objection := _objection(manifest, record.spec, edited, policy, options):
-            refused = Condition(EDIT_REFUSED, *objection, alarming=True)
-        else:
-            record = record._replace(spec=edited)
-    return Accepted(_blueprint(manifest, record, options), record, refused)
-
-
-def _resolve(
-    manifest: Object, policy: Policy | None, options: RenderOptions
-) -> Accepted | Rejected:
-    analysis = _analysis(manifest, policy)
+    stored = Analysis(
+        _as_authored(observed.manifest), Configuration(policy=policy), Context(live=True)
+    )
     try:
-        spec = apply_edits(manifest, analysis.resolved().edits).data["spec"]
-        record = Record(_with_edits(spec, spec), _fixed_part(manifest))
-        blueprint = _blueprint(manifest, record, options)
+        job = _take_in(observed, stored, options)
+    except DamagedRecordError as error:
+        return _without_record(stored, options, str(error))
+    if isinstance(job, Accepted) and (
+        why := queues.undercharge(job.blueprint.job, stored, bool(job.refused_edit))
+    ):
+        return job._replace(hold=Condition(HELD, "QueueUndercharged", why, alarming=True))
+    return job
+
+
+def _take_in(observed: Observed, stored: Analysis, options: RenderOptions) -> Accepted | Rejected:
+    if observed.record is None:
+        return _resolve(stored, options)
+    record = Record.read(observed.record)
+    if keeps_fixed_part(stored.manifest, record):
+        edited = _edit(record, stored, options)
+    else:
+        edited = _resolve(stored, options) if observed.is_idle else _NEEDS_RESTART
+    if isinstance(edited, Accepted):
+        return edited
+    refused = Condition(EDIT_REFUSED, *edited, alarming=True)
+    try:
+        return Accepted(_blueprint(stored, record, options), record, refused)
     except InvalidJobError as error:
-        is_valid = not errors_in(analysis.checked.findings)
-        return _rejection(
-            error.findings, bool(policy and is_valid and analysis.resolution.rejected)
-        )
-    remarks = analysis.resolution.findings
+        raise DamagedRecordError(observed.record) from error
+
+
+def _without_record(stored: Analysis, options: RenderOptions, why: str) -> Accepted | Rejected:
+    """The spec says enough to follow the pods that exist, and to stop them."""
+    hold = Condition(HELD, "RecordDamaged", why, alarming=True)
+    try:
+        return Accepted(blueprint_of(stored.job, options), None, hold=hold)
+    except InvalidJobError as error:
+        return _rejection(error.findings)
+
+
+def _resolve(stored: Analysis, options: RenderOptions) -> Accepted | Rejected:
+    try:
+        spec = apply_edits(stored.manifest, stored.resolved().edits).data["spec"]
+        record = Record(with_edits(spec, spec), fixed_part(stored.manifest))
+        blueprint = _blueprint(stored, record, options)
+    except InvalidJobError as error:
+        is_judged = stored.configuration.policy and not errors_in(stored.checked.findings)
+        return _rejection(error.findings, by_policy=bool(is_judged and stored.resolution.rejected))
+    remarks = stored.resolution.findings
     warnings = [_worded(each) for each in remarks if each.severity is Severity.WARNING]
     return Accepted(blueprint, record, warnings=warnings)
 
 
-def _objection(
-    manifest: Object, old: Object, new: Object, policy: Policy | None, options: RenderOptions
-) -> Rejected | None:
-    """More workers must satisfy today's policy. Other edits must only not break it further."""
-    manifest = without(manifest, ("metadata", "annotations", OVERRIDES))  # They are applied.
-    before, after = (_analysis({**manifest, "spec": spec}, policy) for spec in (old, new))
-    if errors := errors_in(after.checked.findings):
-        return _rejection(errors)
+def _edit(record: Record, stored: Analysis, options: RenderOptions) -> Accepted | Rejected:
+    edited = record._replace(spec=with_edits(record.spec, stored.manifest["spec"]))
+    if edited != record and (objection := _objection(stored, record.spec, edited.spec)):
+        return objection
     try:
-        blueprint_of(after.job, options)
+        return Accepted(_blueprint(stored, edited, options), edited)
     except InvalidJobError as error:
         return _rejection(error.findings)
+
+
+def _objection(stored: Analysis, old: Object, new: Object) -> Rejected | None:
+    """More workers must satisfy today's policy. Other edits must only not break it further."""
+    manifest = without(stored.manifest, ("metadata", "annotations", OVERRIDES))  # They are applied.
+    before, after = (
+        Analysis({**manifest, "spec": spec}, stored.configuration, stored.context)
+        for spec in (old, new)
+    )
+    if errors_in(after.checked.findings):
+        return _rejection(after.checked.findings)
     breaches = _breaches(after)
     if breaches and (after.job.known_workers or 0) <= (before.job.known_workers or 0):
         tolerated = {finding.rule for finding in _breaches(before)}
         breaches = [finding for finding in breaches if finding.rule not in tolerated]
-    return _rejection(breaches, by_policy=policy is not None) if breaches else None
+    return _rejection(breaches, stored.configuration.policy is not None) if breaches else None
 
 
 def _breaches(analysis: Analysis) -> list[Finding]:
@@ -138,40 +152,16 @@ def _breaches(analysis: Analysis) -> list[Finding]:
     ]
 
 
-def _analysis(manifest: Object, policy: Policy | None) -> Analysis:
-    return Analysis(manifest, Configuration(policy=policy), Context(live=True))
-
-
-def _blueprint(manifest: Object, record: Record, options: RenderOptions) -> Blueprint:
+def _blueprint(stored: Analysis, record: Record, options: RenderOptions) -> Blueprint:
     """Suspending always works, whatever else is wrong with an edit."""
-    spec = with_value(record.spec, _SUSPEND, asks_to_suspend(manifest))
-    return blueprint_of(read_job({**manifest, "spec": spec}, Settings()), options)
+    spec = with_value(record.spec, SUSPEND, asks_to_suspend(stored.manifest))
+    return blueprint_of(read_job({**stored.manifest, "spec": spec}, Settings()), options)
 
 
 def _as_authored(stored: Object) -> Object:
     keys = ("name", "namespace", "uid", "labels", "annotations")
     metadata = {key: stored["metadata"][key] for key in keys if key in stored["metadata"]}
     return {**without(stored, ("status",)), "metadata": metadata, "spec": stored.get("spec") or {}}
-
-
-def _with_edits(spec: Object, live: Object) -> Object:
-    for path in _EDITABLE:
-        value = value_at(live, path)
-        if value is None:
-            spec = without(spec, path)
-        elif value_at(spec, path[:2]) is not None or len(path) == 1:  # No edit adds a role.
-            spec = with_value(spec, path, value)
-    pinned: Object = without(spec, _SUSPEND)
-    return pinned
-
-
-def _fixed_part(manifest: Object) -> str:
-    spec = manifest["spec"]
-    for path in _EDITABLE:
-        spec = without(spec, path)
-        if value_at(spec, path[:-1]) == {}:
-            spec = without(spec, path[:-1]) if path[:-1] else spec
-    return digest([spec, value_at(manifest, ("metadata", "annotations", OVERRIDES))])
 
 
 def _rejection(findings: Iterable[Finding], by_policy: bool = False) -> Rejected:

@@ -3,7 +3,7 @@
 from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
-from mpikit.controller.pod_states import has_ended
+from mpikit.controller.pod_states import has_ended, is_terminating
 from mpikit.controller.status import find_condition
 from mpikit.model.fields import Object
 
@@ -61,8 +61,8 @@ class Observed(NamedTuple):
 
     @property
     def is_idle(self) -> bool:
-        """Tell whether nothing of the job runs, or is about to."""
-        return not (self.workers or self.launcher_is_released)
+        """Tell whether nothing of the job runs, or is about to, but for pods on their way out."""
+        return not self.launcher_is_released and all(map(is_terminating, self.workers.values()))
 
     def _launcher_condition(self, *types: str) -> Object | None:
         found = (find_condition(self.launcher_status, each) for each in types)

@@ -15,7 +15,8 @@ from mpikit.controller.assessment import (
     later_by,
     replica_counts,
 )
-from mpikit.controller.intake import EDIT_REFUSED, Accepted, Rejected, asks_to_suspend
+from mpikit.controller.edits import asks_to_suspend
+from mpikit.controller.intake import EDIT_REFUSED, HELD, Accepted, Rejected
 from mpikit.controller.launcher import launcher_actions, pod_overdue_at, stop_launcher
 from mpikit.controller.observed import Observed
 from mpikit.controller.status import (
@@ -38,6 +39,9 @@ from mpikit.pods.gang import pod_group
 WRITES_PER_TURN = 50
 """A job with thousands of workers takes turns with the others."""
 
+_SPEC_APPLIED = Condition(EDIT_REFUSED, "SpecApplied", "the spec is in effect", holds=False)
+_HOLD_LIFTED = Condition(HELD, "HoldLifted", "the job's pods may be created", holds=False)
+
 
 class Plan(NamedTuple):
     actions: Sequence[Action]
@@ -55,17 +59,17 @@ def plan(job: Accepted | Rejected, observed: Observed, now: datetime) -> Plan:
     if isinstance(job, Rejected):
         return _reject(job, observed, now)
 
-    state = assess(job.blueprint, observed, now)
+    state = assess(job.blueprint, observed, job.hold, now)
     status = _report(state, observed, now)
     alarms = [state] if state.alarming else []
     if is_finished(status):  # Nothing is cleaned up until the outcome is safely stored.
         return Plan((), status, alarms, wake_at=now)
-    if job.refused_edit:
-        status = with_condition(status, job.refused_edit, now)
-        alarms.append(job.refused_edit)
-    elif holds(status, EDIT_REFUSED):
-        applied = Condition(EDIT_REFUSED, "SpecApplied", "the spec is in effect", holds=False)
-        status = with_condition(status, applied, now)
+    for remark, lifted in ((job.refused_edit, _SPEC_APPLIED), (job.hold, _HOLD_LIFTED)):
+        if remark:
+            status = with_condition(status, remark, now)
+            alarms.append(remark)
+        elif holds(status, lifted.type):
+            status = with_condition(status, lifted, now)
     overdue = pod_overdue_at(observed)
     timers = [deadline_of(job.blueprint, status), overdue if overdue and overdue > now else None]
     wake_at = min(filter(None, timers), default=None)
@@ -89,6 +93,9 @@ def _report(state: Condition, observed: Observed, now: datetime) -> Object:
 def _converge(job: Accepted, observed: Observed, now: datetime) -> Iterator[Action]:
     blueprint = job.blueprint
     suspended = bool(blueprint.job.run_policy.suspend)
+    if job.hold or job.record is None:
+        yield from _wind_down(observed) if suspended else ()
+        return
     if observed.record or not suspended:  # A job that is created suspended has not started.
         yield from _ensure_data(job.record.as_config_map(blueprint.names), observed.record)
     wanted = set() if suspended else set(blueprint.worker_names)
