@@ -3,6 +3,7 @@
 import pytest
 import yaml
 
+from mpikit.model.fields import leaves
 from mpikit.model.shape import VERSIONS, Shape
 from mpikit.schemas.structural import structural_schema
 from scripts import generate_pod_schema
@@ -76,3 +77,9 @@ def test_the_fields_their_types_and_how_they_merge_are_upstreams(version, file):
     crd = yaml.load((SHARED / "crds" / f"{file}.yaml").read_bytes(), yaml.CSafeLoader)
     upstream = crd["spec"]["versions"][0]["schema"]["openAPIV3Schema"]
     assert fields_of(structural_schema(version)) == fields_of(upstream)
+
+
+@pytest.mark.parametrize("version", VERSIONS)
+def test_only_the_keys_of_lists_have_defaults(version):
+    defaults = {path[-2] for path, _ in leaves(structural_schema(version)) if path[-1] == "default"}
+    assert defaults == {"name", "protocol"}

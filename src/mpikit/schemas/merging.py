@@ -8,7 +8,8 @@ from mpikit.model.shape import Shape
 
 _LIST_TYPE, _LIST_KEYS = "x-kubernetes-list-type", "x-kubernetes-list-map-keys"
 _MAP_TYPE = "x-kubernetes-map-type"
-MERGE_KEYWORDS = (_LIST_TYPE, _LIST_KEYS, _MAP_TYPE, "default")
+MERGING = "merging"
+"""The key under which a definition, or one of its fields, gets the keywords for a CRD."""
 
 _KEYS = {
     "Container.volumeDevices": ["devicePath"],
@@ -64,6 +65,5 @@ def with_merge_rules(definitions: Object, shape: Shape, strict: bool) -> Object:
     for place, keywords in rules.items():
         name, _, field = place.partition(".")
         at = (name, "properties", field) if field else (name,)
-        for keyword, value in keywords.items():
-            definitions = with_value(definitions, (*at, keyword), value)
+        definitions = with_value(definitions, (*at, MERGING), keywords)
     return definitions

@@ -9,9 +9,9 @@ from mpikit.model.fields import Object
 from mpikit.model.settings import V1Operator
 from mpikit.model.shape import Shape
 from mpikit.schemas.catalog import definitions_of, has_strict_crd, referenced_name, root_of
-from mpikit.schemas.merging import MERGE_KEYWORDS, with_merge_rules
+from mpikit.schemas.merging import MERGING, with_merge_rules
 
-_KEPT = ("description", "type", "format", "pattern", *MERGE_KEYWORDS)
+_KEPT = ("description", "type", "format", "pattern")
 _UNTYPED = {"x-kubernetes-preserve-unknown-fields": True}
 
 
@@ -40,6 +40,7 @@ def _of_shape(shape: Shape, v1_operator: V1Operator | None) -> Object:
 
 def _inlined(schema: Object, definitions: Object) -> Object:
     result: Object = {key: schema[key] for key in _KEPT if key in schema}
+    result |= schema.get(MERGING, {})
     if name := referenced_name(schema):
         return _definition(name, definitions) | result
     if "properties" in schema:
