@@ -87,7 +87,8 @@ def run(arguments: argparse.Namespace) -> int:
     if request.write:
         tell(f"Wrote {counted(tally['written'], 'file')}.")
     if request.format != "json" and tally["refused"]:
-        tell(f"Left out {counted(tally['refused'], 'job')} with errors.")
+        verb = "Refused" if request.explain else "Left out"  # It shows those that it can.
+        tell(f"{verb} {counted(tally['refused'], 'job')} with errors.")
     elif request.format != "json" and not tally["shown"]:
         tell(f"No job was resolved in {counted(len(inputs), 'file')}.")
     has_failed = tally["errors"] or (tally["skipped"] and configuration.fail_on_skipped)

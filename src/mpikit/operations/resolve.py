@@ -7,18 +7,20 @@ from typing import NamedTuple
 from mpikit.model import footprint
 from mpikit.model.edit import Change, apply_edits
 from mpikit.model.errors import InvalidJobError
-from mpikit.model.fields import FieldPath, Object, with_value
+from mpikit.model.fields import FieldPath, Object
 from mpikit.model.finding import Finding, Severity, Skipped, errors_in
-from mpikit.model.job import Role, RoleName
+from mpikit.model.job import Job, Role, RoleName
 from mpikit.operations.analysis import Analysis
 from mpikit.operations.checking import analyse
 from mpikit.operations.configuration import Configuration
 from mpikit.policies.policy import SCOPE_SKIPPED
 from mpikit.resolver.resolution import Resolution
-from mpikit.sources import Source, SourceFile
+from mpikit.sources import Source, SourceFile, rewrite_sources
 from mpikit.text import read_documents
 from mpikit.text.errors import EditError
 from mpikit.text.writing import FileEdit
+
+_ONLY_A_PATCH = "a patch is only part of a job; pipe in the output of `kustomize build`"
 
 
 class Purpose(Enum):
@@ -33,6 +35,7 @@ class Purpose(Enum):
 
 class ResolvedJob(NamedTuple):
     source: Source
+    stated: Job
     resolution: Resolution
     namespace: str | None
 
@@ -73,6 +76,8 @@ class ResolvedFile(NamedTuple):
     findings: list[Finding]
     skipped: list[Skipped]
     refused: int
+    rejected: list[ResolvedJob]
+    """Those of the refused jobs that have their values, which the policy does not allow."""
 
     def documents(self) -> list[str]:
         """Return each job as a document. One that is a YAML document already keeps its comments."""
@@ -96,15 +101,8 @@ class ResolvedFile(NamedTuple):
         return None if text == self.file.content.text else FileEdit(self.file.content, text)
 
     def _rewritten(self, jobs: Sequence[ResolvedJob], reformat: bool) -> str:
-        from mpikit.text.editing import rewrite
-
-        changes: dict[int, Change] = {}
-        for job in jobs:
-            if job.resolution.edits:
-                index = job.source.document
-                data = changes.get(index, self.file.documents[index]).data
-                changes[index] = Change(with_value(data, job.source.prefix, job.manifest))
-        return rewrite(self.file.content, changes, reformat, self.file.documents)
+        changes = [(job.source, Change(job.manifest)) for job in jobs if job.resolution.edits]
+        return rewrite_sources(self.file, changes, reformat)
 
 
 def resolve_file(
@@ -112,20 +110,23 @@ def resolve_file(
 ) -> ResolvedFile:
     file = file.finished()
     jobs, findings, skipped, refused = [], [*file.findings], [*file.skipped], 0
+    rejected = []
     for source in file.sources:
-        if reason := _reason_to_skip(source, purpose):
-            skipped.append(source.skipped(reason))
+        if source.context.is_patch:
+            skipped.append(source.skipped(_ONLY_A_PATCH))
             continue
+        analysis = analyse(source, configuration)
         try:
-            resolution = resolve_job(analyse(source, configuration), purpose)
+            resolution = resolve_job(analysis, purpose)
         except InvalidJobError as error:
             findings += map(source.located, error.findings)
             refused += 1
+            if _is_rejected(analysis):
+                rejected.append(_resolved(source, analysis, analysis.resolution))
         else:
             findings += map(source.located, resolution.findings)
-            namespace = resolution.job.namespace or configuration.settings.namespace
-            jobs.append(ResolvedJob(source, resolution, namespace))
-    return ResolvedFile(file, jobs, findings, skipped, refused)
+            jobs.append(_resolved(source, analysis, resolution))
+    return ResolvedFile(file, jobs, findings, skipped, refused, rejected)
 
 
 def resolve_job(analysis: Analysis, purpose: Purpose) -> Resolution:
@@ -148,12 +149,17 @@ def _with_scopes_settled(resolution: Resolution, purpose: Purpose) -> Iterator[F
         yield finding
 
 
-def _reason_to_skip(source: Source, purpose: Purpose) -> str:
-    if source.context.is_patch:
-        return "a patch is only part of a job; pipe in the output of `kustomize build`"
-    if source.context.host and purpose is Purpose.KEEP:
-        return f"a job inside a {source.context.host} is not edited; see --format yaml"
-    return ""
+def _resolved(source: Source, analysis: Analysis, resolution: Resolution) -> ResolvedJob:
+    namespace = resolution.job.namespace or analysis.settings.namespace
+    return ResolvedJob(source, analysis.job, resolution, namespace)
+
+
+def _is_rejected(analysis: Analysis) -> bool:
+    try:
+        resolution = None if errors_in(analysis.checked.findings) else analysis.resolution
+    except InvalidJobError:
+        return False
+    return resolution is not None and resolution.allocation is not None and resolution.rejected
 
 
 def _as_document(text: str | None) -> str | None:

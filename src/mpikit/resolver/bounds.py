@@ -12,7 +12,7 @@ from mpikit.model.job import Role
 from mpikit.model.manual import declare
 from mpikit.model.resources import stated
 from mpikit.model.terms import Key, Term, Terms
-from mpikit.resolver.resolution import Step
+from mpikit.resolver.resolution import Decision, Step
 from mpikit.resolver.sheet import Sheet
 
 ABOVE_MAX = declare(
@@ -78,6 +78,7 @@ class _Subject(NamedTuple):
     """Whether a value only follows from others, which are to blame first."""
     is_unknown: Callable[[str], bool]
     """Whether a placeholder stands for some of a resource."""
+    origin: Callable[[str, str], Decision | None] = lambda section, name: None
 
     def noun(self, bound: str) -> str:
         return ".".join((*self.group, bound))
@@ -106,6 +107,7 @@ def judge_container(sheet: Sheet, terms: Terms) -> Iterator[Finding]:
             or any(each.step is Step.DEFAULT for each in sheet.steps(section, name))
         ),
         lambda name: _has_unknown(sheet.role, [sheet], name),
+        sheet.origin,
     )
     yield from _judge(subject, terms)
 
@@ -188,12 +190,16 @@ def _judge_range(subject: _Subject, bound: str, name: str, term: Term) -> Iterat
     }
     blamed = [section for section in outside if not subject.is_derived(section, name)]
     for section in blamed or list(outside)[:1]:
+        found, hint = str(outside[section]), f"use {term.value} or {'less' if is_max else 'more'}"
+        if origin := subject.origin(section, name):
+            found += f" ({origin.reason})"
+            hint += " as the job's units per node" if origin.step is Step.SIZING else ""
         yield Finding(
             ABOVE_MAX if is_max else BELOW_MIN,
             Severity.ERROR,
-            f"the {name} {section[:-1]} of {subject.name} is {outside[section]}, "
+            f"the {name} {section[:-1]} of {subject.name} is {found}, "
             f"{'above' if is_max else 'below'} {term.value}, {term.cite(subject.noun(bound))}",
-            f"use {term.value} or {'less' if is_max else 'more'}",
+            hint,
             subject.cause(section, name),
         )
 

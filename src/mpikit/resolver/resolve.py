@@ -36,7 +36,7 @@ def resolve(
     whole = terms[RoleName.WORKER]
     sized = size(job, whole.get("processing", "unitsPerNode"))
     sheets = {
-        role.name: [Sheet(sized.job, role, at, container) for at, container in role.containers()]
+        role.name: [Sheet(sized, role, at, container) for at, container in role.containers()]
         for role in sized.job.roles
     }
     mains = {role: sheet for role in sheets for sheet in sheets[role] if sheet.is_main}

@@ -3,16 +3,17 @@
 from mpikit.model import footprint
 from mpikit.model.fields import FieldPath, Object
 from mpikit.model.finding import Finding, Severity
-from mpikit.model.job import Job, Role, RoleName
+from mpikit.model.job import Role, RoleName
 from mpikit.model.quantity import Quantity
 from mpikit.model.resources import is_extended, stated
-from mpikit.resolver.resolution import Decision, Step
+from mpikit.resolver.resolution import Decision, Resolution, Step
 
 
 class Sheet:
     """Every change goes through `set`, so that none is without its decision."""
 
-    def __init__(self, job: Job, role: Role, at: FieldPath, container: Object) -> None:
+    def __init__(self, sized: Resolution, role: Role, at: FieldPath, container: Object) -> None:
+        job = sized.job
         self.role = role
         self.at = at
         self.name: str = container.get("name") or ""
@@ -26,6 +27,7 @@ class Sheet:
         self.decisions: list[Decision] = []
         self.findings: list[Finding] = []
         self._container = container
+        self._sizing = sized.decisions if self.is_main and is_worker else ()
 
     def __str__(self) -> str:
         return f"{self.role.name} container {self.name!r}"
@@ -60,12 +62,20 @@ class Sheet:
         return (*self.at, "resources", section, name)
 
     def steps(self, section: str, name: str) -> list[Decision]:
-        return [each for each in self.decisions if (each.field, each.resource) == (section, name)]
+        steps = (*self._sizing, *self.decisions)
+        return [each for each in steps if (each.field, each.resource) == (section, name)]
+
+    def origin(self, section: str, name: str) -> Decision | None:
+        """Return the step that gave a value, unless its author did."""
+        origins = [each for each in self.steps(section, name) if each.step is not Step.CLAMP]
+        return origins[-1] if origins else None
 
     def cause(self, section: str, name: str) -> FieldPath:
         """Return the field that an author must change to change this value."""
-        origins = [each for each in self.steps(section, name) if each.step is not Step.CLAMP]
-        return (origins[-1].because if origins else ()) or self.path(section, name)
+        origin = self.origin(section, name)
+        if origin and origin.step is Step.SIZING:  # With no units of its own, the total led here.
+            return origin.because or self._sizing[0].path
+        return (origin and origin.because) or self.path(section, name)
 
     def is_unknown(self, name: str) -> bool:
         """Tell whether a placeholder stands for this resource's request or limit."""

@@ -33,29 +33,31 @@ def page_of(file: ResolvedFile, format: str, explain: bool) -> Page:
         return page._replace(jobs=[json.dumps(job.as_json()) for job in file.jobs])
     if format == "yaml":
         return page._replace(jobs=file.documents())
-    tables = [(job, table.rows_of(job)) for job in file.jobs]
+    shown = [*file.jobs, *file.rejected] if explain else file.jobs
+    tables = [(job, table.rows_of(job)) for job in shown]
     return page._replace(
         jobs=[
             table.job_table(job, rows) + (f"\n{story(job)}" if explain else "")
             for job, rows in tables
         ],
-        totals=[rows[-1] for _, rows in tables],
+        totals=[rows[-1] for job, rows in tables if not job.resolution.rejected],
         marks=table.marks_in(row for _, rows in tables for row in rows),
     )
 
 
 def _tables(pages: Iterable[Page]) -> Iterator[str]:
-    jobs, total = 0, table.Row("total", 0, Footprint({}, {}), frozenset())
+    jobs, shown, total = 0, 0, table.Row("total", 0, Footprint({}, {}), frozenset())
     marks: set[str] = set()
     for page in pages:
         yield "".join(f"{job}\n" for job in page.jobs)
         for row in page.totals:
             total = table.sum_of([total, row]) if jobs else row
             jobs += 1
+        shown += len(page.jobs)
         marks |= page.marks
     if jobs > 1:
         yield table.grand_total(jobs, total) + "\n"
-    if jobs:
+    if shown:
         yield table.legend(marks | table.marks_in([total]))
 
 

@@ -43,7 +43,8 @@ def job_table(job: ResolvedJob, rows: Sequence[Row]) -> str:
     if job.workers:
         size += f" with {counted(resolved.known_slots or 0, 'slot')}{' each' * (job.workers > 1)}"
     name = display_name(job.source.manifest) or "(no name)"
-    return _table(f"{name} ({job.place(())}, {resolved.shape}): {size}", rows)
+    verdict = " (rejected)" if job.resolution.rejected else ""
+    return _table(f"{name} ({job.place(())}, {resolved.shape}): {size}{verdict}", rows)
 
 
 def sum_of(rows: Sequence[Row]) -> Row:

@@ -1,0 +1,82 @@
+"""The annotation `mpikit/resolved`: what admission did to a job's resources."""
+
+import re
+from collections.abc import Iterable, Iterator
+from typing import NamedTuple
+
+from mpikit.model.fields import FieldPath, Object, value_at
+from mpikit.model.job import Job
+from mpikit.model.quantity import Quantity
+from mpikit.resolver.resolution import Decision
+
+ANNOTATION: FieldPath = ("metadata", "annotations", "mpikit/resolved")
+
+_HEAD = re.compile(r"version=([12]), from=(\w+), to=(\w+)")
+_ENTRY = re.compile(r"(\w+)\.([^.]*)\.(requests|limits)\.([^=]+)=(\S+)(?: was (\S+))?")
+
+
+class Entry(NamedTuple):
+    """One value that admission wrote, by names that are the same in every shape."""
+
+    role: str
+    container: str
+    section: str
+    resource: str
+    amount: str
+    replaced: str | None = None
+
+    @property
+    def key(self) -> str:
+        return f"{self.role}.{self.container}.{self.section}.{self.resource}"
+
+    def __str__(self) -> str:
+        text = f"{self.key}={self.amount}"
+        return f"{text} was {self.replaced}" if self.replaced else text
+
+
+class Receipt(NamedTuple):
+    written: str
+    """A digest of the resources as their author wrote them."""
+    resolved: str
+    entries: frozenset[Entry] | None
+    """None in version 1, which did not list them."""
+
+    @staticmethod
+    def on(manifest: Object) -> "Receipt | None":
+        """Anyone may write the annotation, so one that cannot be read counts as none."""
+        text = str(value_at(manifest, ANNOTATION))
+        if not (head := _HEAD.match(text)):
+            return None
+        matches = map(_ENTRY.fullmatch, text[head.end() :].split(", "))
+        entries = frozenset(Entry(*match.groups()) for match in matches if match)
+        return Receipt(head[2], head[3], None if head[1] == "1" else entries)
+
+    def __str__(self) -> str:
+        version = 1 if self.entries is None else 2
+        head = f"version={version}, from={self.written}, to={self.resolved}"
+        return ", ".join([head, *sorted(map(str, self.entries or ()))])
+
+
+def entries_for(decisions: Iterable[Decision]) -> list[Entry]:
+    """A value that was set twice has one entry, from what it was at first to what it became."""
+    entries: dict[tuple[str, str, str, str], Entry] = {}
+    for each in decisions:
+        key = (each.role.value, each.container or "", each.field, each.resource or "")
+        replaced = entries[key].replaced if key in entries else each.replaced
+        entries[key] = Entry(*key, each.value, replaced)
+    return list(entries.values())
+
+
+def still_in(job: Job, entries: Iterable[Entry]) -> Iterator[tuple[FieldPath, Entry]]:
+    """Yield the entries whose values the job has, each with its path."""
+    containers = {
+        (role.name.value, container.get("name")): (at, container)
+        for role in job.roles
+        for at, container in role.containers()
+    }
+    for entry in entries:
+        at, container = containers.get((entry.role, entry.container), ((), {}))
+        path = ("resources", entry.section, entry.resource)
+        amount = Quantity.parse_or_none(value_at(container, path))
+        if amount is not None and amount == Quantity.parse_or_none(entry.amount):
+            yield (*at, *path), entry
