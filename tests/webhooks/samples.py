@@ -1,5 +1,7 @@
 """One job in each shape, which runs on the test node, and a policy for it."""
 
+import json
+
 from mpikit.model.shape import Shape, shape_of
 from mpikit.sources import read_file
 from tests.support.node.image import IMAGE, MPIRUN
@@ -61,6 +63,13 @@ def job(shape, name="demo", namespace="default", workers=2, memory=None, metadat
         "metadata": {"name": name, "namespace": namespace, **(metadata or {})},
         "spec": body | spec,
     }
+
+
+def leftovers_with_a_third_role():
+    """No v1 job is valid with what these restore."""
+    role = {"replicas": 1, "template": template()}
+    differences = [{"path": ["spec", "mpiReplicaSpecs", "Foo"], "value": role}]
+    return json.dumps({"version": 1, "shapes": {"v1": {"differences": differences}}})
 
 
 def corpus_jobs(*shapes):

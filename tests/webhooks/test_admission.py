@@ -1,4 +1,5 @@
 import json
+import re
 
 import pytest
 import yaml
@@ -6,13 +7,14 @@ import yaml
 from mpikit.conversion import convert
 from mpikit.model.fields import value_at, with_value, without
 from mpikit.model.settings import Settings
-from mpikit.model.shape import Shape, shape_of
+from mpikit.model.shape import VERSIONS, Shape, shape_of
 from mpikit.operations.analysis import Analysis
 from mpikit.operations.configuration import Configuration
 from mpikit.pods.blueprint import RenderOptions
 from mpikit.pods.objects import render
 from mpikit.webhooks import reviews
-from tests.support.shared import ROOT, needs_shared
+from tests.support.command import mpikit
+from tests.support.shared import FIXTURES, ROOT, needs_shared
 from tests.webhooks.conversation import (
     admission_review,
     admit,
@@ -29,6 +31,8 @@ ROLES = ("spec", "mpiReplicaSpecs")
 WORKERS = (*ROLES, "Worker", "replicas")
 LAUNCHER = (*ROLES, "Launcher", "template", "spec", "containers", 0)
 WORKER = (*ROLES, "Worker", "template", "spec", "containers", 0)
+SELECTOR = (*ROLES, "Worker", "template", "spec", "nodeSelector")
+SUSPEND = ("spec", "runPolicy", "suspend")
 STRICTER = configured(POLICY.replace("workers: 4", "workers: 1").replace("500m", "700m"))
 
 
@@ -258,11 +262,6 @@ class TestUpdates:
 
         assert stored(admitted(new, CLUSTER, view)) == stored(view)
 
-    def test_a_job_can_always_be_suspended_but_not_resumed(self, old):
-        stopped = admitted(with_value(old, ("spec", "runPolicy", "suspend"), True), STRICTER, old)
-        assert "jobMax" in admit(old, STRICTER, stopped).refusal
-        assert "jobMax" in admit(with_value(stopped, WORKERS, 3), STRICTER, old).refusal
-
     def test_an_edit_of_the_resources_is_resolved_afresh_and_can_be_undone(self, old):
         def reapplied(manifest, current):
             return admitted({**manifest, "metadata": current["metadata"]}, CLUSTER, current)
@@ -293,6 +292,91 @@ class TestUpdates:
     @pytest.mark.parametrize("webhook", ["mutate", "validate"])
     def test_deletions_and_status_writes_pass(self, webhook, extra):
         assert ask(webhook, review(webhook, **extra), STRICTER) == {"uid": "1", "allowed": True}
+
+
+@pytest.mark.parametrize("version", ["v1", "v2beta1"])
+class TestStopping:
+    @pytest.fixture
+    def running(self, version):
+        placed = with_value(job("v2beta1"), SELECTOR, {"flavor": "a100"})
+        return shown_as(admitted(placed, CLUSTER), version, STRICTER)
+
+    def test_a_queue_may_restore_what_it_set_under_a_stricter_policy(self, running):
+        def preempted(manifest):
+            return with_value(without(manifest, SELECTOR), SUSPEND, True)
+
+        admission = admit(preempted(running), STRICTER, running)
+
+        assert admission.refusal == ""
+        assert stored(admission.manifest)["spec"] == preempted(stored(running))["spec"]
+        assert re.search("before it resumes: .*the job has 2 workers", admission.warnings[0])
+
+    @pytest.mark.parametrize(
+        ("path", "value", "rule"),
+        [
+            (WORKERS, 64, "policy-job-max"),
+            ((*WORKER, "resources", "limits", "memory"), "1Ti", "policy-max"),
+            (("metadata", "labels", "purpose"), "debug", "policy-job-max"),
+            (("metadata", "annotations", "mpikit/overrides"), "Worker.limits.memory=1Ti", "max"),
+        ],
+    )
+    def test_what_comes_in_with_the_stop_is_judged_on_resuming(self, running, path, value, rule):
+        larger = with_value(with_value(running, path, value), SUSPEND, True)
+        stopped = stored(admitted(larger, CLUSTER, running))
+
+        for version in ("v1", "v2beta1"):
+            view = shown_as(stopped, version, CLUSTER)
+            for resumed in (with_value(view, SUSPEND, False), without(view, SUSPEND)):
+                assert f"{rule}]" in admit(resumed, CLUSTER, view).refusal
+        view = shown_as(stopped, "v1alpha1", CLUSTER)
+        assert f"{rule}]" in admit(annotated(view, "leftovers", "{}"), CLUSTER, view).refusal
+
+    def test_an_edit_that_cannot_be_stored_does_not_keep_a_job_running(self, running, version):
+        broken = with_value(without(running, (*ROLES, "Launcher")), SUSPEND, True)
+
+        spec = stored(admitted(broken, CLUSTER, running))["spec"]
+
+        kept = broken if version == "v2beta1" else with_value(stored(running), SUSPEND, True)
+        assert spec == kept["spec"]
+
+
+def test_a_suspend_that_the_operator_ignores_stops_nothing():
+    cluster = configured(converts=False)
+    old = admitted(job("v1alpha1"), cluster)
+    larger = with_value(with_value(old, ("spec", "gpus"), 64), SUSPEND, True)
+
+    assert "policy-job-max" in admit(larger, cluster, old).refusal
+
+
+class TestReceipt:
+    def explained(self, manifest):
+        text = mpikit(
+            "resolve", "--explain", "--units-per-node=2", "-", stdin=json.dumps(manifest)
+        ).stdout
+        return re.sub(r"<stdin>:\d+", "FILE", text.partition("Worker container")[2])
+
+    @pytest.mark.parametrize("version", VERSIONS)
+    @pytest.mark.parametrize("shape", [Shape.V1ALPHA1, Shape.V2BETA1])
+    def test_explain_tells_admissions_values_from_the_authors(self, shape, version):
+        manifest = admitted(job(shape, namespace="sandbox", memory="64Gi"), CLUSTER)
+        view = shown_as(stored(manifest), version, CLUSTER)
+
+        assert "cpu request 500m: set by admission, at FILE" in self.explained(view)
+        assert "memory limit 8Gi: changed from 64Gi by admission" in self.explained(view)
+
+    def test_a_value_that_was_edited_since_is_the_authors(self):
+        old = admitted(job("v2beta1"), CLUSTER)
+        edited = admitted(with_value(old, (*WORKER, "resources", "limits", "cpu"), 2), CLUSTER, old)
+
+        assert "cpu request 500m: set by admission" in self.explained(edited)
+        assert "cpu limit 2: written at FILE" in self.explained(edited)
+
+    def test_a_receipt_of_the_first_version_still_keeps_a_jobs_values(self):
+        old = json.loads((FIXTURES / "released" / "admitted-job.json").read_text())
+        newer = configured(POLICY.replace("500m", "700m"))
+
+        assert admitted({**job("v2beta1"), "metadata": old["metadata"]}, newer, old) == old
+        assert "cpu request 500m: set by its author or by admission" in self.explained(old)
 
 
 @needs_shared

@@ -3,25 +3,31 @@
 import base64
 import json
 import logging
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable
 from http import HTTPStatus
 from typing import NamedTuple
 
 from mpikit.model.errors import MpikitError
-from mpikit.model.fields import Json, Object, format_path, value_at, with_value
-from mpikit.model.finding import Finding, Severity
+from mpikit.model.fields import Json, Object, value_at, with_value
+from mpikit.model.finding import errors_in
 from mpikit.model.shape import GROUP, KIND, VERSIONS, display_name, shape_of
 from mpikit.operations.configuration import Configuration
-from mpikit.reporting.escaping import printable
 from mpikit.webhooks.metrics import REFUSALS
 from mpikit.webhooks.mutation import mutate
 from mpikit.webhooks.patching import json_patch
-from mpikit.webhooks.serving import served, without_server_metadata
+from mpikit.webhooks.serving import (
+    INCOMPLETE,
+    STORED,
+    WAY_OUT,
+    is_incomplete,
+    served,
+    without_server_metadata,
+)
 from mpikit.webhooks.submission import Submission, with_status_of
 from mpikit.webhooks.validation import judge
+from mpikit.webhooks.wording import MUTATION_ROOM, VALIDATION_ROOM, refusal, warnings
 
 _log = logging.getLogger(__name__)
-_MOST_FINDINGS = 40
 _API_VERSIONS = [f"{GROUP}/{version}" for version in VERSIONS]
 
 
@@ -74,9 +80,9 @@ def _mutate(request: Object, configuration: Configuration) -> Answer:
     if configuration.policy:
         configuration = configuration._replace(policy=configuration.policy.without_rules)
     new, old = _submissions(request, configuration)
-    mutation = mutate(new, old)
+    mutation = mutate(new, old, _applied_fields(request))
     patch = json_patch(request, mutation.manifest)
-    response: Object = {"allowed": True, "warnings": _warnings(mutation.clamps)}
+    response: Object = {"allowed": True, "warnings": warnings(mutation.warnings, MUTATION_ROOM)}
     if not patch:
         return Answer("unchanged", response)
     encoded = base64.b64encode(json.dumps(patch).encode()).decode()
@@ -88,8 +94,8 @@ def _validate(request: Object, configuration: Configuration) -> Answer:
         return Answer("allowed", {"allowed": True})
     new, old = _submissions(request, configuration)
     findings = judge(new, old)
-    errors = [finding for finding in findings if finding.severity is Severity.ERROR]
-    response: Object = {"allowed": not errors, "warnings": _warnings(findings)}
+    errors = errors_in(findings)
+    response: Object = {"allowed": not errors, "warnings": warnings(findings, VALIDATION_ROOM)}
     if not errors:
         return Answer("allowed", response)
     rules = sorted({error.rule for error in errors})
@@ -97,7 +103,7 @@ def _validate(request: Object, configuration: Configuration) -> Answer:
     _log.info("refused", extra={"job": display_name(new.manifest), "user": user, "rules": rules})
     for rule in rules:
         REFUSALS.labels(rule).inc()
-    return Answer("refused", {**response, "status": _refusal(new.manifest, errors)})
+    return Answer("refused", {**response, "status": refusal(new.manifest, errors)})
 
 
 def _convert(request: Object, configuration: Configuration) -> Answer:
@@ -105,8 +111,15 @@ def _convert(request: Object, configuration: Configuration) -> Answer:
     if target not in _API_VERSIONS or not isinstance(objects, list):
         raise BadReviewError(f"expected objects, and a desiredAPIVersion of {KIND}")
     version = target.removeprefix(f"{GROUP}/")
-    results = [served(_job(obj), version, configuration) for obj in objects]
+    jobs = list(map(_job, objects))
+    if version == STORED.version and any(map(is_incomplete, jobs)):  # Even a status write.
+        return Answer("refused", _not_converted(f"{INCOMPLETE}; {WAY_OUT}"))
+    results = [served(job, version, configuration) for job in jobs]
     return Answer("converted", {"result": {"status": "Success"}, "convertedObjects": results})
+
+
+def _not_converted(cause: str) -> Object:
+    return {"result": {"status": "Failure", "message": cause}}
 
 
 def _writes_a_job(request: Object) -> bool:
@@ -136,31 +149,22 @@ def _job(obj: Json) -> Object:
     return job
 
 
-def _refusal(manifest: Object, errors: Sequence[Finding]) -> Object:
-    """kubectl prints only the causes, and most other clients only the message."""
-    shown = errors[:_MOST_FINDINGS]
-    causes = [{"field": _place(error), "message": printable(str(error))} for error in shown]
-    name = value_at(manifest, ("metadata", "name"), "")
-    return {
-        "code": HTTPStatus.UNPROCESSABLE_ENTITY.value,
-        "reason": "Invalid",
-        "message": " | ".join(map(_worded, shown)),
-        "details": {"group": GROUP, "kind": KIND, "name": name, "causes": causes},
-    }
-
-
-def _warnings(findings: Iterable[Finding]) -> list[str]:
-    warnings = (finding for finding in findings if finding.severity is Severity.WARNING)
-    return list(dict.fromkeys(map(_worded, warnings)))[:_MOST_FINDINGS]
-
-
-def _worded(finding: Finding) -> str:
-    """Lint's words on one line: the API server drops a warning that has a control character."""
-    return f"{_place(finding)}: {printable(str(finding))}"
-
-
-def _place(finding: Finding) -> str:
-    return printable(format_path(finding.path)) or "spec"
+def _applied_fields(request: Object) -> Object | None:
+    """Return the fields that the writer states, if it does so by server-side apply."""
+    writer = (
+        value_at(request, ("options", "fieldManager")),
+        "Apply",
+        request["object"]["apiVersion"],
+    )
+    entries = value_at(request, ("object", "metadata", "managedFields"))
+    for entry in entries if isinstance(entries, list) else ():
+        if (
+            tuple(value_at(entry, (key,)) for key in ("manager", "operation", "apiVersion"))
+            == writer
+        ):
+            fields: Object = entry.get("fieldsV1") or {}
+            return fields
+    return None
 
 
 def _admission(answer: Callable[[Object, Configuration], Answer]) -> Webhook:
@@ -174,11 +178,6 @@ def _admission(answer: Callable[[Object, Configuration], Answer]) -> Webhook:
 WEBHOOKS = {
     "mutate": _admission(_mutate),
     "validate": _admission(_validate),
-    "convert": Webhook(
-        "apiextensions.k8s.io/v1",
-        "ConversionReview",
-        _convert,
-        lambda cause: {"result": {"status": "Failure", "message": cause}},
-    ),
+    "convert": Webhook("apiextensions.k8s.io/v1", "ConversionReview", _convert, _not_converted),
 }
 """By the path that each is served at."""

@@ -4,7 +4,7 @@ import logging
 
 from mpikit.conversion import Conversion, convert, served_shape, validate
 from mpikit.conversion.header import require_shape
-from mpikit.conversion.leftovers.annotation import ANNOTATION, annotations_fit, without_annotation
+from mpikit.conversion.leftovers.annotation import ANNOTATION, without_annotation
 from mpikit.conversion.plain import with_empty_spec
 from mpikit.model.fields import Object, exists, same, value_at, with_value, without
 from mpikit.model.finding import Severity
@@ -14,15 +14,17 @@ from mpikit.operations.configuration import Configuration
 from mpikit.webhooks.metrics import STAND_INS
 
 STORED = Shape.V2BETA1
+INCOMPLETE = "this version cannot show all of the stored job, so a write would lose the rest"
+WAY_OUT = f"change it as mpijobs.{STORED.version}.kubeflow.org"
 
 _log = logging.getLogger(__name__)
 _AUTHORED = ("name", "generateName", "namespace", "labels", "annotations")
-_INCOMPLETE = '{"incomplete":true,"shapes":{},"version":1}'
-"""In place of leftovers that could not be kept."""
+_MARK = ("metadata", "labels", "mpikit/incomplete")
+"""On a view without its leftovers. A label, as the annotations may have no room left."""
 
 
 def served(obj: Object, version: str, configuration: Configuration) -> Object:
-    """Return `obj` in `version`. Of its metadata, only the leftovers change."""
+    """Return `obj` in `version`. Of its metadata, only the leftovers and the mark change."""
     try:
         conversion = _reversible(without_server_metadata(obj), version, configuration)
         result, is_whole = conversion.manifest, not conversion.lost_leftovers
@@ -35,8 +37,8 @@ def served(obj: Object, version: str, configuration: Configuration) -> Object:
 
     bare: Object = without({**result, "metadata": obj.get("metadata") or {}}, ANNOTATION)
     leftovers = value_at(result, ANNOTATION)
-    if not is_whole and version != STORED.version and _has_room_for_mark(bare):
-        leftovers = _INCOMPLETE
+    if version != STORED.version:
+        bare = without(bare, _MARK) if is_whole else with_value(bare, _MARK, "true")
     return bare if leftovers is None else with_value(bare, ANNOTATION, leftovers)
 
 
@@ -49,8 +51,7 @@ def converted(manifest: Object, version: str, configuration: Configuration) -> C
 
 def is_incomplete(view: Object) -> bool:
     """Tell whether writing back what `served` gave might lose a part of the stored job."""
-    leftovers = value_at(view, ANNOTATION)
-    return not _has_room_for_mark(view) if leftovers is None else bool(leftovers == _INCOMPLETE)
+    return exists(view, _MARK)
 
 
 def without_server_metadata(obj: Object) -> Object:
@@ -78,7 +79,3 @@ def _with_readable_status(manifest: Object, settings: Settings) -> Object:
         if finding.severity is Severity.ERROR and finding.path[:1] == ("status",):
             manifest = without(manifest, finding.path[:2])
     return manifest
-
-
-def _has_room_for_mark(obj: Object) -> bool:
-    return annotations_fit(with_value(obj, ANNOTATION, _INCOMPLETE))

@@ -6,14 +6,16 @@ from mpikit.conversion import Conversion
 from mpikit.model.context import Context
 from mpikit.model.edit import Set
 from mpikit.model.errors import InvalidJobError
-from mpikit.model.fields import FieldPath, Object, overlap, same, value_at, with_value, without
+from mpikit.model.fields import FieldPath, Object, overlap, same, value_at, without
+from mpikit.model.finding import Finding, Severity
 from mpikit.operations.analysis import Analysis
 from mpikit.operations.configuration import Configuration
 from mpikit.resolver.overrides import ANNOTATION_AT as OVERRIDES_AT
 from mpikit.schemas import Checked
 from mpikit.webhooks.serving import STORED, converted
 
-_SUSPEND: FieldPath = ("spec", "runPolicy", "suspend")
+NOT_CONVERTED = "not-converted"
+SUSPEND: FieldPath = ("spec", "runPolicy", "suspend")
 _ASKED: tuple[FieldPath, ...] = (("spec",), OVERRIDES_AT)
 
 
@@ -54,14 +56,34 @@ class Submission(Analysis):
             raise InvalidJobError(*self.checked.findings)  # No default papers over `memory: 8GB`.
         return missing
 
+    @cached_property
+    def is_suspended(self) -> bool:
+        """As its operator reads it: some take the field, and do not act on it."""
+        try:
+            return self.job.run_policy.suspend is True
+        except InvalidJobError:
+            return value_at(self.checked.sound, SUSPEND) is True
+
+    def stops(self, old: "Submission") -> bool:
+        return not old.stored.is_suspended and (self.is_suspended or self.stored.is_suspended)
+
     def asks_nothing_beyond(self, old: "Submission") -> bool:
-        """Tell whether the spec and its overrides stay as they are, or the job is only stopped."""
+        """Tell whether the spec and its overrides stay as they are."""
         if self is old:
             return True
         before, after = old.stored.manifest, self.stored.manifest
-        if value_at(after, _SUSPEND) is True:
-            before = with_value(before, _SUSPEND, True)
-        return all(same(value_at(before, at), value_at(after, at)) for at in _ASKED)
+        is_same = all(same(value_at(before, at), value_at(after, at)) for at in _ASKED)
+        return is_same and not self.obstacles(old)
+
+    def obstacles(self, old: "Submission | None") -> list[Finding]:
+        """Say why the stored job would not be what this write makes of `old`."""
+        notes = self.storing.notes if self.is_converted else ()
+        return [
+            Finding(NOT_CONVERTED, Severity.ERROR, note.message, note.hint, note.path)
+            for note in notes
+            if note.topic == NOT_CONVERTED
+            and not (old and same(old.manifest.get("spec"), self.manifest.get("spec")))
+        ]
 
 
 def with_status_of(source: Object, manifest: Object) -> Object:

@@ -6,32 +6,41 @@ from mpikit.conversion import Grade
 from mpikit.model.errors import InvalidJobError
 from mpikit.model.fields import value_at
 from mpikit.model.finding import Finding, Severity, errors_in
-from mpikit.webhooks.serving import STORED, is_incomplete
-from mpikit.webhooks.submission import Submission
+from mpikit.webhooks.serving import INCOMPLETE, STORED, WAY_OUT, is_incomplete
+from mpikit.webhooks.submission import NOT_CONVERTED, Submission
 
-NOT_CONVERTED = "not-converted"
 NOT_RESOLVED = "not-resolved"
 
 
 def judge(new: Submission, old: Submission | None) -> list[Finding]:
     """Return the errors that refuse a write, and the warnings to pass on."""
     if old and old.is_converted and is_incomplete(old.manifest):
-        message = "this version cannot show all of the stored job, so a write would lose the rest"
-        hint = f"change it as mpijobs.{STORED.version}.kubeflow.org"
-        return [Finding(NOT_CONVERTED, Severity.ERROR, message, hint)]
+        return [Finding(NOT_CONVERTED, Severity.ERROR, INCOMPLETE, WAY_OUT)]
     if old and new.asks_nothing_beyond(old):
         return _breaches_by_metadata(new, old)
+    findings = _in_full(new, old)
+    if old and new.stops(old) and new.stored.is_suspended:
+        return list(map(_until_resumed, errors_in(findings)))
+    return findings
 
+
+def _in_full(new: Submission, old: Submission | None) -> list[Finding]:
     findings = _lint(new)
     if old and old.is_converted and errors_in(findings):
         # kubectl prefers v1, and a job is not at fault for how it looks in another version.
         known = errors_in(old.findings)
         findings = [finding for finding in findings if finding not in known]
     if new.is_converted and not errors_in(findings):
-        findings += _once_stored(new, findings, is_new=old is None)
+        findings += new.obstacles(old) or list(_once_stored(new, findings, is_new=old is None))
     if new.configuration.policy and not errors_in(findings):
         findings += _evasions(new.stored)
     return findings
+
+
+def _until_resumed(error: Finding) -> Finding:
+    """A job that cannot be stopped keeps its GPUs. Resuming is judged in full."""
+    message = f"the job is suspended, but before it resumes: {error.message}"
+    return error._replace(severity=Severity.WARNING, message=message)
 
 
 def _lint(job: Submission) -> list[Finding]:
@@ -57,16 +66,10 @@ def _breaches(stored: Submission) -> Iterator[Finding]:
 
 
 def _once_stored(job: Submission, said: list[Finding], is_new: bool) -> Iterator[Finding]:
-    notes = job.storing.notes
-    if failure := next((note for note in notes if note.topic == NOT_CONVERTED), None):
-        message = f"the job cannot be stored as {STORED}, where {failure.message}"
-        hint = f"run `mpikit convert --to {STORED}` on it to see the place"
-        yield Finding(NOT_CONVERTED, Severity.ERROR, message, hint)
-        return
     for error in errors_in(_lint(job.stored)):
         severity = Severity.ERROR if error.binding else Severity.WARNING  # As lint would have it.
         yield error._replace(severity=severity, message=f"stored as {STORED}, {error.message}")
-    for note in notes if is_new else ():
+    for note in job.storing.notes if is_new else ():
         if note.grade is not Grade.EXACT and not any(each.path == note.path for each in said):
             message = f"stored as {STORED}: {note.message}"
             yield Finding(note.topic, Severity.WARNING, message, note.hint, note.path)
