@@ -6,6 +6,7 @@ import sys
 import pytest
 import yaml
 
+import mpikit as api
 from mpikit.conversion import load_job
 from mpikit.model.errors import InvalidJobError
 from mpikit.model.placeholder import has_placeholder
@@ -201,6 +202,7 @@ def test_a_generated_name_has_a_stand_in():
     ("fields", "complaint"),
     [
         ({"name": ""}, "metadata.name"),
+        ({"name": "${JOB}; y"}, "host names"),
         ({"workers": 2**31 - 1}, "does not fit in a ConfigMap"),
         ({"workers": "${N}"}, "not filled in"),
         ({"runLauncherAsWorker": "${BOTH}"}, "not filled in"),
@@ -210,6 +212,28 @@ def test_a_generated_name_has_a_stand_in():
 def test_objects_that_cannot_be_known_or_stored_are_refused(fields, complaint):
     with pytest.raises(InvalidJobError, match=complaint):
         render(job_of(mpijob(**fields)))
+
+
+@pytest.mark.parametrize("namespace", ["x; y", "x\n", "a.b", "Team", "x" * 64, "${NS}; y", "`id`"])
+def test_a_namespace_that_no_host_name_can_hold_is_refused_wherever_it_is_given(namespace):
+    nameless = {**mpijob(), "metadata": {"name": "demo"}}
+
+    for flags, manifest in (
+        ([], mpijob(namespace=namespace)),
+        (["--namespace", namespace], nameless),
+    ):
+        outcome = mpikit("render", *flags, stdin=json.dumps(manifest))
+        assert (outcome.status, outcome.stdout) == (1, "")
+        assert f"the namespace {namespace!r} cannot be" in outcome.stderr
+        with pytest.raises(api.InvalidJobError, match="the namespace"):
+            api.render(manifest, namespace=namespace)
+
+
+def test_names_may_be_left_to_envsubst():
+    objects = rendered(stdin=json.dumps(mpijob("run-${ID}", "team-${ENV}", workers=1)))
+
+    hostfile = objects["ConfigMap", "run-${ID}-config"]["data"]["hostfile"]
+    assert hostfile == "run-${ID}-worker-0.run-${ID}.team-${ENV}.svc slots=1\n"
 
 
 def test_only_running_the_controller_needs_the_extra():

@@ -6,7 +6,6 @@ The Secret is printed empty, since the controller makes each job's keys itself.
 
 import argparse
 import json
-import re
 
 from mpikit.cli.options import add_job_options, add_policy_options, configuration_from, inputs_from
 from mpikit.cli.output import Status, emit, tell, tell_findings, tell_skipped
@@ -15,6 +14,7 @@ from mpikit.model.finding import Finding, Severity, Skipped, errors_in
 from mpikit.operations.render import render_file
 from mpikit.operations.resolve import ResolvedJob
 from mpikit.pods.blueprint import RenderOptions
+from mpikit.pods.names import is_dns_name
 from mpikit.reporting.escaping import printable
 from mpikit.text.dumping import dump_yaml
 
@@ -22,8 +22,6 @@ EXAMPLE = """
 mpikit render job.yaml
 mpikit render --policy policy.yaml --namespace research --format json job.yaml
 """
-
-_LABEL = r"[a-z0-9]([-a-z0-9]{0,61}[a-z0-9])?"
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -62,7 +60,7 @@ def rendering_from(arguments: argparse.Namespace) -> RenderOptions:
 
 
 def dns_name(text: str) -> str:
-    if not re.fullmatch(rf"{_LABEL}(\.{_LABEL})*", text):
+    if not is_dns_name(text):
         raise argparse.ArgumentTypeError(f"expected a lowercase DNS name, found {text!r}")
     return text
 

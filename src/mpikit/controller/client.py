@@ -125,7 +125,7 @@ class Client:
         API_REQUESTS.labels(method, response.status).inc()
         if response.status < HTTPStatus.MULTIPLE_CHOICES:
             return response
-        error = ApiError(response.status, _message(response.read()))
+        error = ApiError(response.status, _message(response.read()) or str(response.reason))
         with suppress(urllib3.exceptions.InvalidHeader):
             self._pause(method, path, error, urllib3.Retry().get_retry_after(response))
         raise error

@@ -7,9 +7,9 @@ from mpikit.model.errors import InvalidJobError
 from mpikit.model.fields import FieldPath, format_path
 from mpikit.model.finding import Finding, Severity
 from mpikit.model.job import Implementation, Job
-from mpikit.model.placeholder import has_placeholder
+from mpikit.model.placeholder import filled, has_placeholder
 from mpikit.model.sizing import INVALID_SIZING, UNKNOWN_VALUE, allocate, lower
-from mpikit.pods.names import Names
+from mpikit.pods.names import Names, is_dns_label, is_dns_name
 
 _CONFIG_MAP_BYTES = 1024 * 1024
 
@@ -53,6 +53,7 @@ def blueprint_of(job: Job, options: RenderOptions) -> Blueprint:
     allocation = allocate(job)
     workers = allocation.workers if job.worker else 0
     names = Names.of(job.metadata)
+    _refuse_bad_host_names(names)
     blueprint = Blueprint(lower(job), names, workers, allocation.slots_per_worker, options)
 
     last = names.worker(workers)
@@ -74,6 +75,18 @@ def _refuse_placeholders(job: Job) -> None:
             at = job.path_of(field)
             message = f"{format_path(at)} is {value}, which is not filled in yet"
             raise _invalid(UNKNOWN_VALUE, message, "substitute it first, as with envsubst", at)
+
+
+def _refuse_bad_host_names(names: Names) -> None:
+    """They go into the hostfile, and into a script that the launcher runs."""
+    for key, text, is_valid, rule in (
+        ("name", names.job, is_dns_name, INVALID_JOB_NAME),
+        ("namespace", names.namespace, is_dns_label, "invalid-metadata"),
+    ):
+        if not is_valid(filled(str(text), "x")):
+            message = f"the {key} {text!r} cannot be part of the workers' host names"
+            hint = "use at most 63 lower-case letters, digits and '-', with no '-' at either end"
+            raise _invalid(rule, message, hint, ("metadata", key))
 
 
 def _invalid(rule: str, message: str, hint: str, at: FieldPath) -> InvalidJobError:

@@ -1,5 +1,6 @@
 """What a job's objects are called and labelled. Images and dashboards depend on these."""
 
+import re
 from typing import NamedTuple
 
 from mpikit.model.fields import Object
@@ -12,6 +13,16 @@ JOB_NAME_LABEL = "training.kubeflow.org/job-name"
 ROLE_LABEL = "training.kubeflow.org/job-role"
 INDEX_LABEL = "training.kubeflow.org/replica-index"
 OPERATOR_LABELS = {"training.kubeflow.org/operator-name": "mpi-operator"}
+
+_DNS_LABEL = re.compile(r"[a-z0-9]([-a-z0-9]{0,61}[a-z0-9])?")
+
+
+def is_dns_label(text: str) -> bool:
+    return _DNS_LABEL.fullmatch(text) is not None
+
+
+def is_dns_name(text: str) -> bool:
+    return all(map(is_dns_label, text.split(".")))
 
 
 class Names(NamedTuple):
