@@ -8,7 +8,7 @@ import pytest
 from mpikit.model.errors import MpikitError
 from mpikit.model.fields import value_at
 from mpikit.sources import find_files
-from mpikit.sources.building import build_chart, build_kustomization, read_built
+from mpikit.sources.building import Builder, build_chart, build_kustomization
 from tests.support.manifests import JOB, REPLICAS, pointed_at, write_files
 
 pytestmark = pytest.mark.skipif(
@@ -103,12 +103,17 @@ def test_helm_gets_the_users_values(tmp_path):
 
 
 def test_only_outermost_projects_are_rendered_and_other_files_remain():
-    rendered, remaining = read_built(find_files(["."]).files)
+    rendered, remaining = Builder().build(find_files(["."]).files)
     assert [(file.content.name, len(file.sources)) for file in rendered] == [
         ("chart", 2),
         ("prod", 2),
     ]
-    assert remaining == ["chart/Chart.yaml", "loose.yaml"]
+    assert remaining == [
+        "chart/Chart.yaml",
+        "chart/charts/sub/Chart.yaml",
+        "chart/values.yaml",
+        "loose.yaml",
+    ]
 
 
 def test_a_function_in_a_kustomization_is_not_run(tmp_path):

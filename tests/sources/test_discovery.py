@@ -7,6 +7,7 @@ import pytest
 from mpikit.conversion.header import check_header
 from mpikit.model.edit import apply_edits
 from mpikit.model.fields import value_at
+from mpikit.model.placeholder import as_written
 from mpikit.sources import read_file, versions_named
 from tests.support.manifests import (
     JOB,
@@ -35,6 +36,11 @@ def with_replicas(text):
         ("apiVersion", "piVersion", True),
         ("kubeflow.org", "ubeflow.org", True),
         ("kubeflow.org", "kubeflow.io", True),
+        ("kubeflow.org", "kubeflow.ai", True),
+        ("kubeflow.org", "training.kubeflow.org", True),
+        ("kubeflow.org", "batch", True),
+        ("MPIJob", "Job", True),
+        ("MPIJob", "MPI", True),
         ("v2beta1", "V2Beta1", True),
         ("v2beta1", "v2", False),
         ("kubeflow.org/v2beta1", "2", False),
@@ -58,8 +64,19 @@ def test_a_near_miss_is_one_finding_whose_fix_mends_it(tmp_path, right, wrong, s
         ("kubeflow.org", "kubeflow.example.com"),
     ],
 )
-def test_other_kinds_and_groups_are_passed_over(right, other):
+def test_what_only_resembles_a_job_is_skipped(right, other):
     file = read(JOB.replace(right, other))
+    assert (file.sources, file.findings) == ([], [])
+    assert [(each.line, other in each.reason) for each in file.skipped] == [(1, True)]
+
+
+def test_a_job_without_a_header_is_skipped():
+    (skipped,) = read(JOB.partition("MPIJob\n")[2]).skipped
+    assert "add `apiVersion` and `kind`" in skipped.reason
+
+
+def test_another_of_kubeflows_kinds_is_passed_over():
+    file = read(JOB.replace("MPIJob", "TFJob").replace("mpiReplica", "tfReplica"))
     assert (file.sources, file.findings, file.skipped) == ([], [], [])
 
 
@@ -152,7 +169,7 @@ def test_an_embedded_job_has_true_lines_and_its_hosts_placeholders(
         [],
         [],
     )
-    assert value_at(job.manifest, REPLICAS) == placeholder
+    assert as_written(value_at(job.manifest, REPLICAS)) == placeholder
     assert pointed_at(job.locate(REPLICAS)) == (13, placeholder)
 
 
@@ -164,10 +181,10 @@ def test_a_job_in_an_escaped_string_is_located_within_the_line():
 @pytest.mark.parametrize("kind", ["kind: MPIJob", "kind:\\\n          \\ MPIJob"])
 def test_escapes_and_folds_hide_no_job(tmp_path, kind):
     job = f"apiVersion: kubeflow.org/v1alpha1\\n{kind}\\nspec: {{}}"
-    for host, counts in (("ConfigMap", (1, 0)), ("Test", (0, 1))):
+    for host, is_example in (("ConfigMap", False), ("Test", True)):
         (tmp_path / "host.yaml").write_text(f'kind: {host}\ndata:\n  job: "{job}"\n')
         file = read_file(tmp_path / "host.yaml")
-        assert (len(file.sources), len(file.skipped)) == counts
+        assert [each.context.example for each in file.sources] == [is_example]
 
 
 def test_hosts_may_nest_and_keep_their_comments():
@@ -195,10 +212,9 @@ def test_faults_in_an_embedded_text_have_true_lines():
 @pytest.mark.parametrize(
     ("text", "line"),
     [
-        (f"kind: Test\nassert:\n{indented(JOB, 2)}", 2),
-        (argo(f"{JOB}{{{{inputs.parameters.more}}}}\n"), 6),
-        (f"kind: ConfigMap\ndata:\n  a: |\n    cat <<END\n{indented(JOB, 4)}    END\n", 3),
-        (f"kind: ConfigMap\ndata:\n  a: |\n    {{% if a %}}\n{indented(JOB, 4)}", 3),
+        (argo(f"{JOB}{{{{inputs.parameters.more}}}}\n"), 16),
+        (f"kind: ConfigMap\ndata:\n  a: |\n    echo '\n{indented(JOB, 4)}    '\n", 6),
+        (f"kind: ConfigMap\ndata:\n  a: |\n    {{% if a %}}\n{indented(JOB, 4)}", 4),
     ],
 )
 def test_a_job_that_cannot_be_extracted_is_skipped(text, line):

@@ -79,7 +79,7 @@ def test_a_huge_data_file_is_skipped(saved):
 
 def test_a_large_data_file_that_a_hook_names_passes(saved):
     file = read_file(saved('{"ids": [' + "1234, " * 3 * limits.MAX_ENTRIES + "0]}"), named=True)
-    assert (file.findings, file.skipped) == ((), [])
+    assert (file.findings, file.skipped) == ((), ())
 
 
 def test_a_pipe_without_a_writer_does_not_hang(tmp_path):

@@ -10,6 +10,10 @@ from mpikit.sources import Patterns, find_files
 from tests.support.manifests import write_files
 
 
+def found_in(*arguments, **options):
+    return [file for file in find_files(*arguments, **options).files if ".gitignore" not in file]
+
+
 @pytest.fixture
 def tree(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
@@ -20,15 +24,15 @@ def tree(tmp_path, monkeypatch):
     return make
 
 
-def test_a_folder_gives_its_manifests_and_templates_in_order(tree):
-    wanted = [".hidden/a.yaml", "B.YML", "a.json", "a.yaml.j2", "b/Kustomization", "b/c.yaml"]
-    tree(*wanted, "notes.txt", ".git/config.yaml")
-    assert find_files(["."]).files == wanted
+def test_a_folder_gives_all_its_files_in_order(tree):
+    wanted = [".hidden/a.yaml", "B.YML", "a.json", "a.yaml.j2", "b/c.yaml", "notes.txt"]
+    tree(*wanted, ".git/config.yaml")
+    assert found_in(["."]) == wanted
 
 
 def test_a_named_file_is_read_whatever_its_name_and_only_once(tree):
     tree("job.txt", "a/job.yaml", **{".gitignore": "job.txt"})
-    assert find_files(["job.txt", "a", "./a/job.yaml", "a/"]).files == ["a/job.yaml", "job.txt"]
+    assert found_in(["job.txt", "a", "./a/job.yaml", "a/"]) == ["a/job.yaml", "job.txt"]
 
 
 def test_a_missing_path_is_an_error(tree):
@@ -45,7 +49,7 @@ def test_ignore_files_above_and_below_the_folder_apply(tree):
     kept = ["a/b/keep.gen.yaml", "a/b/top.yaml"]
     git("init")
     tree(*kept, "a/top.yaml", "a/local.yaml", "a/b/x.gen.yaml", **ignore_files)
-    assert find_files(["a"]).files == kept
+    assert found_in(["a"]) == kept
 
 
 @pytest.mark.parametrize(
@@ -53,13 +57,14 @@ def test_ignore_files_above_and_below_the_folder_apply(tree):
 )
 def test_excludes_apply_however_a_file_is_reached(tree, paths):
     tree("a/job.yaml", "a/vendor/x.yaml")
-    assert find_files(paths, Patterns(["/a/vendor/"])).files == ["a/job.yaml"]
-    assert find_files(paths, Patterns(["/vendor"]), root="a").files == ["a/job.yaml"]
+    assert found_in(paths, Patterns(["/a/vendor/"])) == ["a/job.yaml"]
+    assert found_in(paths, Patterns(["/vendor"]), root="a") == ["a/job.yaml"]
 
 
 def test_loops_pipes_and_dead_links_do_not_stop_a_search(tree):
     tree("a/job.yaml", "elsewhere/linked.yaml")
     os.mkfifo("a/pipe.yaml")
+    os.mkfifo("a/control")
     links = {"up": "..", "self.yaml": "self.yaml", "again.yaml": "job.yaml"}
     for name, target in {**links, "link.yaml": "../elsewhere/linked.yaml"}.items():
         os.symlink(target, f"a/{name}")
@@ -85,8 +90,8 @@ def ignoring(tree):
 def test_a_tracked_file_is_not_ignored(ignoring):
     git("init")
     git("add", "--force", *TRACKED)
-    assert find_files(["."]).files == TRACKED
-    assert find_files(["."], exclude=Patterns(["out/"])).files == TRACKED[:1]
+    assert found_in(["."]) == TRACKED
+    assert found_in(["."], exclude=Patterns(["out/"])) == TRACKED[:1]
 
 
 def test_a_nested_repository_has_its_own_say_even_in_a_hook(tree, monkeypatch):
@@ -95,12 +100,12 @@ def test_a_nested_repository_has_its_own_say_even_in_a_hook(tree, monkeypatch):
     git("init")
     git("init", "inner")
     monkeypatch.setenv("GIT_DIR", os.path.abspath(".git"))
-    assert find_files(["."]).files == ["b.yaml", "inner/a.yaml"]
+    assert found_in(["."]) == ["b.yaml", "inner/a.yaml"]
 
 
 def test_an_ignored_folder_that_is_named_is_read(ignoring):
     git("init")
-    assert find_files(["out/deep"]).files == ["out/deep/b.yaml", "out/deep/é.yaml"]
+    assert found_in(["out/deep"]) == ["out/deep/b.yaml", "out/deep/é.yaml"]
 
 
 def test_a_worktree_has_its_own_index_and_its_repositorys_excludes(ignoring, tree):
@@ -109,7 +114,7 @@ def test_a_worktree_has_its_own_index_and_its_repositorys_excludes(ignoring, tre
     git("commit", "--no-gpg-sign", "--message=Start")
     git("worktree", "add", "other")
     tree("other/local.yaml", **{".git/info/exclude": "local.yaml"})
-    assert find_files(["other"]).files == [f"other/{file}" for file in TRACKED]
+    assert found_in(["other"]) == [f"other/{file}" for file in TRACKED]
 
 
 def test_where_git_cannot_answer_nothing_is_ignored(tree, monkeypatch):
@@ -117,9 +122,9 @@ def test_where_git_cannot_answer_nothing_is_ignored(tree, monkeypatch):
     tree("a.yaml", **{".gitignore": "a.yaml"})
     with monkeypatch.context() as without_git:
         without_git.setenv("PATH", "")
-        assert find_files(["."]).files == ["a.yaml"]
+        assert found_in(["."]) == ["a.yaml"]
     tree(**{".git/index": "damaged"})
-    assert find_files(["."]).files == ["a.yaml"]
+    assert found_in(["."]) == ["a.yaml"]
 
 
 def with_a_monitor(command):
@@ -141,7 +146,7 @@ def test_a_repositorys_settings_run_no_program(tree, tmp_path, monkeypatch, conf
     tree("a/job.yaml", "a/old.yaml", **{".gitignore": "old.yaml"})
     git("add", ".gitignore")
     configure("touch ran; false")
-    assert find_files(["."]).files == ["a/job.yaml"]
+    assert found_in(["."]) == ["a/job.yaml"]
     assert not (tmp_path / "ran").exists()
     subprocess.run(["git", "ls-files", "--others", "--exclude-standard"], capture_output=True)
     assert (tmp_path / "ran").exists(), "Git on its own does run it"
@@ -181,7 +186,7 @@ def test_the_search_leaves_out_what_git_does(repository, top, nested):
     write_files(repository, {".gitignore": top, "a/.gitignore": nested})
     command = ["git", "ls-files", "--others", "--exclude-per-directory=.gitignore", "*.yaml"]
     listed = subprocess.check_output(command, cwd=repository, text=True).splitlines()
-    found = find_files([str(repository)]).files
+    found = found_in([str(repository)])
     assert [os.path.relpath(file, repository) for file in found] == sorted(listed)
 
 
@@ -193,6 +198,6 @@ def is_plain(line):
 @given(lines=st.lists(LINES.filter(is_plain), max_size=3))
 def test_patterns_cover_what_git_would(repository, lines):
     write_files(repository, {".gitignore": "\n".join(lines), "a/.gitignore": ""})
-    found = find_files([str(repository)]).files
+    found = found_in([str(repository)])
     kept = [file for file in sorted(FILES) if not Patterns(lines).covers(file)]
     assert [os.path.relpath(file, repository) for file in found] == kept

@@ -22,6 +22,7 @@ from mpikit.linting.served import DEFAULT_SERVED
 from mpikit.model import errors, finding
 from mpikit.model.errors import MpikitError
 from mpikit.model.fields import unshared
+from mpikit.model.placeholder import data_as_written
 from mpikit.model.shape import VERSIONS, Shape
 from mpikit.operations import migrate as migrating
 from mpikit.operations.analysis import Analysis
@@ -47,7 +48,7 @@ def load(path: Path) -> list[dict[str, Any]]:
     file = _whole(read_sources(read_text(path)).finished())
     if faults := finding.errors_in(file.findings):
         raise InvalidJobError(*_public(faults))
-    return [unshared(source.manifest) for source in file.sources]
+    return [data_as_written(source.manifest) for source in file.sources]
 
 
 def load_policy(path: Path) -> Policy:
@@ -73,7 +74,7 @@ def lint(
     if not isinstance(source, str | os.PathLike):
         return list(_public(Analysis(plain_manifest(source), configuration).findings))
     content = read_text(source)
-    given = Input(content.name, content.encode(content.text), neighbours=Kustomizations())
+    given = Input(content.name, content.encode(content.text), True, neighbours=Kustomizations())
     return list(_public(check_file(_whole(given.read()), configuration).findings))
 
 

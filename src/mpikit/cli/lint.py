@@ -29,7 +29,7 @@ def run(arguments: argparse.Namespace) -> int:
     configuration = configuration_from(arguments)
     if arguments.write_baseline and not configuration.baseline:
         raise MpikitError("--write-baseline needs a file: add --baseline mpikit-baseline.json")
-    check_arguments(arguments)
+    check_arguments(arguments, configuration.render)
     files, diff = _linted(arguments, configuration)
     tell_findings(remark for file in files for remark in file.remarks)
     if arguments.write_baseline and configuration.baseline:
@@ -48,7 +48,7 @@ def _linted(
 ) -> tuple[list[LintedFile], str]:
     """Return what there is to say of each file, and the patch that `--diff` asks for."""
     inputs = inputs_from(arguments.paths, configuration)
-    if arguments.render:
+    if configuration.render and not wants_fixes(arguments):
         values = HelmValues(arguments.helm_values, arguments.helm_set)
         return lint_built(inputs, configuration, values, map_in_order), ""
     if not wants_fixes(arguments):

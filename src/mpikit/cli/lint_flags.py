@@ -2,7 +2,12 @@
 
 import argparse
 
-from mpikit.cli.options import add_job_options, add_policy_options
+from mpikit.cli.options import (
+    add_job_options,
+    add_policy_options,
+    add_variable_options,
+    refuse_variables,
+)
 from mpikit.linting.served import DEFAULT_SERVED
 from mpikit.linting.suppression import split_names
 from mpikit.model.errors import MpikitError
@@ -24,16 +29,19 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     _add_rule_options(parser.add_argument_group("rules"))
     _add_fix_options(parser.add_argument_group("fixes"))
     _add_render_options(parser.add_argument_group("charts and kustomizations"))
+    add_variable_options(parser)
     add_policy_options(parser)
     add_job_options(parser)
 
 
-def check_arguments(arguments: argparse.Namespace) -> None:
+def check_arguments(arguments: argparse.Namespace, renders: bool) -> None:
     """Refuse flags that contradict each other, before any work is done."""
-    if (arguments.helm_values or arguments.helm_set) and not arguments.render:
+    if (arguments.helm_values or arguments.helm_set) and not renders:
         raise MpikitError("values are for rendering charts: add --render")
     if wants_fixes(arguments) and arguments.render:
         raise MpikitError("rendered manifests cannot be fixed: run --fix without --render")
+    if wants_fixes(arguments):
+        refuse_variables(arguments, "--fix")
     if arguments.diff and (arguments.output or arguments.write_baseline):
         raise MpikitError("--diff writes nothing: drop --output and --write-baseline")
     if wants_fixes(arguments) and not arguments.diff and "-" in arguments.paths:
@@ -112,7 +120,9 @@ def _add_fix_options(group: argparse._ArgumentGroup) -> None:
 
 def _add_render_options(group: argparse._ArgumentGroup) -> None:
     group.add_argument(
-        "--render", action="store_true", help="run helm and kustomize, and check what they print"
+        "--render",
+        action=argparse.BooleanOptionalAction,
+        help="run helm and kustomize, and check what they print",
     )
     for flag, metavar, about in (
         ("--helm-values", "FILE", "values for charts; may be repeated"),

@@ -51,6 +51,24 @@ def add_policy_options(parser: argparse.ArgumentParser) -> None:
     group.add_argument("--namespace", metavar="NS", help="the namespace of jobs that name none")
 
 
+def add_variable_options(parser: argparse.ArgumentParser) -> None:
+    group = parser.add_argument_group("variables")
+    for flag, dest, metavar, about in (
+        ("--env-file", "env_files", "FILE", "values for ${VAR}, as NAME=VALUE lines"),
+        ("--var", "variables", "NAME=VALUE", "one value for ${VAR}"),
+    ):
+        about += "; may be repeated"
+        group.add_argument(
+            flag, dest=dest, action="append", default=[], metavar=metavar, help=about
+        )
+
+
+def refuse_variables(arguments: argparse.Namespace, writing_flag: str) -> None:
+    if arguments.env_files or arguments.variables:
+        advice = "drop --env-file and --var"
+        raise MpikitError(f"{writing_flag} would put the variables' values in the files: {advice}")
+
+
 def add_target_option(parser: argparse.ArgumentParser, *, required: bool = True) -> None:
     """Add `--to SHAPE`; `Shape(arguments.to)` is the target."""
     parser.add_argument(
@@ -79,7 +97,11 @@ def configuration_from(arguments: argparse.Namespace) -> Configuration:
 def inputs_from(paths: Sequence[str], configuration: Configuration) -> list[Input]:
     """Return stdin if `paths` has a `-`, then the files that the other paths hold."""
     files = find_inputs([path for path in paths if path != "-"], configuration)
-    return [Input(STDIN, piped_bytes()), *files] if "-" in paths else files
+    return (
+        [Input(STDIN, piped_bytes(), blanks=configuration.blanks), *files]
+        if "-" in paths
+        else files
+    )
 
 
 def piped_bytes() -> bytes:

@@ -10,7 +10,14 @@ from collections.abc import Iterable, Iterator
 from functools import partial
 from typing import NamedTuple
 
-from mpikit.cli.options import add_job_options, add_policy_options, configuration_from, inputs_from
+from mpikit.cli.options import (
+    add_job_options,
+    add_policy_options,
+    add_variable_options,
+    configuration_from,
+    inputs_from,
+    refuse_variables,
+)
 from mpikit.cli.output import Status, emit, tell, tell_findings, tell_skipped
 from mpikit.cli.parallel import map_in_order
 from mpikit.model.errors import MpikitError
@@ -58,6 +65,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         action="store_true",
         help="with --write: lay a document out anew if it cannot be edited in place",
     )
+    add_variable_options(parser)
     add_policy_options(parser)
     add_job_options(parser)
 
@@ -74,6 +82,8 @@ def run(arguments: argparse.Namespace) -> int:
         raise MpikitError(
             "--write cannot change stdin; --format yaml prints the resolved manifests"
         )
+    if arguments.write:
+        refuse_variables(arguments, "--write")
     if arguments.reformat and not arguments.write:
         raise MpikitError("--reformat has no effect without --write")
     configuration = configuration_from(arguments)._replace(overrides=arguments.set)

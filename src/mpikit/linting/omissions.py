@@ -1,8 +1,8 @@
-"""Errors about what a job leaves out, which another file of a kustomization may supply."""
+"""Errors that a job's surroundings put in doubt: an overlay may add to it, or it is an example."""
 
 from collections.abc import Sequence
 
-from mpikit.model.context import Part
+from mpikit.model.context import Context, Part
 from mpikit.model.fields import Object, exists
 from mpikit.model.finding import Finding, Severity
 from mpikit.model.shape import display_name
@@ -13,18 +13,31 @@ _SUPPLIED = frozenset(
 _MARK_AS_PARTIAL = "list the file under `partial:` in .mpikit.yaml"
 
 
-def weigh_omissions(findings: list[Finding], manifest: Object, part: Part) -> list[Finding]:
-    """Judge what a job leaves out by how likely it is that another file supplies it."""
-    if part in (Part.WHOLE, Part.PATCH):
+def weigh(findings: list[Finding], manifest: Object, context: Context) -> list[Finding]:
+    """Judge what a job leaves out by how likely it is that something else supplies it."""
+    if context.example:
+        return [_in_an_example(finding, manifest) for finding in findings]
+    if context.part is Part.WHOLE or context.is_patch:
         return findings
     omissions: list[Finding] = []
     others: list[Finding] = []
     for finding in findings:
-        is_omission = finding.severity is Severity.ERROR and (
-            _lacks_field(manifest, finding) or _lacks_volumes(manifest, finding)
-        )
-        (omissions if is_omission else others).append(finding)
-    return others + _explained(omissions, manifest, part) if omissions else findings
+        (omissions if _is_omission(finding, manifest) else others).append(finding)
+    return others + _explained(omissions, manifest, context.part) if omissions else findings
+
+
+def _in_an_example(finding: Finding, manifest: Object) -> Finding:
+    """An example shows what its author is talking about, and often no more."""
+    if finding.severity is not Severity.ERROR:
+        return finding
+    severity = Severity.HINT if _is_omission(finding, manifest) else Severity.WARNING
+    return finding._replace(severity=severity)
+
+
+def _is_omission(finding: Finding, manifest: Object) -> bool:
+    return finding.severity is Severity.ERROR and (
+        _lacks_field(manifest, finding) or _lacks_volumes(manifest, finding)
+    )
 
 
 def _lacks_field(manifest: Object, finding: Finding) -> bool:
@@ -43,13 +56,18 @@ def _explained(omissions: Sequence[Finding], manifest: Object, part: Part) -> li
         more = f" (the first of {len(omissions)} omissions)" if others else ""
         hint = f"if this is a patch, {_MARK_AS_PARTIAL}; otherwise {first.hint}"
         return [first._replace(message=first.message + more, hint=hint)]
+    if part is Part.BUILT_FROM_A_CHART:
+        advice = "if it is given at install time, give it with --helm-values or --helm-set too"
+        return _lowered(omissions, Severity.WARNING, advice)
     has_variables = "$(" in display_name(manifest)  # kustomize's `vars`: plainly unfinished.
     if part is Part.BASE or has_variables:
         severity = Severity.HINT if has_variables else Severity.WARNING
         advice = f"if an overlay supplies it, lint with --render, or {_MARK_AS_PARTIAL}"
-        return [
-            each._replace(severity=severity, hint=f"{each.hint}; {advice}") for each in omissions
-        ]
+        return _lowered(omissions, severity, advice)
     if others:
         first = first._replace(hint=f"{first.hint}; if this is a patch, {_MARK_AS_PARTIAL}")
     return [first, *others]
+
+
+def _lowered(findings: Sequence[Finding], severity: Severity, advice: str) -> list[Finding]:
+    return [each._replace(severity=severity, hint=f"{each.hint}; {advice}") for each in findings]

@@ -14,14 +14,18 @@ class Part(Enum):
     NAMED_LIKE_A_PATCH = auto()
     BASE = auto()
     """A kustomization lists it as a resource, and an overlay may add to it."""
+    BUILT_FROM_A_CHART = auto()
+    """Values that are given at install time may add to it."""
     PATCH = auto()
     """It may leave out anything."""
+    FRAGMENT = auto()
+    """Its text is abridged, or goes on elsewhere. So it too may leave out anything."""
 
 
 class Context(NamedTuple):
     part: Part = Part.WHOLE
     host: str = ""
-    """What holds the job, such as `Workflow`, unless that is a plain file or a list."""
+    """What holds the job, such as `Workflow` or `script`, unless that is a plain file or a list."""
     live: bool = False
     """Whether it is in a cluster, where `${VAR}` is just text and no longer a placeholder."""
     example: bool = False
@@ -29,4 +33,4 @@ class Context(NamedTuple):
 
     @property
     def is_patch(self) -> bool:
-        return self.part is Part.PATCH
+        return self.part in (Part.PATCH, Part.FRAGMENT)

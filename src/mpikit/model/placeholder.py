@@ -56,3 +56,12 @@ def as_written(text: str) -> str:
     if "⟦" not in text:
         return text
     return re.sub(_HOLE_CUT_SHORT, lambda found: found[1].translate(_SHOW), text)
+
+
+def data_as_written(data: Json) -> Json:
+    """Return a copy of `data` without holes, for whoever reads it next."""
+    if isinstance(data, dict):
+        return {data_as_written(key): data_as_written(item) for key, item in data.items()}
+    if isinstance(data, list):
+        return list(map(data_as_written, data))
+    return as_written(data) if isinstance(data, str) else data

@@ -8,7 +8,7 @@ from mpikit.conversion import read_job, validate
 from mpikit.conversion.names import INVALID_JOB_NAME
 from mpikit.conversion.reading import refuse_impossible_size
 from mpikit.linting.engine import run_rules, well_founded, without_copies
-from mpikit.linting.omissions import weigh_omissions
+from mpikit.linting.omissions import weigh
 from mpikit.linting.served import check_served
 from mpikit.linting.suppression import apply_annotation
 from mpikit.linting.unknowns import UNCHECKED, Doubts, find_unknowns, report_unknowns
@@ -81,7 +81,7 @@ class Analysis:
     def findings(self) -> list[Finding]:
         """All that is wrong, less what the job's own annotation silences."""
         if self.shape is None:
-            return self.checked.findings
+            return weigh(self.checked.findings, self.manifest, self.context)
         manifest, configuration, context = self.manifest, self.configuration, self.context
         findings = list(map(self._held_to_policy, self.checked.findings))
         findings += check_served(self.shape, configuration.served, can_move=not context.is_patch)
@@ -91,7 +91,7 @@ class Analysis:
         for schema in configuration.schemas:
             findings += schema.check(manifest, context.is_patch, not context.live)
         findings = apply_annotation(manifest, findings, MANUALS)
-        return weigh_omissions(findings, manifest, context.part)
+        return weigh(findings, manifest, context)
 
     def resolved(self) -> Resolution:
         """Return the resolution, or raise `InvalidJobError`: invalid, unfinished or rejected."""

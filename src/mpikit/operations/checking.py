@@ -6,7 +6,7 @@ from typing import NamedTuple, TypeAlias
 
 from mpikit.linting.suppression import MARKER, Directive, read_comment
 from mpikit.linting.unknowns import IN_A_TEMPLATE, count_holes, why_partly
-from mpikit.model.context import Context
+from mpikit.model.context import Context, Part
 from mpikit.model.fields import Object
 from mpikit.model.finding import Finding
 from mpikit.model.placeholder import as_written
@@ -82,9 +82,7 @@ def _findings_of(configuration: Configuration, job: tuple[Object, Context]) -> l
 
 def _located(finding: Finding, source: Source) -> Finding:
     located = with_written_text(source.located(finding))
-    return _as_written(
-        located._replace(fix=None) if source.context.host or source.variants else located
-    )
+    return _as_written(located._replace(fix=None) if source.variants else located)
 
 
 def _as_written(finding: Finding) -> Finding:
@@ -97,7 +95,8 @@ def _as_written(finding: Finding) -> Finding:
 def _checked_job(source: Source, findings: Sequence[Finding]) -> CheckedJob:
     start = source.locate(())
     is_patch = source.context.is_patch
-    partly = "a patch is checked only for the fields that it states" if is_patch else ""
+    what = "a fragment" if source.context.part is Part.FRAGMENT else "a patch"
+    partly = f"{what} is checked only for the fields that it states" if is_patch else ""
     job = CheckedJob(start.file, source.name, partly or why_partly(findings), start.span.line)
     if source.variants is None:
         return job

@@ -9,6 +9,8 @@ from mpikit.linting.served import DEFAULT_SERVED
 from mpikit.model.fields import Object
 from mpikit.model.finding import Severity
 from mpikit.model.settings import Settings
+from mpikit.sources.blanks import Blanks
+from mpikit.sources.charts import ChartValues
 
 if TYPE_CHECKING:
     from mpikit.policies import Policy
@@ -45,6 +47,9 @@ class Configuration(NamedTuple):
     exclude: "Patterns | None" = None
     partial: "Patterns | None" = None
     ignore_by_path: Sequence[PathIgnore] = ()
+    blanks: Blanks = Blanks()
+    render: bool = False
+    charts: Sequence[ChartValues] = ()
 
     def settings_for(self, manifest: Object) -> Settings:
         """Fill in what the user has not said from the policy's scopes that match this job."""

@@ -31,6 +31,14 @@ class IgnoreByPath(Section):
     rules: list[RuleName] = Field(description="The rules that are off in those files.")
 
 
+class Chart(Section):
+    path: str = Field(description="The chart's folder. List it again for another set of values.")
+    values: list[str] = Field([], description="Values files, as for helm's --values.")
+    set: list[Annotated[str, Field(pattern="=")]] = Field(
+        [], description="KEY=VALUE settings, as for helm's --set."
+    )
+
+
 class ConfigurationFile(Section):
     """mpikit's settings for a repository. Paths start at this file's folder, and flags win."""
 
@@ -45,6 +53,11 @@ class ConfigurationFile(Section):
     namespace: str | None = Field(None, description="The namespace of jobs that name none.")
     exclude: list[str] = Field([], description="Files that are not read, as in .gitignore.")
     partial: list[str] = Field([], description="Files whose jobs are patches, as in .gitignore.")
+    markers: list[Annotated[str, Field(pattern=r"[^*\s]")]] = Field(
+        [], description="Text that is replaced before a job is submitted; * stands for a word."
+    )
+    render: bool = Field(False, description="Whether lint runs helm and kustomize.")
+    charts: list[Chart] = Field([], description="The values that lint renders charts with.")
     served: list[Literal["v1alpha1", "v1alpha2", "v1", "v2beta1"]] | None = Field(
         None, min_length=1, description="The versions that the cluster serves."
     )

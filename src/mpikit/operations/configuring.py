@@ -13,7 +13,7 @@ from mpikit.model.settings import Settings, V1Operator
 from mpikit.model.shape import VERSIONS
 from mpikit.operations.catalog import MANUALS
 from mpikit.operations.configuration import FILE_NAME, Configuration, PathIgnore
-from mpikit.sources import Patterns
+from mpikit.sources import Blanks, ChartValues, Patterns
 from mpikit.text import read_text
 
 if TYPE_CHECKING:
@@ -37,6 +37,10 @@ class Flags(NamedTuple):
     baseline: str | None = None
     fail_on: str | None = None
     fail_on_skipped: bool = False
+    render: bool | None = None
+    env_files: Sequence[str] = ()
+    variables: Sequence[str] = ()
+    """Each as `NAME=VALUE`."""
 
 
 def nearest_configuration(folder: str) -> str | None:
@@ -82,6 +86,14 @@ def load_configuration(file: str | None, flags: Flags) -> Configuration:
             PathIgnore(Patterns(entry["paths"]), tuple(entry["rules"]))
             for entry in stated.get("ignoreByPath", ())
         ],
+        blanks=Blanks(tuple(stated.get("markers", ())), _variables_in(flags)),
+        render=stated.get("render", False) if flags.render is None else flags.render,
+        charts=[
+            ChartValues(
+                beside(each["path"]), [*map(beside, each.get("values", ()))], each.get("set", ())
+            )
+            for each in stated.get("charts", ())
+        ],
     )
 
 
@@ -112,13 +124,21 @@ def _selection(stated: Object, flags: Flags, hints: bool) -> Selection:
     )
 
 
-# These three import pydantic or jsonschema, which a run without such a file does not need.
+# These import libraries that a run without such a file does not need.
 
 
 def _stated_in(file: str) -> Object:
     from mpikit.operations.configuration_file import read_configuration
 
     return read_configuration(file)
+
+
+def _variables_in(flags: Flags) -> dict[str, str]:
+    if not (flags.env_files or flags.variables):
+        return {}
+    from mpikit.operations.variables import read_variables
+
+    return read_variables(flags.env_files, flags.variables)
 
 
 def _policy_in(file: str) -> "Policy":

@@ -8,14 +8,15 @@ from mpikit.conversion import Conversion
 from mpikit.model.edit import Change
 from mpikit.model.errors import InvalidJobError
 from mpikit.model.finding import Finding, errors_in
+from mpikit.model.placeholder import data_as_written
 from mpikit.model.shape import Shape
 from mpikit.operations.checking import analyse
 from mpikit.operations.configuration import Configuration
-from mpikit.operations.inputs import Input
+from mpikit.operations.inputs import STDIN, Input
 from mpikit.operations.migration.jobs import notes_of
 from mpikit.operations.migration.results import Remark
 from mpikit.operations.migration.skips import can_edit, left_alone, skipped_parts
-from mpikit.sources import Source, SourceFile, document_changes
+from mpikit.sources import Source, SourceFile, document_changes, rewrite_sources
 from mpikit.text import read_documents, read_text
 from mpikit.text.dumping import dump_yaml
 from mpikit.text.editing import rewrite
@@ -54,20 +55,25 @@ def convert_input(
         else:
             notes += notes_of(source, conversion)
             converted.append((source, conversion))
-    if errors_in(file.findings) or not (file.sources or given.named or given.content):
+    if errors_in(file.findings) or not (file.sources or given.named or given.name == STDIN):
         text = ""
     elif as_json:
-        text = "".join(f"{json.dumps(new.manifest)}\n" for _, new in converted if new)
+        text = "".join(
+            f"{json.dumps(data_as_written(new.manifest))}\n" for _, new in converted if new
+        )
     else:
         text = _as_yaml(file, converted)
     return ConvertedFile(text, notes, skipped, findings, len(file.sources))
 
 
 def _as_yaml(file: SourceFile, converted: Sequence[tuple[Source, Conversion | None]]) -> str:
-    changes = document_changes(
-        file,
-        [(old, Change(new.manifest, new.moves) if new else Change(None)) for old, new in converted],
-    )
+    by_job = [
+        (old, Change(new.manifest, new.moves) if new else Change(None)) for old, new in converted
+    ]
+    if file.cut:  # It has no documents, so a job that was refused cannot be left out.
+        is_whole = all(new for _, new in converted)
+        return rewrite_sources(file, by_job, reformat=True) if is_whole else ""
+    changes = document_changes(file, by_job, reformat=True)
     dropped = {index for index, change in changes.items() if change.data is None}
     if not file.documents or len(dropped) == len(file.documents):
         return ""

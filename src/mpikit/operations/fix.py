@@ -17,8 +17,7 @@ from mpikit.operations.configuration import Configuration
 from mpikit.operations.inputs import Input, Mapper
 from mpikit.operations.lint import LintedFile, selected, summarize
 from mpikit.operations.migration.jobs import migrate_job
-from mpikit.sources import SourceFile, read_sources
-from mpikit.text.editing import rewrite
+from mpikit.sources import Source, SourceFile, read_again, rewrite_sources
 from mpikit.text.errors import EditError
 from mpikit.text.writing import Destination, FileEdit
 
@@ -95,7 +94,7 @@ def _settle(
     remarks: dict[tuple[object, ...], Finding] = {}
     for _ in range(_MOST_ROUNDS):
         file = state.checked.file
-        changes: dict[int, Change] = {}
+        changes: list[tuple[Source, Change]] = []
         for (source, findings, _), analysis in zip(
             state.checked.verdicts, state.analyses, strict=True
         ):
@@ -104,18 +103,12 @@ def _settle(
             for remark in map(source.located, repair.remarks):
                 remarks[remark.job, remark.path, remark.message] = remark
             if repair.change:
-                so_far = changes.get(source.document) or Change(
-                    file.documents[source.document].data
-                )
-                change = repair.change.within(so_far.data, source.prefix)
-                changes[source.document] = Change(change.data, so_far.moves + change.moves)
+                changes.append((source, repair.change))
                 fixed += repair.fixed
         if not changes:
             _require_no_harm(original.checked, state.checked)
             return state.checked, fixed, list(remarks.values())
-        text = rewrite(file.content, changes, documents=file.documents)
-        rewritten = read_sources(file.content._replace(text=text)).as_part(file.part)
-        state = _state(rewritten, configuration)
+        state = _state(read_again(file, rewrite_sources(file, changes)), configuration)
     raise EditError(file.content.name, "its fixes undo each other", "fix it by hand")
 
 

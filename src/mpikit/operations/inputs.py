@@ -7,7 +7,9 @@ from typing import Any, NamedTuple, TypeAlias
 from mpikit.model.context import Part
 from mpikit.model.finding import Skipped
 from mpikit.operations.configuration import Configuration
-from mpikit.sources import Kustomizations, SourceFile, find_files, read_file, read_sources
+from mpikit.sources import Blanks, Kustomizations, SourceFile, find_files, read_file, read_sources
+from mpikit.sources.files import is_of_interest, load, read_data
+from mpikit.sources.forms import Form, form_of_file
 from mpikit.text import TextFile, UnreadableError, decode_text
 
 STDIN = "<stdin>"
@@ -21,7 +23,7 @@ class Input(NamedTuple):
 
     name: str
     content: bytes | None = None
-    """Given for what is not on disk, or not as it is there."""
+    """Its bytes, if they have been loaded, or are not those on disk."""
     named: bool = False
     """Whether the user named it, rather than a folder that holds it."""
     partial: bool = False
@@ -30,6 +32,7 @@ class Input(NamedTuple):
     """None for what stands in no folder."""
     skipped: Skipped | None = None
     """Why it is not read, for the likes of a dead link."""
+    blanks: Blanks = Blanks()
 
     @property
     def part(self) -> Part:
@@ -37,21 +40,51 @@ class Input(NamedTuple):
             return Part.PATCH
         return self.neighbours.part_of(self.name) if self.neighbours else Part.WHOLE
 
+    @property
+    def surroundings(self) -> tuple[Part, Blanks]:
+        """All that `read` rests on, beside `name`, `content` and `named`."""
+        return self.part, self.blanks
+
+    @property
+    def is_of_interest(self) -> bool:
+        """If not, `read` has nothing to say. Only a loaded file can be told so."""
+        if self.content is None or self.name == STDIN:
+            return True
+        return is_of_interest(self.name, self.content, self.named)
+
+    def loaded(self) -> "Input":
+        """Return it with its bytes; as it is, if they cannot be read."""
+        if self.skipped or self.content is not None:
+            return self
+        try:
+            return self._replace(content=load(self.name))
+        except UnreadableError:
+            return self
+
     def read(self) -> SourceFile:
         if self.skipped:
             return SourceFile(TextFile(self.name, ""), skipped=[self.skipped])
         if self.content is None:
-            file = read_file(self.name, self.named)
+            file = read_file(self.name, self.named, self.blanks)
+        elif self.name == STDIN:
+            file = _read_piped(self.content, self.blanks)
         else:
-            try:
-                file = read_sources(decode_text(self.name, self.content))
-            except UnreadableError as error:
-                return SourceFile(TextFile(self.name, ""), findings=[error.finding])
+            file = read_data(self.name, self.content, self.named, self.blanks)
         return file.as_part(self.part) if file.sources else file
 
 
+def _read_piped(data: bytes, blanks: Blanks) -> SourceFile:
+    """Unless it is a script, it is meant for kubectl, and so any fault in it counts."""
+    try:
+        content = decode_text(STDIN, data)
+    except UnreadableError as error:
+        return SourceFile(TextFile(STDIN, ""), findings=[error.finding])
+    is_script = form_of_file(STDIN, content.text) is Form.SCRIPT
+    return read_sources(content, blanks, Form.SCRIPT if is_script else Form.MANIFESTS)
+
+
 def find_inputs(paths: Sequence[str], configuration: Configuration) -> list[Input]:
-    """Return the named files, and those in the named folders that may hold a job."""
+    """Return the named files, and those in the named folders."""
     found = find_files(paths, configuration.exclude, configuration.root)
     named, neighbours = set(paths), Kustomizations()
     inputs = [
@@ -61,6 +94,7 @@ def find_inputs(paths: Sequence[str], configuration: Configuration) -> list[Inpu
             file in named,
             configuration.matches(file, configuration.partial),
             neighbours,
+            blanks=configuration.blanks,
         )
         for file in found.files
     ]

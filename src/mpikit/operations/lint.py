@@ -44,10 +44,12 @@ def lint_built(
     inputs: Sequence[Input], configuration: Configuration, values: HelmValues, mapper: Mapper = map
 ) -> list[LintedFile]:
     """Lint what the charts and kustomizations produce, and the inputs that are part of none."""
-    from mpikit.sources.building import read_built
+    from mpikit.sources.building import Builder
 
-    names = [each.name for each in inputs if each.content is None]
-    files, remaining = read_built(names, *values, configuration.settings.namespace or "")
+    names = [each.name for each in inputs if each.name != STDIN]
+    namespace = configuration.settings.namespace or ""
+    builder = Builder(configuration.charts, *values, namespace, configuration.blanks)
+    files, remaining = builder.build(names)
     covered = set(names) - set(remaining)
     others = [each for each in inputs if each.name not in covered]
     built = [lint_file(file, configuration, mapper) for file in files]

@@ -10,6 +10,7 @@ from mpikit.model.errors import InvalidJobError
 from mpikit.model.fields import FieldPath, Object
 from mpikit.model.finding import Finding, Severity, Skipped, errors_in
 from mpikit.model.job import Job, Role, RoleName
+from mpikit.model.placeholder import data_as_written
 from mpikit.operations.analysis import Analysis
 from mpikit.operations.checking import analyse
 from mpikit.operations.configuration import Configuration
@@ -20,6 +21,7 @@ from mpikit.text import read_documents
 from mpikit.text.errors import EditError
 from mpikit.text.writing import FileEdit
 
+_FAULTY_EXAMPLE = "an example that does not resolve as it stands; `mpikit lint` says why"
 _ONLY_A_PATCH = "a patch is only part of a job; pipe in the output of `kustomize build`"
 
 
@@ -83,15 +85,15 @@ class ResolvedFile(NamedTuple):
         """Return each job as a document. One that is a YAML document already keeps its comments."""
         from mpikit.text.dumping import dump_yaml
 
-        own = [job for job in self.jobs if not job.source.prefix and not job.source.context.host]
+        own = [job for job in self.jobs if not (job.source.prefix or job.source.inner)]
         try:
             edited = self.file.content._replace(text=self._rewritten(own, reformat=False))
         except EditError:
-            return [dump_yaml(job.manifest) for job in self.jobs]
+            return [dump_yaml(data_as_written(job.manifest)) for job in self.jobs]
         documents = read_documents(edited).documents if own else []
         texts = {job.source.document: documents[job.source.document].text for job in own}
         return [
-            _as_document(texts.get(job.source.document)) or dump_yaml(job.manifest)
+            _as_document(texts.get(job.source.document)) or dump_yaml(data_as_written(job.manifest))
             for job in self.jobs
         ]
 
@@ -119,6 +121,9 @@ def resolve_file(
         try:
             resolution = resolve_job(analysis, purpose)
         except InvalidJobError as error:
+            if source.context.example:  # It may be wrong on purpose.
+                skipped.append(source.skipped(_FAULTY_EXAMPLE))
+                continue
             findings += map(source.located, error.findings)
             refused += 1
             if _is_rejected(analysis):

@@ -4,12 +4,15 @@ import re
 
 from mpikit.conversion.header import key_for
 from mpikit.model.fields import Json, Object, value_at
+from mpikit.model.job import RoleName
 from mpikit.model.placeholder import has_placeholder
 from mpikit.model.shape import GROUP, KIND, shape_of
 from mpikit.model.spelling import closest
 
 _LAYOUT_KEYS = ("mpiReplicaSpecs", "launcherSpec", "workerSpec")
-_OTHER_ENDINGS = ("kubeflow", "kubeflow.com", "kubeflow.io")
+_OUR_GROUP_MISTAKEN = r"(?i)(?:\w+\.)?kubeflow\.\w+|\w+"
+"""No custom resource has a group without a dot, so `batch` is a slip too."""
+_KINDS_CUT_SHORT = ("job", "mpi")
 _NAMES_THE_KIND = r"(?i)kind\W{1,8}mpi[-_ ]?job(?:list)?\b|mpiReplicaSpecs\W?\s*:"
 
 
@@ -44,10 +47,27 @@ def is_job(data: Json) -> bool:
     if not isinstance(kind, str) or not kind or not kind.isascii() or has_placeholder(kind):
         return has_layout and _is_our_group(api_version)
     if not closest(kind[:20], [KIND]):
-        return False
+        return kind.lower() in _KINDS_CUT_SHORT and has_layout and _is_our_group(api_version)
     if not isinstance(api_version, str) or "/" not in api_version:  # It names no other group.
         return "spec" in data or "metadata" in data
     return _is_our_group(api_version) or has_placeholder(api_version.partition("/")[0])
+
+
+def resembles_job(data: Object) -> bool:
+    """Tell whether a mapping has an MPIJob's kind and a spec, or its roles, whatever its header."""
+    if data.get("kind") == KIND and isinstance(data.get("spec"), dict):
+        return True
+    lists = (data.get("mpiReplicaSpecs"), value_at(data, ("spec", "mpiReplicaSpecs")))
+    return any(isinstance(roles, dict) and roles.keys() & set(RoleName) for roles in lists)
+
+
+def why_no_job(data: Object) -> str:
+    """Say why what `resembles_job` is not checked."""
+    api_version, kind = data.get("apiVersion"), data.get("kind")
+    if not (api_version and kind):
+        return "part of an MPIJob, which names no version; add `apiVersion` and `kind` to check it"
+    what = f"{str(kind)[:60]} of {str(api_version)[:100]}"
+    return f"{what}, not Kubeflow's MPIJob; mend its header, or else exclude the file"
 
 
 def has_unknown_header(job: Object) -> bool:
@@ -58,7 +78,7 @@ def _is_our_group(api_version: Json) -> bool:
     if not isinstance(api_version, str):
         return False
     group = api_version[:100].partition("/")[0]
-    return group.lower() in _OTHER_ENDINGS or closest(group, [GROUP]) is not None
+    return bool(re.fullmatch(_OUR_GROUP_MISTAKEN, group) or closest(group, [GROUP]))
 
 
 def list_items(data: Json) -> list[Json] | None:

@@ -6,23 +6,9 @@ from typing import NamedTuple
 
 from mpikit.model.errors import MpikitError
 from mpikit.model.finding import Skipped
+from mpikit.sources.forms import is_named_like_manifests
 from mpikit.sources.ignoring import Patterns, ignored_by_git, is_in_repository
 
-_TEMPLATE_ENDINGS = (
-    ".gotmpl",
-    ".j2",
-    ".jinja",
-    ".jinja2",
-    ".template",
-    "-template",
-    ".tmpl",
-    ".tpl",
-)
-_ENDINGS = (
-    *(base + ending for base in (".yaml", ".yml") for ending in ("", *_TEMPLATE_ENDINGS)),
-    ".json",
-    "kustomization",
-)
 _DEAD_LINK = "a link that leads to no file"
 
 
@@ -33,7 +19,7 @@ class Found(NamedTuple):
 
 
 def find_files(paths: Sequence[str], exclude: Patterns | None = None, root: str = ".") -> Found:
-    """Return the named files, and the YAML and JSON files in the named folders, sorted.
+    """Return the named files, and all the files in the named folders, sorted.
 
     Inside a folder, what Git ignores is left out, and links to folders are not followed.
     `exclude` starts at `root`, and applies to named files too.
@@ -81,8 +67,6 @@ class _Search:
             folder = os.path.join(folder, "")
             for name, entry in entries.items():
                 absolute, is_folder = folder + name, entry.is_dir(follow_symlinks=False)
-                if not (is_folder or name.lower().endswith(_ENDINGS)):
-                    continue
                 if absolute in ignored or self._is_excluded(absolute, is_folder):
                     continue
                 if is_folder:
@@ -110,6 +94,6 @@ class _Search:
             self._files.setdefault(absolute, path)
         elif os.path.isfile(path):
             self._links.append(path)
-        elif not os.path.isdir(path):
+        elif is_named_like_manifests(path) and not os.path.isdir(path):
             what = _DEAD_LINK if entry.is_symlink() else "not an ordinary file"
             self.skipped.append(Skipped(path, f"{what}; remove or exclude it"))

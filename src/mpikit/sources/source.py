@@ -7,6 +7,9 @@ from mpikit.model.context import Context, Part
 from mpikit.model.fields import FieldPath, Object
 from mpikit.model.finding import Finding, Location, Skipped, Span
 from mpikit.model.shape import display_name
+from mpikit.sources.blanks import Blanks
+from mpikit.sources.forms import Form
+from mpikit.sources.passage import Cutter, Passage
 from mpikit.text.document import Comment, Document
 from mpikit.text.file import TextFile
 
@@ -36,6 +39,8 @@ class Source(NamedTuple):
     places_prefix: FieldPath
     variants: "Branching | None" = None
     """For a job in a template, of which this is one variant: the way to the others."""
+    inner: "Inner | None" = None
+    """Given if the job was read from a text of its own: a string, or a passage of the file."""
 
     @property
     def name(self) -> str:
@@ -61,6 +66,14 @@ class Source(NamedTuple):
         return list(map(variants.outward, found))
 
 
+class Inner(NamedTuple):
+    file: "SourceFile"
+    source: Source
+    """The job as it stands in that file."""
+    passage: Passage | None
+    """None for a string, which `document` and `prefix` of the outer source lead to."""
+
+
 class SourceFile(NamedTuple):
     content: TextFile
     """Without text if the file was passed over or is unreadable."""
@@ -70,6 +83,10 @@ class SourceFile(NamedTuple):
     """What is wrong with the text itself, such as broken YAML. All are located."""
     skipped: Sequence[Skipped] = ()
     part: Part = Part.WHOLE
+    cut: Cutter | None = None
+    """Given if the jobs stand in passages of the text. Then there are no documents."""
+    form: Form = Form.MANIFESTS
+    blanks: Blanks = Blanks()
 
     def as_part(self, part: Part) -> "SourceFile":
         """Say what the file is to its neighbours. A host has its own say, unless it is a patch."""

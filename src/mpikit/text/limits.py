@@ -3,6 +3,10 @@
 MAX_FILE_BYTES = 64 * 1024 * 1024
 MAX_FOREIGN_BYTES = 1024 * 1024
 """A named file that mentions no job has its syntax checked up to this size."""
+MAX_HOST_BYTES = 4 * 1024 * 1024
+"""The jobs in a larger script or page are listed as skipped."""
+MAX_HOSTS_DEEP = 4
+"""Texts around a job, as in a here-document in a fence in a ConfigMap."""
 MAX_DELIMITERS = 6_000_000
 """Line ends, commas and opening brackets in a file. Counting them bounds the work up front."""
 MAX_DOCUMENTS = 100_000

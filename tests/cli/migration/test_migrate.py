@@ -130,12 +130,11 @@ def test_only_check_fails_on_a_template_and_only_on_an_old_one(migrate, text):
     assert migrate("--fail-on-skipped").status == 1
 
 
-def test_a_job_inside_another_object_is_listed(migrate, text):
+def test_a_job_inside_another_object_is_checked(migrate, text):
     host = f"{OTHER}data:\n  job.yaml: |\n{indent(V1, '    ')}"
     result = migrate("--check", host=host)
     assert (result.status, text("host")) == (1, host)
-    assert "[embedded-job]" in result.stderr
-    assert "at host.yaml:6" in result.stderr
+    assert "Would migrate 1 job" in result.stderr
 
 
 def test_a_key_given_twice_is_pointed_out(migrate):

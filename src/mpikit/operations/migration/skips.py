@@ -1,8 +1,9 @@
-"""Jobs that are never rewritten: templates, patches, and those inside other objects."""
+"""Jobs that are never rewritten: templates, patches and fragments."""
 
 from bisect import bisect_right
 from collections.abc import Iterator
 
+from mpikit.model.context import Part
 from mpikit.model.finding import Skipped
 from mpikit.model.shape import Shape, display_name, shape_of
 from mpikit.operations.migration.results import MigratedJob, Remark, RemarkKind, State
@@ -11,20 +12,20 @@ from mpikit.text import Document
 
 
 def can_edit(job: Source) -> bool:
-    return not (job.context.is_patch or job.context.host)
+    return not job.context.is_patch
 
 
 def left_alone(job: Source, to: Shape) -> MigratedJob:
-    """Tell of a patch, or of a job inside another object."""
+    """Tell of a patch, or of a fragment."""
     name, shape = display_name(job.manifest), shape_of(job.manifest)
     if shape is to:
         return MigratedJob(State.CURRENT, (), name, shape)
-    if job.context.is_patch:
+    if job.context.part is Part.PATCH:
         topic, message = "patch", f"a patch for {shape or 'another version'}, not a whole job"
         hint = f"write apiVersion: {to.api_version}, and move its fields as its job's have moved"
     else:
-        topic, message = "embedded-job", f"a job inside another object ({job.context.host})"
-        hint = f"pipe it through `mpikit convert --to {to} -`, and paste the result back"
+        topic, message = "embedded-job", f"only part of a job is written in this {job.context.host}"
+        hint = f"edit it by hand; `mpikit convert --to {to}` on a whole job shows what must change"
     file, span, _ = job.locate(("apiVersion",))
     remark = Remark(RemarkKind.MANUAL, topic, message, hint, file, span.line, name)
     return MigratedJob(State.SKIPPED, (remark,), name, shape)

@@ -9,6 +9,7 @@ from functools import cache
 from mpikit.model.errors import MpikitError
 from mpikit.model.fields import Json, exists, value_at, without
 from mpikit.model.finding import Location, Span
+from mpikit.sources.blanks import Blanks
 from mpikit.sources.building.kustomize_trace import Trace
 from mpikit.sources.building.programs import missing, output_of
 from mpikit.sources.kustomizations import (
@@ -18,16 +19,16 @@ from mpikit.sources.kustomizations import (
     kustomizations_under,
     read_patches,
 )
-from mpikit.sources.reading import collect
+from mpikit.sources.nesting import Nest
+from mpikit.sources.reading import read_output
 from mpikit.sources.source import Source, SourceFile
-from mpikit.text.document import Document
 from mpikit.text.file import TextFile
-from mpikit.text.stream import parse_stream, read_stream
+from mpikit.text.stream import read_stream
 
 _ORIGIN_AT = ("metadata", "annotations", "config.kubernetes.io/origin")
 
 
-def build_kustomization(folder: str) -> SourceFile:
+def build_kustomization(folder: str, blanks: Blanks | None = None) -> SourceFile:
     """Run `kustomize build`, or else `kubectl kustomize`. Raises MpikitError if that fails."""
     kustomization = kustomization_in(folder)
     if kustomization is None:
@@ -40,7 +41,8 @@ def build_kustomization(folder: str) -> SourceFile:
             json.dump(content, stream, ensure_ascii=False)
         text = output_of([*_builder(folder), wrapper], folder)
     start = Location(kustomization, Span(1, 1, 1, 1))
-    file = collect(TextFile(folder, text), parse_stream(text, lambda *_: start))
+    file = read_output(TextFile(folder, text), blanks)
+    documents = file.documents or read_stream(file.content).documents
     patches = [
         patch
         for each in kustomizations_under(kustomization)
@@ -49,10 +51,10 @@ def build_kustomization(folder: str) -> SourceFile:
     read = cache(documents_of)
     jobs = []
     for job in file.sources:
-        built = file.documents[job.document].data
+        built = documents[job.document].data
         trace = Trace(built, read(_resource_file(built, folder, way)), patches, start)
-        jobs.append(_traced(job, trace, file.documents[job.document]))
-    return file._replace(sources=jobs)
+        jobs.append(_traced(job, trace))
+    return Nest(file, lambda *_: start).relocated()._replace(sources=jobs)
 
 
 def _builder(folder: str) -> list[str]:
@@ -75,10 +77,9 @@ def _resource_file(built: Json, folder: str, way: str) -> str:
     return os.path.normpath(os.path.join(folder, relative))
 
 
-def _traced(job: Source, trace: Trace, document: Document) -> Source:
+def _traced(job: Source, trace: Trace) -> Source:
+    """A path in a job that a string holds does not exist, and so leads to that string."""
     data = without(job.manifest, _ORIGIN_AT)
     if data is not job.manifest and not data["metadata"]["annotations"]:
         data = without(data, _ORIGIN_AT[:-1])
-    if job.places is document:
-        return job._replace(manifest=data, places=trace)
-    return job._replace(places=trace, places_prefix=job.prefix)  # In a string: point at that.
+    return job._replace(manifest=data, places=trace, places_prefix=job.prefix)

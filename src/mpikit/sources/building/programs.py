@@ -1,4 +1,4 @@
-"""Running a renderer."""
+"""Running Helm or kustomize."""
 
 import os
 import subprocess
@@ -8,6 +8,17 @@ from mpikit.model.errors import MpikitError
 from mpikit.text.file import decode_text
 
 _TIMEOUT_SECONDS = 300
+
+
+class BuildError(MpikitError):
+    """The program ran, and could not build one project. Others may still build."""
+
+    def __init__(self, folder: str, reason: str) -> None:
+        super().__init__(folder, reason)
+        self.folder, self.reason = folder, reason
+
+    def __str__(self) -> str:
+        return f"{self.folder}: {self.reason}"
 
 
 def output_of(command: Sequence[str], folder: str, environment: Mapping[str, str] = {}) -> str:
@@ -23,12 +34,13 @@ def output_of(command: Sequence[str], folder: str, environment: Mapping[str, str
         )
     except subprocess.TimeoutExpired:
         message = f"{program} did not finish within {_TIMEOUT_SECONDS} seconds"
-        raise MpikitError(f"{folder}: {message}") from None
+        raise BuildError(folder, message) from None
     except OSError as error:
         raise MpikitError(f"{folder}: cannot run {program}: {error.strerror}") from None
     if result.returncode:
-        said = result.stderr.decode(errors="replace").strip() or f"exit status {result.returncode}"
-        raise MpikitError(f"{folder}: {program} could not render it: {said}")
+        said = " ".join(result.stderr.decode(errors="replace").split()).removeprefix("Error: ")
+        said = said or f"exit status {result.returncode}"
+        raise BuildError(folder, f"{program} could not render it: {said}")
     return decode_text(folder, result.stdout).normalised()
 
 

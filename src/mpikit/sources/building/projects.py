@@ -1,11 +1,20 @@
-"""Choosing what to render among the files that a search found."""
+"""Choosing what to build among the files that a search found."""
 
 import os
-from collections.abc import Sequence
+from collections.abc import Callable, Iterator, Sequence
+from functools import partial
+from typing import NamedTuple
 
 from mpikit.model.fields import value_at
-from mpikit.sources.building.helm import CHART_FILE, build_chart
+from mpikit.model.finding import Skipped
+from mpikit.sources.blanks import Blanks
+from mpikit.sources.building.helm import build_chart
+from mpikit.sources.building.helm_trace import CHART_FILE
 from mpikit.sources.building.kustomize import build_kustomization
+from mpikit.sources.building.programs import BuildError
+from mpikit.sources.charts import ChartValues
+from mpikit.sources.files import load
+from mpikit.sources.headers import names_job
 from mpikit.sources.kustomizations import (
     documents_of,
     is_component,
@@ -15,40 +24,91 @@ from mpikit.sources.kustomizations import (
     resources_of,
 )
 from mpikit.sources.source import SourceFile
+from mpikit.text.file import TextFile, UnreadableError
+
+_GIVE_VALUES = "give it values with --helm-values, or under `charts:` in .mpikit.yaml"
 
 
-def read_built(
-    files: Sequence[str], values: Sequence[str] = (), sets: Sequence[str] = (), namespace: str = ""
-) -> tuple[list[SourceFile], list[str]]:
-    """Render each outermost chart, and each kustomization that no other one includes.
+class Builder(NamedTuple):
+    """All that goes into a build, beside the project itself."""
 
-    Return the results, and the files that went into none of them. The other arguments are Helm's.
-    """
-    charts = [_folder(file) for file in files if os.path.basename(file) == CHART_FILE]
+    configured: Sequence[ChartValues] = ()
+    values: Sequence[str] = ()
+    sets: Sequence[str] = ()
+    """These two are for every chart, on top of what is configured."""
+    namespace: str = ""
+    blanks: Blanks = Blanks()
+
+    def build(self, files: Sequence[str]) -> tuple[list[SourceFile], list[str]]:
+        """Build each outermost chart that has a job, and each outermost kustomization.
+
+        Return the results, and the files that are left to be read as they stand: a template
+        whose job no set of values turns on is one, and so is all of what does not build.
+        """
+        built = [file for chart in _charts_of(files) for file in self._chart(chart)]
+        covered = {source.locate(()).file for file in built for source in file.sources}
+        for top in _top_kustomizations(files):
+            advice = "its files are checked as they stand"
+            built.append(
+                _or_skipped(partial(build_kustomization, _folder(top), self.blanks), top, advice)
+            )
+            covered.update(_inputs(top) if built[-1].content.text else ())
+        covered = set(map(os.path.realpath, covered))
+        return built, [file for file in files if os.path.realpath(file) not in covered]
+
+    def _chart(self, folder: str) -> Iterator[SourceFile]:
+        real = os.path.realpath(folder)
+        own = [each for each in self.configured if os.path.realpath(each.folder) == real]
+        if not own and (_is_library(folder) or not _may_make_job(folder, self.values)):
+            return
+        for _, values, sets in own or [ChartValues(folder)]:
+            values, sets = [*values, *self.values], [*sets, *self.sets]
+            build = partial(build_chart, folder, values, sets, self.namespace, self.blanks)
+            advice = f"its values were {', '.join(values)}" if values else _GIVE_VALUES
+            yield _or_skipped(build, os.path.normpath(os.path.join(folder, CHART_FILE)), advice)
+
+
+def _or_skipped(build: Callable[[], SourceFile], file: str, advice: str) -> SourceFile:
+    try:
+        return build()
+    except BuildError as error:
+        return SourceFile(TextFile(file, ""), skipped=[Skipped(file, f"{error.reason}; {advice}")])
+
+
+def _charts_of(files: Sequence[str]) -> list[str]:
+    """A hook names only what has changed, so a template or a values file stands for its chart."""
+    folders = set()
+    for file in files:
+        folder, name = os.path.split(os.path.normpath(file))
+        if name == CHART_FILE or name.startswith("values"):
+            folders.add(folder or ".")
+        steps = folder.split(os.sep)
+        above = (steps[:index] for index, step in enumerate(steps) if step == "templates")
+        folders.update(os.sep.join(each) or "." for each in above)
+    charts = sorted(each for each in folders if os.path.isfile(os.path.join(each, CHART_FILE)))
     subcharts = tuple(os.path.join(os.path.abspath(chart), "charts", "") for chart in charts)
-    charts = [chart for chart in charts if not os.path.abspath(chart).startswith(subcharts)]
-    in_charts = tuple(
-        os.path.join(os.path.abspath(chart), part)
-        for chart in charts
-        for part in (f"templates{os.sep}", f"charts{os.sep}", "values.")
-    )
-    others = [file for file in files if not os.path.abspath(file).startswith(in_charts)]
-    tops = _top_kustomizations(others)
-    built = {os.path.realpath(file) for top in tops for file in _inputs(top)}
-    rendered = [
-        *(build_chart(chart, values, sets, namespace) for chart in charts if _installable(chart)),
-        *(build_kustomization(_folder(top)) for top in tops),
-    ]
-    return rendered, [file for file in others if os.path.realpath(file) not in built]
+    return [chart for chart in charts if not os.path.abspath(chart).startswith(subcharts)]
+
+
+def _may_make_job(chart: str, values: Sequence[str]) -> bool:
+    """Values may hold whole objects, and a packed subchart anything."""
+    inside = (os.path.join(top, name) for top, _, names in os.walk(chart) for name in names)
+    for file in filter(os.path.isfile, (*inside, *values)):
+        try:
+            if file.endswith(".tgz") or names_job(load(file).decode(errors="replace")):
+                return True
+        except UnreadableError:
+            return True
+    return False
 
 
 def _folder(file: str) -> str:
     return os.path.dirname(file) or "."
 
 
-def _installable(chart: str) -> bool:
+def _is_library(chart: str) -> bool:
     documents = documents_of(os.path.join(chart, CHART_FILE))
-    return all(value_at(document.data, ("type",)) != "library" for document in documents)
+    return any(value_at(document.data, ("type",)) == "library" for document in documents)
 
 
 def _top_kustomizations(files: Sequence[str]) -> list[str]:
