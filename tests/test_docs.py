@@ -17,7 +17,7 @@ from tests.support.shared import ROOT
 from tests.support.texts import OLD_VERSION, write
 
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
-NEEDS_A_CLUSTER = re.compile(r"\bkubectl\b|\bmpikit (controller|webhook)\b")
+NEEDS_A_CLUSTER = re.compile(r"\bkubectl\b|--live\b|\bmpikit (controller|webhook)\b")
 FLYTE = "task_resources: {defaults: {cpu: 1}, limits: {cpu: 8}}\n"
 
 
@@ -50,6 +50,7 @@ def repository(tmp_path):
     shutil.copytree(ROOT / "examples", tmp_path / "examples")
     shutil.copytree(ROOT / "examples" / "jobs", tmp_path / "jobs")
     shutil.copy(ROOT / "examples" / "policy.yaml", tmp_path)
+    shutil.copy(ROOT / "examples" / "cluster.yaml", tmp_path)
     job = (ROOT / "examples" / "jobs" / "pi.yaml").read_text()
     return write(tmp_path, {"job.yaml": job, "flyte-values.yaml": FLYTE})
 

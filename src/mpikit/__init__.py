@@ -1,4 +1,4 @@
-"""Lint, convert, migrate, resolve and render Kubeflow MPIJob manifests.
+"""Lint, convert, migrate, resolve, render and fit Kubeflow MPIJob manifests.
 
 The names in `__all__` are the whole public API. Every module of the package is private.
 """
@@ -7,10 +7,11 @@ from importlib import import_module
 from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
-    from mpikit.api.functions import convert, lint, load, load_policy, migrate, render, resolve
+    from mpikit.api.functions import convert, fit, lint, load, load_policy, migrate, render, resolve
     from mpikit.api.results import (
         Conversion,
         Finding,
+        Fit,
         InvalidJobError,
         MigratedJob,
         Migration,
@@ -26,6 +27,7 @@ __version__ = "0.1.0"
 __all__ = [
     "Conversion",
     "Finding",
+    "Fit",
     "InvalidJobError",
     "MigratedJob",
     "Migration",
@@ -35,6 +37,7 @@ __all__ = [
     "Policy",
     "ResolvedJob",
     "convert",
+    "fit",
     "lint",
     "load",
     "load_policy",

@@ -1,17 +1,21 @@
-"""Each rule has fixtures: bad.yaml breaks it, good.yaml does not, fixed.yaml is bad.yaml fixed."""
+"""Each rule has fixtures: bad.yaml breaks it, good.yaml does not, fixed.yaml is bad.yaml fixed.
+
+A rule that `fit` raises has a cluster.yaml as well, and nothing to fix.
+"""
 
 import shlex
 import shutil
 
 import pytest
 
+from mpikit.fitting.verdicts import RULES as FIT_RULES
 from mpikit.operations.catalog import MANUALS
 from scripts.rule_reference import reference
 from tests.support.command import mpikit as run
 from tests.support.shared import FIXTURES, ROOT
 
 RULES = FIXTURES / "rules"
-each_rule = pytest.mark.parametrize("rule", sorted(MANUALS))
+each_rule = pytest.mark.parametrize("rule", sorted(set(MANUALS) - {*FIT_RULES.values()}))
 
 
 def lint(folder, *arguments):
@@ -46,6 +50,18 @@ def test_fixing_bad_gives_fixed_and_a_second_run_changes_nothing(rule, tmp_path)
     for _ in range(2):
         lint(folder, "--unsafe-fixes", "--select", rule, "bad.yaml")
         assert (folder / "bad.yaml").read_bytes() == expected
+
+
+@pytest.mark.parametrize("rule", FIT_RULES.values())
+def test_fit_raises_its_rule_for_bad_and_none_for_good(rule, snapshot):
+    def fit(*arguments):
+        return run("fit", "--cluster", "cluster.yaml", *arguments, cwd=RULES / rule)
+
+    (found,) = fit("--format", "json", "bad.yaml").json["findings"]
+    assert (found["rule"], found["severity"]) == (rule, MANUALS[rule].severity)
+    assert found["hint"]
+    assert fit("bad.yaml").stdout == snapshot
+    assert fit("--format", "json", "good.yaml").json["findings"] == []
 
 
 def test_every_folder_of_fixtures_belongs_to_a_rule():

@@ -10,6 +10,7 @@ from mpikit.api.arguments import configured, one_of, plain_manifest
 from mpikit.api.results import (
     Conversion,
     Finding,
+    Fit,
     InvalidJobError,
     MigratedJob,
     Migration,
@@ -169,6 +170,35 @@ def render(
     with _public_errors():
         job = Analysis(plain_manifest(manifest), configuration).resolved().job
         return list(map(unshared, render_job(job, configuration, RenderOptions())))
+
+
+def fit(
+    manifest: dict[str, Any],
+    cluster: Path | Iterable[Path | dict[str, Any]],
+    *,
+    policy: Policy | None = None,
+    namespace: str | None = None,
+    units_per_node: int | None = None,
+    v1_operator: str | None = None,
+) -> Fit:
+    """Say whether the job fits a cluster, given as files for `--cluster` or as its objects."""
+    from mpikit.operations.fit import fit_job
+    from mpikit.operations.snapshots.reading import read_snapshot
+
+    configuration = configured(units_per_node, v1_operator, namespace, policy)
+    with _public_errors():
+        job = Analysis(plain_manifest(manifest), configuration).resolved().job
+        parts = [cluster] if isinstance(cluster, str | os.PathLike | dict) else cluster
+        snapshot = read_snapshot([p if isinstance(p, dict) else os.fspath(p) for p in parts])
+        result = fit_job(job, configuration, snapshot)
+    return Fit(
+        verdict=result.verdict.value,
+        workers=result.workers,
+        placed_workers=result.placed,
+        reasons=tuple(map(str, result.reasons)),
+        suggestions=tuple(result.suggestions),
+        not_checked=tuple(result.not_checked),
+    )
 
 
 def _whole(file: SourceFile) -> SourceFile:

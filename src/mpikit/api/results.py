@@ -58,6 +58,20 @@ class ResolvedJob:
 
 
 @dataclass(frozen=True, kw_only=True)
+class Fit:
+    """Whether a cluster can run a job. The texts are for people, and their wording may change."""
+
+    verdict: Literal["fits", "may-fit", "later", "never", "unknown"]
+    workers: int
+    placed_workers: int | None
+    """How many would be bound to a node now; None if that cannot be told."""
+    reasons: tuple[str, ...]
+    suggestions: tuple[str, ...]
+    """Changes that were each tried, and make the job fit."""
+    not_checked: tuple[str, ...]
+
+
+@dataclass(frozen=True, kw_only=True)
 class MigratedJob:
     file: str
     name: str

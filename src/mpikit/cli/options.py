@@ -4,6 +4,7 @@ import argparse
 import os
 import sys
 from collections.abc import Sequence
+from typing import TYPE_CHECKING
 
 from mpikit.model.errors import MpikitError
 from mpikit.model.settings import Settings, V1Operator
@@ -12,6 +13,9 @@ from mpikit.operations.configuration import FILE_NAME, Configuration
 from mpikit.operations.configuring import Flags, load_configuration, nearest_configuration
 from mpikit.operations.inputs import STDIN, Input, find_inputs
 from mpikit.text.limits import MAX_FILE_BYTES
+
+if TYPE_CHECKING:
+    from mpikit.resolver.overrides import Override
 
 
 def add_job_options(parser: argparse.ArgumentParser) -> None:
@@ -67,6 +71,26 @@ def refuse_variables(arguments: argparse.Namespace, writing_flag: str) -> None:
     if arguments.env_files or arguments.variables:
         advice = "drop --env-file and --var"
         raise MpikitError(f"{writing_flag} would put the variables' values in the files: {advice}")
+
+
+def add_override_option(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument(
+        "--set",
+        action="append",
+        default=[],
+        type=_override,
+        metavar="OVERRIDE",
+        help="supersede a main container's value, as in Worker.limits.memory=64Gi",
+    )
+
+
+def _override(text: str) -> "Override":
+    from mpikit.resolver.overrides import Override, OverrideError
+
+    try:
+        return Override.parse(text)
+    except OverrideError as error:
+        raise argparse.ArgumentTypeError(str(error)) from None
 
 
 def add_target_option(parser: argparse.ArgumentParser, *, required: bool = True) -> None:

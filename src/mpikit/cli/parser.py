@@ -15,6 +15,7 @@ COMMANDS = {
     "convert": "print manifests in another version",
     "migrate": "rewrite manifests to another version, in place",
     "resolve": "show the workers, slots and resources that each job gets",
+    "fit": "say whether each job fits a cluster, and why not",
     "render": "print the objects that the controller would create",
     "rules": "list the rules, or explain one",
     "schema": "print or export the JSON Schemas",

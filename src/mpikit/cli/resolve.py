@@ -12,6 +12,7 @@ from typing import NamedTuple
 
 from mpikit.cli.options import (
     add_job_options,
+    add_override_option,
     add_policy_options,
     add_variable_options,
     configuration_from,
@@ -27,7 +28,6 @@ from mpikit.operations.configuration import Configuration
 from mpikit.operations.inputs import Input
 from mpikit.operations.resolve import Purpose, resolve_file
 from mpikit.reporting.resolution.formats import FORMATS, Page, page_of
-from mpikit.resolver.overrides import Override, OverrideError
 from mpikit.text.errors import EditError
 from mpikit.text.writing import Destination, FileEdit
 
@@ -42,14 +42,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
         "paths", nargs="*", default=["."], metavar="PATH", help="files, folders, or - for stdin"
     )
-    parser.add_argument(
-        "--set",
-        action="append",
-        default=[],
-        type=_override,
-        metavar="OVERRIDE",
-        help="supersede a main container's value, as in Worker.limits.memory=64Gi",
-    )
+    add_override_option(parser)
     parser.add_argument(
         "--explain", action="store_true", help="say where each value came from, and show hints"
     )
@@ -68,13 +61,6 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add_variable_options(parser)
     add_policy_options(parser)
     add_job_options(parser)
-
-
-def _override(text: str) -> Override:
-    try:
-        return Override.parse(text)
-    except OverrideError as error:
-        raise argparse.ArgumentTypeError(str(error)) from None
 
 
 def run(arguments: argparse.Namespace) -> int:

@@ -8,6 +8,7 @@ from mpikit.model.manual import DECLARED, Manual
 _HOMES = (  # The cheapest to import come first.
     "text",
     "conversion",
+    "fitting.verdicts",
     "linting.served",
     "linting.suppression",
     "schemas.values",

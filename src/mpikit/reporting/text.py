@@ -26,7 +26,7 @@ def format_report(report: Report, color: bool = False) -> str:
         *_grouped("Skipped", _skipped(report), color),
         _summary(report, color),
     ]
-    return _inert("\n\n".join(paragraphs)) + "\n"
+    return inert("\n\n".join(paragraphs)) + "\n"
 
 
 def format_finding(finding: Finding, color: bool = False, *, name_job: bool = True) -> str:
@@ -41,7 +41,7 @@ def format_finding(finding: Finding, color: bool = False, *, name_job: bool = Tr
         lines += _source_lines(location, margin, style, color)
     bullet = paint(f"{margin} =", Style.FAINT, color)
     lines += (f"{bullet} {name}: {printable(note)}" for name, note in _notes(finding, name_job))
-    return _inert("\n".join(lines))
+    return inert("\n".join(lines))
 
 
 def _source_lines(location: Location, margin: str, style: Style, color: bool) -> list[str]:
@@ -105,6 +105,6 @@ def _at_line_start(place: str) -> str:
     return printable(f"./{place}" if place.lstrip().startswith("::") else place)
 
 
-def _inert(text: str) -> str:
+def inert(text: str) -> str:
     """GitHub and Azure Pipelines obey these marks anywhere in a line of their logs."""
     return text.replace("##[", "##\\[").replace("##vso[", "##vso\\[")

@@ -1,0 +1,1 @@
+"""Whether a job fits a cluster: from its pods and a snapshot to a verdict. Start at `judging`."""

@@ -1,0 +1,1 @@
+"""The API server's part: what it adds to each pod, and which pods it refuses."""

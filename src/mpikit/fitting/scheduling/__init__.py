@@ -1,0 +1,1 @@
+"""The scheduler's part: which nodes take a pod, and whether all find one in any order."""

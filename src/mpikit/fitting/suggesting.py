@@ -1,0 +1,102 @@
+"""The nearest jobs that would fit. Each is tried like the job itself before it is suggested."""
+
+from collections.abc import Callable, Iterator, Sequence
+from typing import TypeAlias
+
+from msgspec.structs import replace
+
+from mpikit.fitting.amounts import GIBIBYTE, MEBIBYTE, ONE, is_bytes, quantity
+from mpikit.fitting.applicant import Applicant, Member
+from mpikit.fitting.attempting import attempt
+from mpikit.fitting.objects.pods import Resources, Toleration
+from mpikit.fitting.scene import Scene
+from mpikit.fitting.trial import Answer, AskForLess, Reason, Remedy, Tolerate, Unselect
+from mpikit.model.plurals import counted
+
+_MOST_REMEDIES = 6
+
+_Fits: TypeAlias = Callable[[Member], bool]
+
+
+def suggestions(job: Applicant, reasons: Sequence[Reason], scenes: Sequence[Scene]) -> list[str]:
+    """Return the changes that help in the first scene where any does."""
+    remedies = list(dict.fromkeys(remedy for reason in reasons for remedy in reason.remedies))
+    for scene in scenes:
+        when = ", once other work has left" if scene.is_emptied else ""
+        if found := list(_changes(job, remedies[:_MOST_REMEDIES], scene)):
+            return [text + when for text in found]
+    return []
+
+
+def _changes(job: Applicant, remedies: Sequence[Remedy], scene: Scene) -> Iterator[str]:
+    def fits(changed: Member) -> bool:
+        return attempt(job.with_member(changed), scene).answer is Answer.YES
+
+    if worker := job.worker:
+        most = _largest(worker.pods, lambda pods: fits(worker._replace(pods=pods)))
+        if most:
+            yield f"at most {counted(most, 'worker')}"
+    for remedy in remedies:
+        member = job.member(remedy.role)
+        match remedy:
+            case AskForLess(_, resource):
+                yield from _less(member, resource, fits)
+            case Tolerate(_, taint):
+                toleration = Toleration(taint.key, "Equal", taint.value, taint.effect)
+                if fits(member.confined({}, (toleration,))):
+                    yield f"a toleration of {taint} on the {member}"
+            case Unselect(_, label):
+                rest = {k: v for k, v in member.spec.node_selector.items() if k != label}
+                if fits(member._replace(spec=replace(member.spec, node_selector=rest))):
+                    yield f"no nodeSelector on {label} for the {member}"
+
+
+def _less(member: Member, resource: str, fits: _Fits) -> Iterator[str]:
+    containers, index = member.spec.all_containers, member.largest_user(resource)
+    stated = containers[index].resources
+    asked = stated.requests.get(resource) or stated.limits.get(resource)
+    if not asked:
+        return
+    step = _step(resource, asked.millis)
+
+    def lowered(steps: int) -> Member:
+        amount = {resource: quantity(resource, steps * step)}
+        limits = {**stated.limits, **amount} if resource in stated.limits else stated.limits
+        changed = list(containers)
+        changed[index] = replace(
+            changed[index], resources=Resources({**stated.requests, **amount}, limits)
+        )
+        split = len(member.spec.containers)
+        spec = replace(
+            member.spec, containers=tuple(changed[:split]), init_containers=tuple(changed[split:])
+        )
+        return member._replace(spec=spec)
+
+    if most := _largest(-(-asked.millis // step), lambda steps: fits(lowered(steps))):
+        where = (
+            f"the {member}"
+            if len(containers) == 1
+            else f"the {member}'s container {containers[index].name}"
+        )
+        yield f"{resource} {quantity(resource, most * step)} or less for {where}"
+
+
+def _step(resource: str, asked: int) -> int:
+    """Suggest round amounts."""
+    if is_bytes(resource):
+        return GIBIBYTE if asked > 2 * GIBIBYTE or resource == "hugepages-1Gi" else 64 * MEBIBYTE
+    return ONE // 10 if resource == "cpu" and asked <= 2 * ONE else ONE
+
+
+def _largest(refused: int, fits: Callable[[int], bool]) -> int:
+    """Return the largest number below `refused` that fits, or 0."""
+    low, high = 1, refused
+    if high > 1 and fits(high - 1):  # Most jobs only just miss.
+        return high - 1
+    if high <= 2 or not fits(low):
+        return 0
+    high -= 1
+    while high - low > 1:
+        middle = (low + high) // 2
+        low, high = (middle, high) if fits(middle) else (low, middle)
+    return low
