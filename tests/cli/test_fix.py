@@ -1,7 +1,13 @@
 import json
 
+import pytest
 import yaml
 
+from mpikit.operations.configuration import Configuration
+from mpikit.operations.fix import fix_file
+from mpikit.operations.inputs import Input
+from mpikit.operations.lint import lint_file
+from tests.cli.migration.samples import V1
 from tests.support.command import mpikit
 from tests.support.texts import CLEAN, MISPLACED_FIELD, OLD_VERSION, UNQUOTED_NUMBER, changed, write
 
@@ -85,3 +91,47 @@ def test_nothing_is_written_outside_the_paths_given(tmp_path):
     assert (tmp_path / "outside.yaml").read_text() == UNQUOTED_NUMBER
     assert outcome.status == 1
     assert "outside the paths given" in outcome.stderr
+
+
+def test_a_safe_fix_keeps_an_entry_that_a_later_one_overrides(tmp_path):
+    twice = ("            command:", "            command: [first]\n            command:")
+    _, text = fix(tmp_path, UNQUOTED_NUMBER.replace(*twice, 1))
+    assert text == CLEAN.replace(*twice, 1) != CLEAN
+
+
+def test_a_fix_that_would_bring_a_fault_is_neither_offered_nor_made(tmp_path):
+    context = "[mpirun, ./tune]\n            securityContext:\n              fsGroup: 0"
+    job = V1.replace("/v1", "/v1alpha2").replace("[mpirun, tune]", context)
+    said = mpikit("lint", cwd=write(tmp_path, {"job.yaml": job})).stdout
+    assert "but then fsGroup lets the group read" in said
+    assert "--unsafe-fixes repairs 1." in said
+    outcome, text = fix(tmp_path, job, "--unsafe-fixes")
+    assert "# fsGroup: 0" in text
+    assert "ssh-key-too-open" not in outcome.stdout
+    assert "warning[stray-field]" in outcome.stderr
+    assert "warning[ssh-image]" in outcome.stderr
+
+
+@pytest.mark.parametrize(
+    "fault",
+    [
+        ("name: tune", "name: 1tune"),
+        ("      replicas: 4\n", ""),
+        ("image: tune:1", "image: a:1\n            volumeMounts: [{name: a, mountPath: /a}]"),
+    ],
+)
+def test_a_move_that_would_be_refused_is_not_promised(tmp_path, fault):
+    job = V1.replace("/v1", "/v1alpha2").replace(*fault)
+    said = mpikit("lint", "--select=unserved-version", cwd=write(tmp_path, {"job.yaml": job}))
+    assert "repairs" not in said.stdout
+    assert "/v1alpha2" in fix(tmp_path, job, "--unsafe-fixes")[1]
+
+
+def test_one_finding_can_be_fixed_alone():
+    text = f"{UNQUOTED_NUMBER}---\n{UNQUOTED_NUMBER}"
+    file = Input("job.yaml", text.encode()).read()
+    *_, last = (
+        each for each in lint_file(file, Configuration()).findings if each.fix and each.fix.safe
+    )
+    edit = fix_file(file, Configuration(), unsafe=True, only=last).edit
+    assert edit.text == f"{UNQUOTED_NUMBER}---\n{CLEAN}"

@@ -63,7 +63,12 @@ def test_every_surface_finds_the_same(job, tmp_path):
         assert all(f"[{rule}] {message}" in said for rule, message in expected)
 
 
-@pytest.mark.parametrize("worker", [{}, DANGLING_MOUNT], ids=["sound", "dangling mount"])
+UNFINISHED = {"env": [{"name": "SEED", "value": "1"}], "stray": 1}
+
+
+@pytest.mark.parametrize(
+    "worker", [{}, UNFINISHED, DANGLING_MOUNT], ids=["sound", "unfinished", "dangling mount"]
+)
 def test_every_surface_migrates_alike(worker, tmp_path):
     job = jobs.job(version="v1", worker=worker)
     names = ("command.json", "fix.json", "api.json")
@@ -74,7 +79,7 @@ def test_every_surface_migrates_alike(worker, tmp_path):
     results = [api.load(tmp_path / name)[0] for name in names]
     results += mpikit("krm", "--to", "v2beta1", stdin=as_resource_list(job)).json["items"]
     assert results == results[:1] * 4
-    assert (results[0] == job) == bool(worker)
+    assert (results[0] == job) == (worker is DANGLING_MOUNT)
 
 
 def test_a_patch_is_a_patch_to_every_surface(tmp_path):

@@ -1,5 +1,6 @@
 import os
 import resource
+import struct
 import subprocess
 from unittest import mock
 
@@ -8,7 +9,7 @@ import pytest
 from mpikit.text import TextFile, read_text
 from mpikit.text.diffing import unified_diff
 from mpikit.text.errors import EditError
-from mpikit.text.writing import Destination, FileEdit, write_text
+from mpikit.text.writing import Destination, FileEdit
 
 
 @pytest.fixture
@@ -30,6 +31,10 @@ def test_encoding_and_mode_stay(file, encoding):
     write_text(read_text(file), "é: 2\r\n")
     assert file.read_bytes() == "é: 2\r\n".encode(encoding)
     assert file.stat().st_mode & 0o777 == 0o750
+
+
+def write_text(file, text):
+    Destination([file.name], write=True).put(FileEdit(file, text))
 
 
 def test_a_link_stays_a_link(file):
@@ -118,3 +123,26 @@ def test_a_diff_names_a_file_as_seen_from_the_folder_where_it_applies(file):
 
 def test_no_change_makes_no_diff():
     assert unified_diff(TextFile("job.yaml", "a: 1\n"), "a: 1\n", ".") == ""
+
+
+def acl(*entries):
+    """Each entry is a tag, its rights and a user, as Linux stores them."""
+    return struct.pack("<I", 2) + b"".join(struct.pack("<HHi", *entry) for entry in entries)
+
+
+ONE_MORE_WRITER = acl((1, 6, -1), (2, 6, 1234), (4, 4, -1), (16, 6, -1), (32, 0, -1))
+
+
+@pytest.mark.skipif(not hasattr(os, "setxattr"), reason="needs Linux")
+def test_the_acl_and_other_attributes_stay_and_none_is_inherited(tmp_path):
+    shared, plain = tmp_path / "shared.yaml", tmp_path / "plain.yaml"
+    attributes = {"system.posix_acl_access": ONE_MORE_WRITER, "user.origin": b"ci"}
+    for file in (shared, plain):
+        file.write_text("a: 1\n")
+    for name, value in attributes.items():
+        os.setxattr(shared, name, value)
+    os.setxattr(tmp_path, "system.posix_acl_default", ONE_MORE_WRITER)
+    for file in (shared, plain):
+        write_text(read_text(file), "a: 2\n")
+    assert {name: os.getxattr(shared, name) for name in attributes} == attributes
+    assert "system.posix_acl_access" not in os.listxattr(plain)

@@ -119,10 +119,11 @@ def migrate(
     if report is not None:
         check_report_path(os.fspath(report))
     destination = Destination(names, write=not dry_run, diff_from=os.getcwd())
-    files = migrating.migrate(find_inputs(names, configuration), configuration, order, destination)
-    done = results.Migration(order.target, list(files), destination.writes)
+    done = migrating.migrate(find_inputs(names, configuration), configuration, order, destination)
     if report is not None:
         write_report(done, os.fspath(report))
+    if done.stopped_by:
+        raise done.stopped_by
     return Migration(
         target=done.target.value,
         written=done.written,

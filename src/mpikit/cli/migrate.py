@@ -1,12 +1,14 @@
 """Rewrite MPIJob manifests to another version, in place, keeping behaviour, comments and layout.
 
-A job that is invalid, or would lose something, is refused and stays as it is. Templates, patches
-and jobs inside other objects are listed, to be updated by hand.
+A job that is invalid, or would lose something, is refused and stays as it is. A kustomize tree
+moves with all of its patches, or not at all.
 """
 
 import argparse
 import os
 import sys
+from collections.abc import Callable, Iterator, Sequence
+from typing import Any
 
 from mpikit.cli.options import add_job_options, add_target_option, configuration_from
 from mpikit.cli.output import Status, emit, wants_color
@@ -16,7 +18,6 @@ from mpikit.model.errors import MpikitError
 from mpikit.model.shape import Shape
 from mpikit.operations.inputs import find_inputs
 from mpikit.operations.migrate import Order, migrate
-from mpikit.operations.migration.results import Migration
 from mpikit.reporting.migration.report import check_report_path, write_report
 from mpikit.reporting.migration.summary import summary
 from mpikit.text.writing import Destination
@@ -66,11 +67,18 @@ def run(arguments: argparse.Namespace) -> int:
         diff_from=os.getcwd() if arguments.diff else None,
     )
     inputs = find_inputs(arguments.paths, configuration)
-    files = migrate(inputs, configuration, order, destination, map_in_order)
-    migration = Migration(order.target, list(with_progress(files, len(inputs))), destination.writes)
-    emit(destination.diff)
-    print(summary(migration, wants_color(sys.stderr)), file=sys.stderr)
-    if arguments.report is not None:
-        write_report(migration, arguments.report)
+    migration = migrate(inputs, configuration, order, destination, _mapped_with_progress)
+    try:
+        emit(destination.diff)
+        print(summary(migration, wants_color(sys.stderr)), file=sys.stderr)
+    finally:  # Ctrl-C also ends the other programs of a pipe.
+        if arguments.report is not None:
+            write_report(migration, arguments.report)
+    if migration.stopped_by:
+        raise migration.stopped_by
     failed = migration.failed(check=arguments.check, fail_on_skipped=configuration.fail_on_skipped)
     return Status.FINDINGS if failed else Status.FINE
+
+
+def _mapped_with_progress(work: Callable[[Any], Any], items: Sequence[Any]) -> Iterator[Any]:
+    return with_progress(map_in_order(work, items), len(items))

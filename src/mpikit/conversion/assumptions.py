@@ -1,4 +1,4 @@
-"""Saying which of v1's two operators was assumed, for a job on which they disagree."""
+"""Saying which of v1's two operators was assumed."""
 
 from mpikit.conversion.passage import Passage
 from mpikit.conversion.reading import read_job
@@ -20,6 +20,8 @@ def note_assumed_reading(job: Job, sound: Object, passage: Passage) -> None:
         place, contrast = disputed[0], f"ignores its {fields}"
     elif other.implementation is not job.implementation:
         place, contrast = job.launcher.main_at, "sets up Open MPI only"
+    elif job is passage.source:
+        place, contrast = ("apiVersion",), "ends and retries a job by other rules"
     else:
         return
     passage.review(

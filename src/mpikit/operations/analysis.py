@@ -111,6 +111,18 @@ class Analysis:
 
         return convert(self.manifest, to, self.settings, leftovers, checked=self.checked)
 
+    def edited(self, manifest: Object) -> "Analysis":
+        """Return the analysis of another manifest in this one's place."""
+        return Analysis(manifest, self.configuration, self.context)
+
+    def by_every_rule(self) -> "Analysis":
+        """Whichever rules are selected, an edit must break none."""
+        selection = self.configuration.selection
+        if not selection.select:
+            return self
+        everything = self.configuration._replace(selection=selection._replace(select=frozenset()))
+        return Analysis(self.manifest, everything, self.context, self.checked)
+
     def _missing_parts(self) -> Iterator[Finding]:
         if self.shape and not self.context.live:
             yield from missing_parts(self.manifest, self.shape)

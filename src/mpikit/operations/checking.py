@@ -15,6 +15,7 @@ from mpikit.operations.analysis import Analysis
 from mpikit.operations.catalog import MANUALS
 from mpikit.operations.configuration import Configuration
 from mpikit.operations.inputs import Mapper
+from mpikit.operations.promises import with_honest_fixes
 from mpikit.schemas import with_written_text
 from mpikit.sources import Source, SourceFile
 from mpikit.text import Document
@@ -50,13 +51,17 @@ def check_file(file: SourceFile, configuration: Configuration, mapper: Mapper = 
     if len(file.sources) < _JOBS_WORTH_SPREADING or any(job.variants for job in file.sources):
         return place_findings(file, [findings_of(job, configuration) for job in file.sources])
     jobs = [(source.manifest, source.context) for source in file.sources]
-    return place_findings(file, list(mapper(partial(_findings_of, configuration), jobs)))
+    return place_findings(
+        file, list(mapper(partial(_findings_of, configuration, file.content.name), jobs))
+    )
 
 
 def findings_of(source: Source, configuration: Configuration) -> list[Finding]:
     """For a job in a template, these are the findings of all its branches."""
     if source.variants is None:
-        return analyse(source, configuration).findings
+        return _findings_of(
+            configuration, source.locate(()).file, (source.manifest, source.context)
+        )
     from mpikit.operations.templates.branches import across_branches
 
     return across_branches(source, lambda job: analyse(job, configuration).findings)
@@ -75,9 +80,13 @@ def place_findings(file: SourceFile, found: Sequence[list[Finding]]) -> CheckedF
     return CheckedFile(file, verdicts, about_text + mistakes)
 
 
-def _findings_of(configuration: Configuration, job: tuple[Object, Context]) -> list[Finding]:
+def _findings_of(
+    configuration: Configuration, file: str, job: tuple[Object, Context]
+) -> list[Finding]:
     manifest, context = job
-    return Analysis(manifest, configuration, context).findings
+    return with_honest_fixes(
+        Analysis(manifest, configuration, context), file, configuration.selection
+    )
 
 
 def _located(finding: Finding, source: Source) -> Finding:

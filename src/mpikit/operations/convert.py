@@ -13,7 +13,7 @@ from mpikit.model.shape import Shape
 from mpikit.operations.checking import analyse
 from mpikit.operations.configuration import Configuration
 from mpikit.operations.inputs import STDIN, Input
-from mpikit.operations.migration.jobs import notes_of
+from mpikit.operations.migration.notes import remarks_on
 from mpikit.operations.migration.results import Remark
 from mpikit.operations.migration.skips import can_edit, left_alone, skipped_parts
 from mpikit.sources import Source, SourceFile, document_changes, rewrite_sources
@@ -53,7 +53,7 @@ def convert_input(
             findings += {(each.location, each.message): each for each in located}.values()
             converted.append((source, None))
         else:
-            notes += notes_of(source, conversion)
+            notes += remarks_on(source, conversion.notes)
             converted.append((source, conversion))
     if errors_in(file.findings) or not (file.sources or given.named or given.name == STDIN):
         text = ""

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from mpikit.conversion import Grade
 from mpikit.linting.fixes import independent_fixes
-from mpikit.linting.served import MOVE_TO_SERVED, UNSERVED_VERSION, newest_served
+from mpikit.linting.served import UNSERVED_VERSION, newest_served
 from mpikit.model.edit import Change, apply_edits
 from mpikit.model.errors import InvalidJobError
 from mpikit.model.fields import same
@@ -17,6 +17,9 @@ from mpikit.operations.configuration import Configuration
 from mpikit.operations.inputs import Input, Mapper
 from mpikit.operations.lint import LintedFile, selected, summarize
 from mpikit.operations.migration.jobs import migrate_job
+from mpikit.operations.migration.notes import message_in
+from mpikit.operations.migration.skips import can_edit
+from mpikit.operations.promises import with_honest_fixes
 from mpikit.sources import Source, SourceFile, read_again, rewrite_sources
 from mpikit.text.errors import EditError
 from mpikit.text.writing import Destination, FileEdit
@@ -62,11 +65,14 @@ def fix(
     return files
 
 
-def fix_file(file: SourceFile, configuration: Configuration, *, unsafe: bool) -> FixedFile:
+def fix_file(
+    file: SourceFile, configuration: Configuration, *, unsafe: bool, only: Finding | None = None
+) -> FixedFile:
+    """With `only`, which is one of the file's located findings, no other is fixed."""
     original = _state(file, configuration)
     before = summarize(original.checked, configuration)
     try:
-        checked, fixed, remarks = _settle(original, configuration, unsafe)
+        checked, fixed, remarks = _settle(original, configuration, unsafe, only)
     except EditError as error:
         return FixedFile(before, _not_fixed(before, error))
     after = summarize(checked, configuration)._replace(fixed=fixed, remarks=remarks)
@@ -79,15 +85,14 @@ def _fix_input(configuration: Configuration, unsafe: bool, given: Input) -> Fixe
 
 
 def _state(file: SourceFile, configuration: Configuration) -> _State:
-    """Every rule runs, whichever are selected, as a fix must break none of them."""
-    everything = configuration.selection._replace(select=frozenset())
-    configuration = configuration._replace(selection=everything)
-    analyses = [analyse(source, configuration) for source in file.sources]
-    return _State(place_findings(file, [each.findings for each in analyses]), analyses)
+    name = file.content.name
+    analyses = [analyse(source, configuration).by_every_rule() for source in file.sources]
+    found = [with_honest_fixes(each, name, configuration.selection) for each in analyses]
+    return _State(place_findings(file, found), analyses)
 
 
 def _settle(
-    original: _State, configuration: Configuration, unsafe: bool
+    original: _State, configuration: Configuration, unsafe: bool, only: Finding | None
 ) -> tuple[CheckedFile, int, list[Finding]]:
     """Fix until nothing is left to fix: one fix may uncover, or make way for, the next."""
     state, fixed = original, 0
@@ -99,7 +104,9 @@ def _settle(
             state.checked.verdicts, state.analyses, strict=True
         ):
             wanted = list(filter(configuration.selection.shows, selected(findings, configuration)))
-            repair = _next_repair(analysis, wanted, file.content.name, unsafe)
+            if only:
+                wanted = [each for each in findings if not fixed and _is_same(each, only)]
+            repair = _next_repair(source, analysis, wanted, unsafe)
             for remark in map(source.located, repair.remarks):
                 remarks[remark.job, remark.path, remark.message] = remark
             if repair.change:
@@ -112,39 +119,39 @@ def _settle(
     raise EditError(file.content.name, "its fixes undo each other", "fix it by hand")
 
 
-def _next_repair(analysis: Analysis, findings: list[Finding], file: str, unsafe: bool) -> _Repair:
+def _is_same(one: Finding, other: Finding) -> bool:
+    return (one.rule, one.location, one.message) == (other.rule, other.location, other.message)
+
+
+def _next_repair(
+    source: Source, analysis: Analysis, findings: list[Finding], unsafe: bool
+) -> _Repair:
     """The move to a served version comes last, as only a valid job can be converted."""
     fixes = list(independent_fixes(findings, unsafe))
     change = apply_edits(analysis.manifest, (edit for fix in fixes for edit in fix.edits))
     if not same(change.data, analysis.manifest):
         return _Repair(change, len(fixes))
-    if unsafe and any(finding.fix == MOVE_TO_SERVED for finding in findings):
-        return _move_to_served(analysis, file)
+    if unsafe and can_edit(source) and any(each.rule == UNSERVED_VERSION for each in findings):
+        return _move_to_served(source, analysis)
     return _Repair()
 
 
-def _move_to_served(analysis: Analysis, file: str) -> _Repair:
-    target = newest_served(analysis.configuration.served)
+def _move_to_served(source: Source, analysis: Analysis) -> _Repair:
+    target, file = newest_served(analysis.configuration.served), source.locate(()).file
     try:
-        conversion = migrate_job(analysis, target, file, flag="`mpikit migrate --allow-loss`")
+        moved = migrate_job(analysis, target, file, flag="`mpikit migrate --allow-loss`")
     except InvalidJobError as error:
         refusals = [
-            Finding(
-                UNSERVED_VERSION,
-                Severity.WARNING,
-                f"not moved to {target}: {f.message}",
-                f.hint,
-                f.path,
-            )
+            Finding(f.rule, Severity.WARNING, f"not moved to {target}: {f.message}", f.hint, f.path)
             for f in error.findings
         ]
         return _Repair(remarks=refusals)
     to_review = [
-        Finding(UNSERVED_VERSION, Severity.WARNING, note.message, note.hint, note.path)
-        for note in conversion.notes
+        Finding(note.topic, Severity.WARNING, message_in(source, note), note.hint, note.path)
+        for note in moved.notes
         if note.grade is Grade.REVIEW
     ]
-    return _Repair(Change(conversion.manifest, conversion.moves), 1, to_review)
+    return _Repair(moved.change, 1, to_review)
 
 
 def _require_no_harm(before: CheckedFile, after: CheckedFile) -> None:

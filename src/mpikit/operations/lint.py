@@ -52,7 +52,7 @@ def lint_built(
     files, remaining = builder.build(names)
     covered = set(names) - set(remaining)
     others = [each for each in inputs if each.name not in covered]
-    built = [lint_file(file, configuration, mapper) for file in files]
+    built = [_without_fixes(lint_file(file, configuration, mapper)) for file in files]
     return built + lint(others, configuration, mapper)
 
 
@@ -108,6 +108,11 @@ def report_of(files: Sequence[LintedFile], configuration: Configuration) -> Repo
         fail_on=configuration.fail_on,
         fail_on_skipped=configuration.fail_on_skipped,
     )
+
+
+def _without_fixes(built: LintedFile) -> LintedFile:
+    """`--fix` cannot reach built text."""
+    return built._replace(findings=[finding._replace(fix=None) for finding in built.findings])
 
 
 def _lint_input(configuration: Configuration, mapper: Mapper, given: Input) -> LintedFile:

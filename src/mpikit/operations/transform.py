@@ -3,18 +3,18 @@
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from mpikit.conversion import Conversion
 from mpikit.linting.served import UNSERVED_VERSION
 from mpikit.model.edit import Change, apply_edits
 from mpikit.model.errors import InvalidJobError
-from mpikit.model.fields import Object
+from mpikit.model.fields import FieldPath, Object, is_within
 from mpikit.model.finding import Finding, Severity, Skipped, errors_in
 from mpikit.model.shape import Shape
 from mpikit.operations.analysis import Analysis
 from mpikit.operations.checking import analyse, place_findings
 from mpikit.operations.configuration import Configuration
 from mpikit.operations.inputs import STDIN
-from mpikit.operations.migration.jobs import migrate_job, notes_of
+from mpikit.operations.migration.jobs import MovedJob, mended_by_migration, migrate_job
+from mpikit.operations.migration.notes import remarks_on
 from mpikit.operations.migration.results import Remark
 from mpikit.operations.migration.skips import can_edit, left_alone
 from mpikit.operations.resolve import Purpose, resolve_job
@@ -33,7 +33,7 @@ class TransformedJob(NamedTuple):
     source: Source
     findings: list[Finding]
     notes: Sequence[Remark] = ()
-    conversion: Conversion | None = None
+    change: Change | None = None
 
 
 class TransformedFile(NamedTuple):
@@ -65,35 +65,37 @@ def transform(file: SourceFile, configuration: Configuration, steps: Steps) -> T
     findings = [*about_text, *(each for job in jobs for each in job.findings)]
     failed = any(each.severity.at_least(configuration.fail_on) for each in findings)
     failed |= left_out and configuration.fail_on_skipped
-    changed = [
-        (job.source, Change(job.conversion.manifest, job.conversion.moves))
-        for job in jobs
-        if job.conversion and not failed
-    ]
+    changed = [(job.source, job.change) for job in jobs if job.change and not failed]
     return TransformedFile(document_changes(file, changed), jobs, about_text, file.skipped, failed)
 
 
 def _changed(job: TransformedJob, analysis: Analysis, steps: Steps) -> TransformedJob:
     source = job.source
+    if steps.to and steps.to is not analysis.shape and can_edit(source):
+        mended = [each.path for each in mended_by_migration(analysis, steps.to)]
+        job = job._replace(findings=[f for f in job.findings if not _is_mended(f, mended)])
     if errors_in(job.findings):
         return job
     if not can_edit(source):
         return job._replace(notes=left_alone(source, steps.to).remarks) if steps.to else job
-    conversion = Conversion(source.manifest)
+    change, notes, _ = MovedJob(Change(source.manifest))
     try:
         if steps.to and steps.to is not analysis.shape:
-            conversion = migrate_job(analysis, steps.to, STDIN, steps.allow_loss)
-            configuration = analysis.configuration
-            analysis = Analysis(conversion.manifest, configuration, checked=conversion.checked)
+            change, notes, checked = migrate_job(analysis, steps.to, STDIN, steps.allow_loss)
+            analysis = Analysis(change.data, analysis.configuration, checked=checked)
         if steps.resolve:
-            conversion = conversion._replace(manifest=_resolved(analysis))
+            change = change._replace(data=_resolved(analysis))
     except InvalidJobError as error:
         refusals = [source.located(each)._replace(fix=None) for each in errors_in(error.findings)]
         raised = {(each.rule, each.path) for each in refusals}  # Lint may have warned of it.
         others = [each for each in job.findings if (each.rule, each.path) not in raised]
         return job._replace(findings=refusals + others)
-    changed = conversion if conversion.manifest != source.manifest else None
-    return job._replace(notes=notes_of(source, conversion), conversion=changed)
+    changed = change if change.data != source.manifest else None
+    return job._replace(notes=remarks_on(source, notes), change=changed)
+
+
+def _is_mended(finding: Finding, mended: Sequence[FieldPath]) -> bool:
+    return any(is_within(finding.path, path) for path in mended)
 
 
 def _resolved(analysis: Analysis) -> Object:

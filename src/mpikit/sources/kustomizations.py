@@ -14,7 +14,8 @@ from mpikit.text.stream import parse_stream, read_stream
 
 KUSTOMIZATION_NAMES = ("kustomization.yaml", "kustomization.yml", "Kustomization")
 _PATCH_IN_NAME = r"(?<![a-z])patch(es)?(?![a-z])"
-_PATCH_LISTS = ("patches", "patchesStrategicMerge", "patchesJson6902")
+_PATCH_LISTS = ("patchesStrategicMerge", "patches", "patchesJson6902")
+"""In the order in which kustomize applies them. Transformers come last."""
 
 
 class Patch(NamedTuple):
@@ -28,6 +29,17 @@ class Patch(NamedTuple):
     """The file that holds the patch; empty if it is written inline."""
     documents: list[Document]
     """Each a partial object, or a list of JSON Patch operations. Empty if unreadable."""
+    holder: Document
+    """The kustomization, or the transformer."""
+    at: FieldPath
+    """The path of the entry in `holder`."""
+    inline: FieldPath
+    """The path of the patch's text in `holder`, if it is written there."""
+
+    @property
+    def is_late(self) -> bool:
+        """Whether it is applied after the kustomization's prefix, namespace and labels."""
+        return not self.at or self.at[0] not in _PATCH_LISTS[:2]
 
 
 class Kustomizations:
@@ -37,16 +49,26 @@ class Kustomizations:
         self._listings: dict[str, _Listing] = {}
 
     def part_of(self, path: str) -> Part:
-        """A patch is named by a kustomization beside or above it, and a base by one beside it."""
-        folder = file = os.path.abspath(path)
+        """A patch or a base is named by a kustomization beside or above it."""
+        file = os.path.abspath(path)
+        listings = list(self._listings_above(file))
+        if any(file in listing.patches for listing in listings):
+            return Part.PATCH
+        if any(file in listing.resources for listing in listings):
+            return Part.BASE
+        name = os.path.basename(file).lower()
+        is_suspect = "patch" in name and re.search(_PATCH_IN_NAME, name)
+        return Part.NAMED_LIKE_A_PATCH if is_suspect else Part.UNLISTED
+
+    def above(self, path: str) -> list[str]:
+        """Return the kustomizations beside and above a file."""
+        return [listing.kustomization for listing in self._listings_above(os.path.abspath(path))]
+
+    def _listings_above(self, folder: str) -> Iterator["_Listing"]:
         while os.sep in folder:
             folder = folder.rpartition(os.sep)[0]
-            if file in self._listing(folder).patches:
-                return Part.PATCH
-        folder, _, name = file.rpartition(os.sep)
-        if "patch" in name.lower() and re.search(_PATCH_IN_NAME, name.lower()):
-            return Part.NAMED_LIKE_A_PATCH
-        return Part.BASE if file in self._listing(folder).resources else Part.UNLISTED
+            if (listing := self._listing(folder)).kustomization:
+                yield listing
 
     def _listing(self, folder: str) -> "_Listing":
         if folder not in self._listings:
@@ -55,6 +77,7 @@ class Kustomizations:
 
 
 class _Listing(NamedTuple):
+    kustomization: str = ""
     patches: frozenset[str] = frozenset()
     resources: frozenset[str] = frozenset()
 
@@ -64,7 +87,7 @@ def _listing_in(folder: str) -> _Listing:
     if kustomization is None:
         return _Listing()
     patches = (_file_of(entry, kustomization) for *_, entry in _patch_entries(kustomization))
-    return _Listing(frozenset(patches), frozenset(resources_of(kustomization)))
+    return _Listing(kustomization, frozenset(patches), frozenset(resources_of(kustomization)))
 
 
 def is_kustomization(path: str) -> bool:
@@ -100,7 +123,7 @@ def kustomizations_under(top: str) -> list[str]:
 
 
 def read_patches(kustomization: str) -> list[Patch]:
-    """Return the patches that a kustomization file names, in its order."""
+    """Return the patches that a kustomization file names, in the order of their application."""
     patches = []
     for document, path, entry in _patch_entries(kustomization):
         file = _file_of(entry, kustomization)
@@ -112,7 +135,11 @@ def read_patches(kustomization: str) -> list[Patch]:
             body = parse_stream(text, document.locator_within(inline)).documents
         target_location = document.locate((*path, "target", "version"))
         target = target if isinstance(target, dict) else {}
-        patches.append(Patch(document.locate(path), target, target_location, file, body))
+        patches.append(
+            Patch(
+                document.locate(path), target, target_location, file, body, document, path, inline
+            )
+        )
     return patches
 
 

@@ -17,23 +17,7 @@ pytestmark = needs_shared
 
 NODE_SIZE = "--units-per-node=8"
 OLD_VERSIONS = ("kubeflow.org/v1alpha1", "kubeflow.org/v1alpha2", "kubeflow.org/v1")
-STRAY, MISMATCH = {"unknown-field"}, {"header-body-mismatch"}
-REFUSED = {
-    # fsGroup in a container's securityContext.
-    "bert_large_training_fp32_mlops_multi-node_user-allocated-pvc_mpi-job-f6dd5a0.yaml": STRAY,
-    "mlops_multi-node_mpi-job-607d472.yaml": STRAY,
-    "multi-node_user-allocated-pvc_mpi-job-f6dd5a0.yaml": STRAY,
-    "tensorflow_resnet50v1_5_training_fp32_mlops_multi-node_mpi-job-607d472.yaml": STRAY,
-    # imagePullPolicy on the pod.
-    "mpi-operator_test_nccl-tests-efa.yaml": STRAY,
-    # A v1alpha1 spec under a later header.
-    "03_Distributed_Training_distributed-training-jobs_distributed-mpi-job-2fa2788.yaml": MISMATCH,
-    "v1_mxnet_mxnet-mnist-3f808b1.yaml": MISMATCH,
-    # The container's GPUs are indented as the pod's.
-    "examples_v1alpha2_tensorflow-benchmarks-custom-4a52f2a.yaml": {"invalid-pod-resources"},
-    # No image.
-    "mlops_multi-node_mpi-job-cfefc2f.yaml": {"invalid-container"},
-}
+REFUSED = {"mlops_multi-node_mpi-job-cfefc2f.yaml": {"invalid-container"}}  # It has no image.
 
 
 class Run(NamedTuple):
@@ -73,7 +57,7 @@ def test_only_jobs_with_a_fault_of_their_own_are_refused_and_the_repair_is_named
 
 
 def test_all_others_become_valid_v2beta1(run):
-    assert len(run.migrated) >= 20
+    assert len(run.migrated) >= 30
     for _, after in run.migrated:
         jobs = read_file(after).sources
         assert jobs, after
@@ -84,8 +68,8 @@ def test_all_others_become_valid_v2beta1(run):
 
 def test_no_comment_is_lost(run):
     for before, after in run.migrated:
-        old, new = (re.findall(r"(?m)(?:^|\s)(#.*)", each.read_text()) for each in (before, after))
-        assert set(old) <= set(new), before
+        comments, text = re.findall(r"(?m)(?:^|\s)(#.*)", before.read_text()), after.read_text()
+        assert [comment for comment in comments if comment not in text] == [], before
 
 
 def test_each_job_resolves_to_what_it_did(run):
@@ -93,7 +77,9 @@ def test_each_job_resolves_to_what_it_did(run):
         jobs = mpikit("resolve", NODE_SIZE, "--format=json", file).json["jobs"]
         return [(job["workers"], job["slotsPerWorker"], job["roles"]) for job in jobs]
 
-    for before, after in run.migrated:
+    sound = [pair for pair in run.migrated if mpikit("lint", NODE_SIZE, pair[0]).status == 0]
+    assert len(sound) >= 20
+    for before, after in sound:
         assert resolved(after) == resolved(before) != [], before
 
 

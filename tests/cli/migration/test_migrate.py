@@ -12,7 +12,7 @@ from hypothesis import assume, given
 from hypothesis import strategies as st
 
 from mpikit.conversion import convert
-from mpikit.model.errors import InvalidJobError
+from mpikit.model.errors import InvalidJobError, MpikitError
 from mpikit.model.fields import same
 from mpikit.model.settings import Settings
 from mpikit.model.shape import Shape
@@ -237,3 +237,40 @@ def test_a_report_replaces_an_earlier_one_but_never_a_manifest(tmp_path):
     assert (refusal.status, (tmp_path / "job.json").read_text()) == (2, job)
     for name in ("report.json", "report.md") * 2:
         assert mpikit("migrate", "--to=v2beta1", f"--report={name}", ".", cwd=tmp_path).status == 0
+
+
+@pytest.mark.parametrize("name", ["report.md", "report.json"])
+def test_a_later_run_keeps_the_notes_of_an_earlier_one(migrate, tmp_path, name):
+    migrate(f"--report={name}", a=V1, b=INVALID)
+    migrate(f"--report={name}", b=V1.replace("tune:1", "other:1"))
+    for flags in ([], ["--check"], []):
+        migrate(f"--report={name}", *flags)
+        report = (tmp_path / name).read_text()
+        assert report.count("1 needs sshd") == 2
+        assert "unknown-field" not in report
+
+
+@pytest.mark.parametrize(
+    ("stop", "status"), [(KeyboardInterrupt(), 130), (MpikitError("a worker was killed"), 2)]
+)
+def test_a_stopped_run_tells_what_it_wrote(migrate, text, tmp_path, monkeypatch, stop, status):
+    def stopped(work, items):
+        yield work(items[0])
+        raise stop
+
+    monkeypatch.setattr("mpikit.cli.migrate.map_in_order", stopped)
+    result = migrate("--report=report.json", a=V1, b=V1)
+    report = json.loads((tmp_path / "report.json").read_text())
+    assert (result.status, "v2beta1" in text("a"), text("b")) == (status, True, V1)
+    assert "Changed:\n  a.yaml\n" in result.stderr
+    assert ([job["file"] for job in report["jobs"]], report["complete"]) == (["a.yaml"], False)
+
+
+def test_ctrl_c_during_a_write_waits_until_the_file_is_counted(migrate, text, monkeypatch):
+    replace = os.replace
+    monkeypatch.setattr(
+        os, "replace", lambda *names: (replace(*names), signal.raise_signal(signal.SIGINT))
+    )
+    result = migrate(a=V1, b=V1)
+    assert (result.status, text("b")) == (130, V1)
+    assert "Migrated 1 job in 1 file" in result.stderr

@@ -43,15 +43,17 @@ _REMNANT_MARKS = (
 _PATTERNS = {re.compile(pattern): advice for pattern, advice in _REMNANTS.items()}
 _FORWARDED = re.compile(r"(?<!\S)--?(?:x|g?env|g?envlist) ['\"]?([\w,]+)(=?)")
 _SELECTORS = ("affinity", "topologySpreadConstraints")
+_FS_GROUP = ("securityContext", "fsGroup")
 
 
 def note_ssh_needs(job: Job, worker: Role, passage: Passage) -> None:
+    image = worker.main.get("image") or "the workers' image"
     passage.review(
         "ssh-image",
         (*worker.main_at, "image"),
-        "ranks now start over ssh, not kubectl exec: that needs sshd, and drops the image's ENV",
-        "check that the workers' image has sshd with host keys, and the launcher's an ssh client "
-        "that accepts unknown hosts",
+        f"ranks now start over ssh, not kubectl exec: {image} needs sshd, and they lose its ENV",
+        "check that it has sshd with host keys, and the launcher's image an ssh client that "
+        "accepts unknown hosts",
     )
     if at := next((at for role in job.roles for at in _non_root_places(role)), None):
         message = "the job does not run as root, and the operator mounts its keys at /root/.ssh"
@@ -59,6 +61,10 @@ def note_ssh_needs(job: Job, worker: Role, passage: Passage) -> None:
             "set sshAuthMountPath to the user's ~/.ssh, and start sshd with its own configuration"
         )
         passage.review("ssh-non-root", at, message, hint)
+    elif value_at(job.launcher.pod, _FS_GROUP) is not None:
+        message = "fsGroup lets the group read the private key, so root's ssh will refuse it"
+        hint = "remove fsGroup from the launcher, or copy the key and chmod 600 the copy"
+        passage.review("ssh-key", (*job.launcher.at, "spec", *_FS_GROUP), message, hint)
     if worker.pod.get("hostNetwork"):
         message = "on the host's network a worker's sshd collides with the node's on port 22"
         hint = "give sshd and mpirun another port"
@@ -76,7 +82,7 @@ def _non_root_places(role: Role) -> Iterator[FieldPath]:
 
 def _note_environment(job: Job, worker: Role, passage: Passage) -> None:
     hint = "pass what they need with mpirun -x NAME=VALUE (Intel MPI and MPICH: -genv)"
-    if names := _stranded_variables(job, worker):
+    if names := stranded_variables(job, worker):
         message = f"this worker's env will not reach the ranks: {', '.join(names)}"
         passage.review("rank-environment", (*worker.main_at, "env"), message, hint)
     if worker.main.get("envFrom"):
@@ -84,9 +90,9 @@ def _note_environment(job: Job, worker: Role, passage: Passage) -> None:
         passage.review("rank-environment", (*worker.main_at, "envFrom"), message, hint)
 
 
-def _stranded_variables(job: Job, worker: Role) -> list[str]:
+def stranded_variables(job: Job, worker: Role) -> list[str]:
     """Name the worker's variables that the launcher does not send along with the same value."""
-    text, own = command_text(job.launcher.main), _variables(job.launcher)
+    text, own = command_text(job.launcher.main), variables_of(job.launcher)
     sends_all = job.implementation is not Implementation.OPEN_MPI or "horovodrun" in text
     assigned = {*re.findall(r"(?<!\S)-g?env (\w+) ", text)}
     passed_on: set[str] = set()
@@ -94,14 +100,14 @@ def _stranded_variables(job: Job, worker: Role) -> list[str]:
         (assigned if equals else passed_on).update(names.split(","))
     return [
         name
-        for name, variable in _variables(worker).items()
+        for name, variable in variables_of(worker).items()
         if not name.startswith("NVIDIA_")  # These speak to the container runtime.
         and name not in assigned
         and not (own.get(name) == variable and (sends_all or name in passed_on))
     ]
 
 
-def _variables(role: Role) -> dict[str, Json]:
+def variables_of(role: Role) -> dict[str, Json]:
     listed = (variable for variable in role.main.get("env") or () if isinstance(variable, dict))
     return {variable.get("name", ""): variable for variable in listed}
 
@@ -109,9 +115,11 @@ def _variables(role: Role) -> dict[str, Json]:
 def note_exec_remnants(job: Job, passage: Passage, except_for: Sequence[FieldPath]) -> None:
     """Point at each mention of something that only the exec operators provided."""
     handled = [job.launcher.at + path for path in except_for]
+    has_slots = "--slots" in command_text(job.launcher.main)
     mentioned: dict[tuple[str, str], FieldPath] = {}
     for role in filter(_may_hold_remnant, job.roles):
         for at, text in _texts(role):
+            text = text.replace("discover_hosts.sh", "") if has_slots else text
             for pattern, advice in _PATTERNS.items():
                 if pattern.search(text) and not any(is_within(at, path) for path in handled):
                     mentioned.setdefault(advice, at)

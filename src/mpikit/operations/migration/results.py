@@ -7,7 +7,9 @@ from os.path import abspath
 from typing import NamedTuple
 
 from mpikit.model.finding import Finding
+from mpikit.model.placeholder import as_written
 from mpikit.model.shape import Shape
+from mpikit.text.errors import EditError
 
 
 class State(StrEnum):
@@ -46,10 +48,10 @@ class Remark(NamedTuple):
 
 def remark_on(finding: Finding, kind: RemarkKind, file: str) -> Remark:
     line = finding.location.span.line if finding.location else None
-    hint = finding.hint
+    hint = as_written(finding.hint)
     if finding.fix:
         hint += f"; `mpikit lint --fix{'' if finding.fix.safe else ' --unsafe-fixes'}` does that"
-    return Remark(kind, finding.rule, finding.message, hint, file, line, finding.job)
+    return Remark(kind, finding.rule, as_written(finding.message), hint, file, line, finding.job)
 
 
 class MigratedJob(NamedTuple):
@@ -70,11 +72,27 @@ class MigratedFile(NamedTuple):
     name: str
     jobs: Sequence[MigratedJob] = ()
     patches: Sequence[Remark] = ()
-    """What a kustomization has that no longer fits."""
+    """What there is to say of a kustomization and its patches."""
+    follows: bool = False
+    """Whether it changes for the sake of jobs in other files, as a kustomization does."""
 
     @property
     def changes(self) -> bool:
-        return any(job.state is State.MIGRATED for job in self.jobs)
+        return self.follows or any(job.state is State.MIGRATED for job in self.jobs)
+
+    def not_written(self, error: EditError) -> "MigratedFile":
+        words = error.reason, error.hint, error.file, error.line
+        return self.held_back(Remark(RemarkKind.REFUSED, "not-written", *words))
+
+    def held_back(self, *reasons: Remark) -> "MigratedFile":
+        """Return the file as it stands if none of its changes is made after all."""
+        jobs = [
+            job._replace(state=State.REFUSED, remarks=[r._replace(job=job.name) for r in reasons])
+            if job.state is State.MIGRATED
+            else job
+            for job in self.jobs
+        ]
+        return MigratedFile(self.name, jobs)
 
 
 class Group(NamedTuple):
@@ -88,6 +106,8 @@ class Migration(NamedTuple):
     target: Shape
     files: Sequence[MigratedFile]
     written: bool
+    stopped_by: BaseException | None = None
+    """What ended the run early. The caller raises it once it has told of the files so far."""
 
     @property
     def jobs(self) -> list[MigratedJob]:
@@ -133,5 +153,5 @@ def grouped(remarks: Iterable[Remark]) -> dict[RemarkKind, list[Group]]:
         groups.setdefault(wording, Group(remark, [])).places.append(remark.place)
     by_kind = defaultdict(list)
     for _, group in sorted(groups.items()):
-        by_kind[group.first.kind].append(group)
+        by_kind[group.first.kind].append(group._replace(places=list(dict.fromkeys(group.places))))
     return {kind: by_kind[kind] for kind in RemarkKind if kind in by_kind}

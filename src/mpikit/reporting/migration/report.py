@@ -3,6 +3,7 @@
 import json
 import os
 from collections.abc import Iterator
+from pathlib import Path
 
 from mpikit.model.errors import MpikitError
 from mpikit.model.fields import Object
@@ -17,6 +18,7 @@ from mpikit.operations.migration.results import (
     grouped,
 )
 from mpikit.reporting.escaping import markdown, printable
+from mpikit.reporting.migration.earlier import earlier_notes, earlier_runs
 from mpikit.reporting.migration.summary import TITLES, verdict
 from mpikit.text.writing import write_file
 
@@ -37,10 +39,14 @@ def check_report_path(path: str) -> None:
 
 
 def write_report(migration: Migration, path: str) -> None:
-    write_file(path, (as_json if path.lower().endswith(".json") else as_markdown)(migration))
+    """What an earlier report there says of the jobs that it migrated stays."""
+    earlier = Path(path).read_text("utf-8-sig", "replace") if os.path.isfile(path) else ""
+    write_file(
+        path, (as_json if path.lower().endswith(".json") else as_markdown)(migration, earlier)
+    )
 
 
-def as_markdown(migration: Migration) -> str:
+def as_markdown(migration: Migration, earlier: str = "") -> str:
     lines = [f"# MPIJob migration to {migration.target}", "", verdict(migration)]
     groups = grouped(migration.remarks)
     if groups:
@@ -51,7 +57,7 @@ def as_markdown(migration: Migration) -> str:
             lines += _item(group, "- [ ]" if kind in _TASKS else "-")
     if changed := migration.changed_files:
         lines += ["", "## Files", "", *_listed(changed, "file", "")]
-    return "\n".join(lines).rstrip("\n") + "\n"
+    return "\n\n".join(["\n".join(lines).rstrip("\n"), *earlier_runs(earlier)]) + "\n"
 
 
 def _item(group: Group, bullet: str) -> Iterator[str]:
@@ -82,19 +88,21 @@ def _code(text: str) -> str:
     return f"`{printable(text)}`" if text and "`" not in text else markdown(text)
 
 
-def as_json(migration: Migration) -> str:
+def as_json(migration: Migration, earlier: str = "") -> str:
     totals = migration.totals
+    notes = [{**remark._asdict(), "job": remark.job or None} for remark in migration.remarks]
     document = {
         "version": VERSION,
         "target": migration.target,
         "written": migration.written,
+        "complete": migration.stopped_by is None,
         "summary": {
             "filesChanged": len(migration.changed_files),
             **{state.value: totals[state] for state in State},
             "toReview": migration.to_review,
         },
         "jobs": [job for file in migration.files for job in _jobs(file)],
-        "notes": [{**remark._asdict(), "job": remark.job or None} for remark in migration.remarks],
+        "notes": notes + earlier_notes(earlier, migration),
     }
     return json.dumps(document, indent=2) + "\n"
 

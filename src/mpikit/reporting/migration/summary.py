@@ -24,16 +24,17 @@ def summary(migration: Migration, color: bool) -> str:
     groups = grouped(migration.remarks)
     groups.pop(RemarkKind.EXACT, None)
     paragraphs = [_paragraph(TITLES[kind], groups[kind], color) for kind in reversed(groups)]
-    if not migration.written and migration.changed_files:
+    if migration.changed_files and (migration.stopped_by or not migration.written):
+        title = "Changed:" if migration.written else "Would change:"
         files = (f"  {printable(name)}" for name in migration.changed_files)
-        paragraphs.insert(0, "\n".join([paint("Would change:", Style.BOLD, color), *files]))
+        paragraphs.insert(0, "\n".join([paint(title, Style.BOLD, color), *files]))
     return "\n\n".join([*paragraphs, paint(verdict(migration), Style.BOLD, color)])
 
 
 def verdict(migration: Migration) -> str:
     totals, target = migration.totals, migration.target
     manual = sum(remark.kind is RemarkKind.MANUAL for remark in migration.remarks)
-    if not totals and not manual:
+    if not (totals or manual or migration.stopped_by):
         return f"No MPIJob found in {counted(len(migration.files), 'file')}."
     counts = (
         (migration.to_review, "to review"),
@@ -46,7 +47,8 @@ def verdict(migration: Migration) -> str:
     files = f" in {counted(len(migration.changed_files), 'file')}" if totals[State.MIGRATED] else ""
     rest = ", ".join(f"{number:,} {what}" for number, what in counts)
     by_hand = f" Update {counted(manual, 'place')} by hand." if manual else ""
-    return f"{verb} {jobs}{files} to {target}: {rest}.{by_hand}"
+    early = " The run was stopped early: run it again for the rest." if migration.stopped_by else ""
+    return f"{verb} {jobs}{files} to {target}: {rest}.{by_hand}{early}"
 
 
 def note_lines(remarks: Iterable[Remark], color: bool) -> Iterator[str]:

@@ -39,7 +39,7 @@ def build_kustomization(folder: str, blanks: Blanks | None = None) -> SourceFile
         content = {"resources": [way], "buildMetadata": ["originAnnotations"]}
         with open(os.path.join(wrapper, KUSTOMIZATION_NAMES[0]), "w", encoding="utf-8") as stream:
             json.dump(content, stream, ensure_ascii=False)
-        text = output_of([*_builder(folder), wrapper], folder)
+        text = output_of([*builder(folder), wrapper], folder)
     start = Location(kustomization, Span(1, 1, 1, 1))
     file = read_output(TextFile(folder, text), blanks)
     documents = file.documents or read_stream(file.content).documents
@@ -57,7 +57,7 @@ def build_kustomization(folder: str, blanks: Blanks | None = None) -> SourceFile
     return Nest(file, lambda *_: start).relocated()._replace(sources=jobs)
 
 
-def _builder(folder: str) -> list[str]:
+def builder(folder: str) -> list[str]:
     """Neither command runs a plugin, a function or Helm unless a flag tells it to."""
     for program, verb in (("kustomize", "build"), ("kubectl", "kustomize")):
         if path := shutil.which(program):

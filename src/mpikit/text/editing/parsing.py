@@ -48,7 +48,7 @@ def comments_in(text: str, spans: list[tuple[int, int]]) -> list[Comment]:
 
 def _is_json(text: str) -> bool:
     try:
-        return text.startswith("{") and isinstance(json.loads(text), dict)
+        return text.startswith(("{", "[")) and json.loads(text) is not None
     except ValueError:
         return False
 

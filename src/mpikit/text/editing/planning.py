@@ -152,10 +152,10 @@ def _is_inherited(field: Draft, old: Node | None, merged: Json) -> bool:
 
 
 def _entries_without_a_field(old: Node, wanted: Object) -> Iterator[Draft]:
-    """Draft the `<<` entries, and those that a later one overrides, if that one stays as it is."""
+    """Draft the `<<` entries, and those that a later one overrides, if that key stays."""
     for entry in old.entries:
         key = entry.key or ""
         if old.fields.get(key) is entry:
             continue
-        if entry.merges or (key in wanted and same(wanted[key], old.value[key])):
+        if entry.merges or key in wanted:
             yield Draft(key, entry.node.value, entry, entry.index)

@@ -2,6 +2,7 @@
 
 import json
 import re
+from difflib import SequenceMatcher
 
 import yaml
 
@@ -58,23 +59,23 @@ def literal_block(value: Json, margin: str) -> tuple[str, str] | None:
 def with_words_replaced(written: str, old: str, new: str) -> str | None:
     """Turn the scalar `written`, whose value is `old`, into one for `new`, keeping its line breaks.
 
-    Return None unless the difference is one stretch of words that is written as it reads.
+    Return None unless each stretch of words that differs is written as it reads.
     """
-    before, after = re.split(r"(\s)", old), re.split(r"(\s)", new)
-    head = _common_length(before[:-1], after[:-1])
-    tail = _common_length(before[:head:-1], after[:head:-1])
-    removed, added = ("".join(words[head : len(words) - tail]) for words in (before, after))
-    earlier = "".join(before[:head]).count(removed)
-    pieces = written.split(removed) if removed.strip() else []
-    if len(pieces) < earlier + 2:
-        return None
-    patched = removed.join(pieces[: earlier + 1]) + added + removed.join(pieces[earlier + 1 :])
+    before, after = re.split(r"(\s+)", old), re.split(r"(\s+)", new)
+    matcher = SequenceMatcher(None, before[::2], after[::2])
+    for kind, start, end, new_start, new_end in reversed(matcher.get_opcodes()):
+        if kind == "equal":
+            continue
+        if kind != "replace" and start:  # Words that come or go are found by the one before them.
+            start, new_start = start - 1, new_start - 1
+        removed = "".join(before[2 * start : 2 * end - 1])
+        added = "".join(after[2 * new_start : 2 * new_end - 1])
+        earlier = "".join(before[: 2 * start]).count(removed) + 1
+        pieces = written.split(removed) if removed else []
+        if len(pieces) <= earlier:
+            return None
+        written = removed.join(pieces[:earlier]) + added + removed.join(pieces[earlier:])
     try:
-        return patched if yaml.safe_load(f"- {patched}\n") == [new] else None
+        return written if yaml.safe_load(f"- {written}\n") == [new] else None
     except (yaml.YAMLError, ValueError):
         return None
-
-
-def _common_length(left: list[str], right: list[str]) -> int:
-    differences = (i for i, (a, b) in enumerate(zip(left, right, strict=False)) if a != b)
-    return next(differences, min(len(left), len(right)))

@@ -1,0 +1,116 @@
+"""Migrating the jobs of one file."""
+
+from collections import defaultdict
+from collections.abc import Sequence
+from typing import NamedTuple, TypeAlias
+
+from mpikit.model.edit import Change
+from mpikit.model.errors import InvalidJobError
+from mpikit.model.finding import Finding, errors_in
+from mpikit.model.shape import Shape, shape_of
+from mpikit.operations.analysis import Analysis
+from mpikit.operations.checking import analyse
+from mpikit.operations.configuration import Configuration
+from mpikit.operations.migration.jobs import migrate_job
+from mpikit.operations.migration.notes import remarks_on
+from mpikit.operations.migration.results import (
+    MigratedFile,
+    MigratedJob,
+    RemarkKind,
+    State,
+    remark_on,
+)
+from mpikit.operations.migration.skips import can_edit, left_alone, skipped_parts
+from mpikit.sources import Source, SourceFile, rewrite_sources
+from mpikit.text.errors import EditError
+from mpikit.text.writing import FileEdit
+
+JobResult: TypeAlias = tuple[MigratedJob, Change | None]
+FileResult: TypeAlias = tuple[MigratedFile, FileEdit | None]
+
+
+class Order(NamedTuple):
+    """What the user asked for."""
+
+    target: Shape
+    allow_loss: bool = False
+    reformat: bool = False
+    exact_notes: bool = True
+    """Whether to locate the notes that need no attention, which only a report shows."""
+    finish: bool = True
+    """Whether to edit commands and selectors, or only to say what they need."""
+
+
+def migrate_file(file: SourceFile, configuration: Configuration, order: Order) -> FileResult:
+    """Migrate a file on its own, which a kustomization's base cannot be."""
+    name = file.content.name
+    results = [migrate_source(source, configuration, order, name) for source in file.sources]
+    return with_results(file, results, order)
+
+
+def migrate_source(
+    source: Source, configuration: Configuration, order: Order, file: str
+) -> JobResult:
+    if not can_edit(source):
+        return left_alone(source, order.target), None
+    analysis = analyse(source, configuration)
+    name, shape = source.name, analysis.shape
+    try:
+        if shape is order.target:
+            _require_its_own_shape(analysis)
+            return MigratedJob(State.CURRENT, (), name, shape), None
+        moved = migrate_job(analysis, order.target, file, order.allow_loss, finish=order.finish)
+    except InvalidJobError as error:
+        return refused(source, error.findings, file), None
+    remarks = remarks_on(source, moved.notes, exact=order.exact_notes)
+    return MigratedJob(State.MIGRATED, remarks, name, shape), moved.change
+
+
+def refused(source: Source, findings: Sequence[Finding], file: str) -> MigratedJob:
+    """An example on a page or in a test may be wrong on purpose, so it is only skipped."""
+    is_example = source.context.example
+    state = State.SKIPPED if is_example else State.REFUSED
+    kind = RemarkKind.SKIPPED if is_example else RemarkKind.REFUSED
+    remarks = (remark_on(source.located(finding), kind, file) for finding in findings)
+    return MigratedJob(state, list(dict.fromkeys(remarks)), source.name, shape_of(source.manifest))
+
+
+def with_results(file: SourceFile, results: Sequence[JobResult], order: Order) -> FileResult:
+    """`results` has one for each of the file's sources."""
+    name = file.content.name
+    # Where some of the text is broken, a job may be longer than what was read of it.
+    if errors := errors_in(file.findings):
+        remarks = [remark_on(error, RemarkKind.REFUSED, name) for error in errors]
+        return MigratedFile(name, [MigratedJob(State.REFUSED, remarks)]), None
+    jobs = _with_warnings([job for job, _ in results], file)
+    migrated = MigratedFile(name, [*jobs, *skipped_parts(file, order.target)])
+    changes = [(old, new) for old, (_, new) in zip(file.sources, results, strict=True) if new]
+    if not changes:
+        return migrated, None
+    try:
+        return migrated, FileEdit(file.content, rewrite_sources(file, changes, order.reformat))
+    except EditError as error:
+        return migrated.not_written(error), None
+
+
+def _require_its_own_shape(analysis: Analysis) -> None:
+    """A job of which only the header was changed is not current. Deeper faults are lint's."""
+    if faults := list(filter(_is_about_shape, errors_in(analysis.checked.findings))):
+        raise InvalidJobError(*faults)
+
+
+def _is_about_shape(finding: Finding) -> bool:
+    return finding.path[:-1] == ("spec",) or finding.path == ("apiVersion",)
+
+
+def _with_warnings(jobs: list[MigratedJob], file: SourceFile) -> list[MigratedJob]:
+    """Add what the reader doubts, such as a key that is given twice, to its migrated job."""
+    warnings = defaultdict(list)
+    for finding in file.findings:
+        warnings[finding.job].append(remark_on(finding, RemarkKind.REVIEW, file.content.name))
+    return [
+        job._replace(remarks=[*job.remarks, *warnings.pop(job.name, ())])
+        if job.state is State.MIGRATED
+        else job
+        for job in jobs
+    ]

@@ -1,0 +1,192 @@
+"""Moving all of a tree, or none of it."""
+
+import os
+from collections.abc import Iterator, Mapping, Sequence
+
+from mpikit.model.context import Part
+from mpikit.model.errors import InvalidJobError
+from mpikit.model.fields import Object
+from mpikit.model.finding import Finding, Location, Span, errors_in
+from mpikit.model.shape import shape_of
+from mpikit.operations.configuration import Configuration
+from mpikit.operations.inputs import Input
+from mpikit.operations.migration.files import (
+    FileResult,
+    JobResult,
+    Order,
+    migrate_file,
+    migrate_source,
+    with_results,
+)
+from mpikit.operations.migration.jobs import IN_A_TREE, MovedJob
+from mpikit.operations.migration.kustomize.editing import Revision
+from mpikit.operations.migration.kustomize.proof import NoProofError, prove
+from mpikit.operations.migration.kustomize.references import references_in
+from mpikit.operations.migration.kustomize.stale import stale_patch, stale_references
+from mpikit.operations.migration.kustomize.tracing import (
+    Trace,
+    migrate_built,
+    moves_with_tree,
+    obstacle,
+)
+from mpikit.operations.migration.kustomize.trees import Tree
+from mpikit.operations.migration.notes import remarks_on
+from mpikit.operations.migration.results import (
+    MigratedFile,
+    MigratedJob,
+    Remark,
+    RemarkKind,
+    State,
+    remark_on,
+)
+from mpikit.sources import SourceFile, is_kustomization
+from mpikit.sources.kustomizations import is_component, kustomization_in, resources_of
+from mpikit.text.errors import EditError
+
+
+def migrate_tree(tree: Tree, configuration: Configuration, order: Order) -> list[FileResult]:
+    return _Move(tree, configuration).results(order)
+
+
+class _Move:
+    def __init__(self, tree: Tree, configuration: Configuration) -> None:
+        self._tree = tree
+        self._configuration = configuration
+        self._given = {os.path.realpath(each.name): each for each in tree.given}
+        named = [name for each in tree.kustomizations for name in resources_of(each)]
+        self._listed = {os.path.realpath(kustomization_in(name) or name) for name in named}
+        self._files: dict[str, SourceFile] = {}
+
+    def results(self, order: Order) -> list[FileResult]:
+        bases = [self._read(path) for path in self._given if path in self._listed]
+        if not any(moves_with_tree(job, order.target) for file in bases for job in file.sources):
+            return [self._on_its_own(path, order) for path in self._given]
+        try:
+            return self._moved(order)
+        except InvalidJobError as error:
+            obstacles = error.findings
+        try:  # An overlay may rename the job or replace its command, and so undo such edits.
+            return self._moved(order._replace(finish=False))
+        except InvalidJobError:
+            return self._refused(obstacles, order)
+
+    def _read(self, name: str) -> SourceFile:
+        path = os.path.realpath(name)
+        if path not in self._files:
+            file = self._given.get(path, Input(name)).read()
+            self._files[path] = file.as_part(Part.UNLISTED) if path in self._listed else file
+        return self._files[path]
+
+    def _on_its_own(self, path: str, order: Order) -> FileResult:
+        file, edit = migrate_file(self._read(path), self._configuration, order)
+        stale = stale_references(file.name, order.target) if is_kustomization(file.name) else ()
+        return file._replace(patches=stale), edit
+
+    def _moved(self, order: Order) -> list[FileResult]:
+        kustomizations = self._tree.kustomizations
+        tops = [each for each in kustomizations if os.path.realpath(each) not in self._listed]
+        trace = Trace(self._read, self._configuration, order)
+        for top in (tops := [each for each in tops if not is_component(each)] or [*kustomizations]):
+            trace.follow(top)
+        broken = (fault for name in trace.bases for fault in errors_in(self._read(name).findings))
+        if obstacles := [*broken, *trace.obstacles]:
+            raise InvalidJobError(*obstacles)
+        try:
+            revision = Revision(trace, kustomizations, order)
+            results = [self._base(name, jobs, order) for name, jobs in trace.bases.items()]
+            results += ((MigratedFile(e.file.name, follows=True), e) for e in revision.edits())
+        except EditError as error:
+            raise InvalidJobError(
+                obstacle(error.reason, error.hint, _at(error.file, error.line))
+            ) from None
+        self._require_all_given(results)
+        by_path = {os.path.realpath(file.name): (file, edit) for file, edit in results}
+        for path in self._given.keys() - by_path.keys():
+            by_path[path] = migrate_file(self._read(path), self._configuration, order)
+        remarks = [remark for each in revision.remarks.values() for remark in each]
+        for use in trace.uses:
+            remarks += () if use.steps or use.bystanders else stale_patch(use.patch, order.target)
+        if trace.uses or any(map(_has_references, kustomizations)):
+            remarks += self._proven(tops, results, order)
+        (first, edit), *rest = (by_path[path] for path in self._given)
+        return [(first._replace(patches=remarks), edit), *rest]
+
+    def _base(self, name: str, jobs: Mapping[int, MovedJob], order: Order) -> FileResult:
+        file = self._read(name)
+        results: list[JobResult] = []
+        for index, source in enumerate(file.sources):
+            if moved := jobs.get(index):
+                remarks = remarks_on(source, moved.notes, exact=order.exact_notes)
+                job = MigratedJob(State.MIGRATED, remarks, source.name, shape_of(source.manifest))
+                results.append((job, moved.change))
+            else:
+                results.append(migrate_source(source, self._configuration, order, name))
+        migrated, edit = with_results(file, results, order)
+        if edit is None:
+            why = next(
+                r for job in migrated.jobs for r in job.remarks if r.kind is RemarkKind.REFUSED
+            )
+            raise EditError(why.file, why.message, why.hint, why.line)
+        return migrated, edit
+
+    def _require_all_given(self, results: Sequence[FileResult]) -> None:
+        message = "this file has to change with the others, and was not among the paths given"
+        others = [
+            file.name for file, _ in results if os.path.realpath(file.name) not in self._given
+        ]
+        if others:
+            raise InvalidJobError(
+                *(obstacle(message, IN_A_TREE.hint, _at(name)) for name in others)
+            )
+
+    def _proven(
+        self, tops: Sequence[str], results: Sequence[FileResult], order: Order
+    ) -> Iterator[Remark]:
+        """Yield a remark for each build that cannot be tried."""
+        contents = {edit.file.name: edit.file.encode(edit.text) for _, edit in results if edit}
+
+        def migrated(job: Object) -> Object:
+            if shape_of(job) is order.target:
+                return job
+            new: Object = migrate_built(
+                job, self._configuration, order, results[0][0].name
+            ).change.data
+            return new
+
+        for top in tops:
+            try:
+                prove(top, contents, migrated)
+            except NoProofError as error:
+                message = f"kustomize has not confirmed the result: {error}"
+                hint = "build it before and after, and compare the jobs"
+                yield Remark(RemarkKind.REVIEW, "kustomize-unproven", message, hint, top)
+
+    def _refused(self, obstacles: Sequence[Finding], order: Order) -> list[FileResult]:
+        """The first job tells of the obstacles, and each one of why it stays."""
+        causes = [
+            remark_on(f, RemarkKind.REFUSED, f.location.file) for f in obstacles if f.location
+        ]
+        causes = list(dict.fromkeys(causes))
+        message = f"a kustomize tree moves only as a whole, and {causes[0].place} keeps it back"
+        results: list[FileResult] = []
+        for path, given in self._given.items():
+            jobs = []
+            for source in self._read(path).sources if path in self._listed else ():
+                shape = shape_of(source.manifest)
+                if shape is order.target:
+                    jobs.append(MigratedJob(State.CURRENT, (), source.name, shape))
+                    continue
+                stays = source.located(IN_A_TREE._replace(message=message, hint="mend that first"))
+                remarks = [*causes, remark_on(stays, RemarkKind.REFUSED, given.name)]
+                jobs.append(MigratedJob(State.REFUSED, remarks, source.name, shape))
+                causes = []
+            results.append((MigratedFile(given.name, jobs), None))
+        return results
+
+
+def _has_references(kustomization: str) -> bool:
+    return any(references_in(kustomization))
+
+
+def _at(file: str, line: int | None = None) -> Location:
+    return Location(file, Span(line or 1, 1, line or 1, 1))
