@@ -1,7 +1,7 @@
 import pytest
 
 from tests.support.command import mpikit
-from tests.support.texts import TOO_MANY_RANKS, changed, write
+from tests.support.texts import CLEAN, TOO_MANY_RANKS, changed, write
 
 IGNORE = "# mpikit: ignore[ranks-exceed-slots]"
 COMMAND = 'command: [mpirun, --allow-run-as-root, -np, "8", /opt/pi]'
@@ -95,3 +95,13 @@ def test_under_a_policy_a_value_that_it_cannot_judge_stays_an_error(tmp_path, ru
     text = changed(mistake, text=annotated(rule))
     assert rule not in rules(text)
     assert rule in rules(text, "--policy", "policy.yaml", cwd=tmp_path)
+
+
+def test_a_flood_of_unknown_names_is_summed_up():
+    names = ", ".join(f"no-rule-{number}" for number in range(1000))
+    text = CLEAN.replace(
+        "metadata:\n", f"metadata:\n  annotations:\n    mpikit/ignore: {names}\n", 1
+    )
+    findings = mpikit("lint", "--format=json", "-", stdin=text).json["findings"]
+    assert len(findings) == 20
+    assert findings[-1]["message"].endswith("no-rule-19, nor by 980 more of these names")

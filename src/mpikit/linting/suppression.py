@@ -24,6 +24,7 @@ ANNOTATION = "mpikit/ignore"
 MARKER = "mpikit:"
 """A file without this text has no directive, so its comments need not be found."""
 
+_MOST_MISTAKES = 20
 _ANNOTATION_AT = ("metadata", "annotations", ANNOTATION)
 _DIRECTIVE = r"#\s*mpikit:\s*ignore\b(?:\s*\[([^\]]*)\])?"
 
@@ -74,7 +75,9 @@ def _mistakes(names: list[str], known: Collection[str]) -> Iterator[Finding]:
     if not names:
         hint = "name the rules to silence, as in `# mpikit: ignore[unserved-version]`"
         yield Finding(INVALID_IGNORE, Severity.ERROR, "this names no rule", hint)
-    for name in dict.fromkeys(names):
-        if name not in known:
-            message, hint = no_such_rule(name, known)
-            yield Finding(INVALID_IGNORE, Severity.ERROR, message, hint, excerpt=name)
+    unknown = [name for name in dict.fromkeys(names) if name not in known]
+    for number, name in enumerate(unknown[:_MOST_MISTAKES], 1):
+        message, hint = no_such_rule(name, known)
+        if number == _MOST_MISTAKES < len(unknown):
+            message += f", nor by {len(unknown) - number:,} more of these names"
+        yield Finding(INVALID_IGNORE, Severity.ERROR, message, hint, excerpt=name)

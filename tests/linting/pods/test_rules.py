@@ -165,3 +165,14 @@ def test_a_mount_is_not_blamed_for_volumes_that_cannot_be_read(path, value, rule
     manifest = job_with(with_value(mount("data", "/data"), path, value))
     findings = Analysis(manifest, Configuration()).findings
     assert [finding.rule for finding in findings if finding.severity is Severity.ERROR] == rules
+
+
+def test_the_grounds_of_a_dangling_mount_do_not_grow_with_the_volumes():
+    def grounds(count):
+        template = mount("data", "/data")
+        volumes = [{"name": f"other-{number}", "emptyDir": {}} for number in range(count)]
+        manifest = job_with(with_value(template, ("spec", "volumes"), volumes))
+        findings = Analysis(manifest, Configuration()).findings
+        return [len(each.because) for each in findings if each.rule == "invalid-mount"]
+
+    assert grounds(800) == grounds(2) == [1]

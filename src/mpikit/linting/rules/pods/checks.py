@@ -11,7 +11,7 @@ from mpikit.linting.rule import Problem
 from mpikit.linting.rules.pods.formats import Format
 from mpikit.model.edit import Fix, Set
 from mpikit.model.fields import FieldPath, Json, Object
-from mpikit.model.job import Job
+from mpikit.model.job import Job, Role
 from mpikit.model.placeholder import has_placeholder
 from mpikit.model.spelling import closest
 from mpikit.schemas.wording import field_name, listed, shown
@@ -19,6 +19,8 @@ from mpikit.schemas.wording import field_name, listed, shown
 Check: TypeAlias = Callable[[Json, FieldPath], Iterable[Problem]]
 
 MAX_INT32 = 2**31 - 1
+
+_MOST_TO_GUESS_AMONG = 100
 
 
 def on_pods(job: Job, check: Check) -> Iterator[Problem]:
@@ -197,12 +199,25 @@ def resting_on(ground: FieldPath, problems: Iterable[Problem]) -> Iterator[Probl
         yield problem._replace(because=(*problem.because, ground))
 
 
-def undeclared(
-    name: str, at: FieldPath, declared: Sequence[str], list_at: FieldPath, noun: str
-) -> Problem:
-    """Describe a reference to an item that the list at `list_at` does not have."""
-    meant = closest(name, declared)
-    hint = f"did you mean {meant}?" if meant else f"add it to the pod's {list_at[-1]}"
-    fix = Fix((Set(at, meant),), safe=False) if meant else None
-    names = tuple((*list_at, index, "name") for index in range(len(declared) + 1))
-    return Problem(at, f"the pod has no {noun} named {shown(name)}", hint, fix=fix, because=names)
+class Declared:
+    """The named items of one of a pod's lists, which its containers refer to."""
+
+    def __init__(self, role: Role, key: str, noun: str, added: Iterable[str] = ()) -> None:
+        """The operator puts in the `added` ones."""
+        own = [item.get("name", "") for item in role.pod.get(key, ())]
+        self.at: FieldPath = (*role.at, "spec", key)
+        self.indexes = {name: index for index, name in reversed(list(enumerate(own)))}
+        self._names = {*own, *added}
+        self._noun = noun
+        self._next: FieldPath = (*self.at, len(own), "name")
+        self._is_known = all(name and not has_placeholder(name) for name in own)
+
+    def check(self, name: str, at: FieldPath) -> Iterator[Problem]:
+        """Yield the problem with a reference to `name`, if it leads nowhere."""
+        if name in self._names or not self._is_known:
+            return
+        meant = closest(name, self._names) if len(self._names) <= _MOST_TO_GUESS_AMONG else None
+        hint = f"did you mean {meant}?" if meant else f"add it to the pod's {self.at[-1]}"
+        fix = Fix((Set(at, meant),), safe=False) if meant else None
+        message = f"the pod has no {self._noun} named {shown(name)}"
+        yield Problem(at, message, hint, fix=fix, because=(self._next,))

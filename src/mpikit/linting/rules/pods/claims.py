@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from mpikit.linting.rule import Problem, Tag, rule
 from mpikit.linting.rules.pods import formats
 from mpikit.linting.rules.pods.checks import (
+    Declared,
     distinct,
     each,
     exactly_one,
@@ -12,11 +13,10 @@ from mpikit.linting.rules.pods.checks import (
     never,
     record,
     text,
-    undeclared,
 )
 from mpikit.model.fields import FieldPath, Object
 from mpikit.model.finding import Severity
-from mpikit.model.job import Job, Role
+from mpikit.model.job import Job
 
 _OBJECT_NAME = text(formats.DNS_NAME, or_empty=False)
 _POD = record(
@@ -46,23 +46,22 @@ def invalid_resource_claim(job: Job) -> Iterator[Problem]:
     """
     for role in job.roles:
         yield from _POD(role.pod, (*role.at, "spec"))
+        claims = Declared(role, "resourceClaims", "resource claim")
         for at, container in role.containers():
             if uses := container.get("resources", {}).get("claims"):
-                yield from _uses(role, uses, (*at, "resources", "claims"))
+                yield from _uses(claims, uses, (*at, "resources", "claims"))
 
 
-def _uses(role: Role, uses: list[Object], at: FieldPath) -> Iterator[Problem]:
+def _uses(claims: Declared, uses: list[Object], at: FieldPath) -> Iterator[Problem]:
     yield from _USES(uses, at)
-    declared = [claim.get("name", "") for claim in role.pod.get("resourceClaims", ())]
-    declared_at = (*role.at, "spec", "resourceClaims")
+    earlier: dict[str, set[str]] = {}
     for index, use in enumerate(uses):
-        name, name_at = use.get("name"), (*at, index, "name")
-        if name and name not in declared:
-            yield undeclared(name, name_at, declared, declared_at, "resource claim")
-        elif name and any(_overlap(use, earlier) for earlier in uses[:index]):
+        if not (name := use.get("name")):
+            continue
+        name_at, request = (*at, index, "name"), use.get("request", "")  # None is all of them.
+        requests = earlier.setdefault(name, set())
+        if name not in claims.indexes:
+            yield from claims.check(name, name_at)
+        elif requests and (not request or not requests.isdisjoint(("", request))):
             yield Problem(name_at, f"the container already uses the claim {name}", "remove one")
-
-
-def _overlap(one: Object, other: Object) -> bool:
-    requests = {one.get("request", ""), other.get("request", "")}
-    return one["name"] == other.get("name") and (len(requests) == 1 or "" in requests)
+        requests.add(request)

@@ -5,6 +5,7 @@ from collections.abc import Iterator, Mapping
 from mpikit.linting.rule import Problem, Tag, rule
 from mpikit.linting.rules.pods import formats
 from mpikit.linting.rules.pods.checks import (
+    Declared,
     at_most_one,
     distinct,
     each,
@@ -12,7 +13,6 @@ from mpikit.linting.rules.pods.checks import (
     one_of,
     record,
     text,
-    undeclared,
 )
 from mpikit.linting.rules.pods.submission import (
     DELIVERY_CONTAINER,
@@ -59,22 +59,20 @@ def invalid_mount(job: Job) -> Iterator[Problem]:
     two mounts of a container share a path, and a `subPath` stays inside its volume.
     """
     for role in job.roles:
+        volumes = Declared(role, "volumes", "volume", injected_volumes(job, role))
         for at, container in role.containers():
             if "volumeMounts" in container:
-                yield from _mounts(job, role, container, at)
+                yield from _mounts(volumes, container, at)
             if "volumeDevices" in container:
-                yield from _devices(role, container, (*at, "volumeDevices"))
+                yield from _devices(role, volumes, container, (*at, "volumeDevices"))
 
 
-def _mounts(job: Job, role: Role, container: Object, owner: FieldPath) -> Iterator[Problem]:
+def _mounts(volumes: Declared, container: Object, owner: FieldPath) -> Iterator[Problem]:
     mounts, at = container["volumeMounts"], (*owner, "volumeMounts")
     yield from _MOUNTS(mounts, at)
-    own = [volume.get("name", "") for volume in role.pod.get("volumes", ())]
-    known = [*own, *injected_volumes(job, role)]
     for index, mount in enumerate(mounts):
-        if (name := mount.get("name")) and name not in known:
-            volumes_at = (*role.at, "spec", "volumes")
-            yield undeclared(name, (*at, index, "name"), known, volumes_at, "volume")
+        if name := mount.get("name"):
+            yield from volumes.check(name, (*at, index, "name"))
         privileged = ("securityContext", "privileged")
         if mount.get("mountPropagation") == "Bidirectional" and not value_at(container, privileged):
             yield Problem(
@@ -85,24 +83,21 @@ def _mounts(job: Job, role: Role, container: Object, owner: FieldPath) -> Iterat
             )
 
 
-def _devices(role: Role, container: Object, at: FieldPath) -> Iterator[Problem]:
+def _devices(role: Role, volumes: Declared, container: Object, at: FieldPath) -> Iterator[Problem]:
     yield from _DEVICES(container["volumeDevices"], at)
-    volumes, volumes_at = role.pod.get("volumes", ()), (*role.at, "spec", "volumes")
-    names = [volume.get("name", "") for volume in volumes]
     mounts = container.get("volumeMounts", ())
+    names, paths = ({mount.get(key) for mount in mounts} for key in ("name", "mountPath"))
     for index, device in enumerate(container["volumeDevices"]):
         name, name_at = device.get("name"), (*at, index, "name")
         if not name:
             continue
-        if name not in names:
-            yield undeclared(name, name_at, names, volumes_at, "volume")
-        elif volumes[names.index(name)].keys().isdisjoint(("persistentVolumeClaim", "ephemeral")):
+        if (number := volumes.indexes.get(name)) is None:
+            yield from volumes.check(name, name_at)
+        elif role.pod["volumes"][number].keys().isdisjoint(("persistentVolumeClaim", "ephemeral")):
             message = f"the volume {name} is no claim, so it cannot be a block device"
             hint = "mount it under volumeMounts instead"
-            yield Problem(name_at, message, hint, because=((*volumes_at, names.index(name)),))
-        elif any(
-            name == m.get("name") or device.get("devicePath") == m.get("mountPath") for m in mounts
-        ):
+            yield Problem(name_at, message, hint, because=((*volumes.at, number),))
+        elif name in names or device.get("devicePath") in paths:
             message = "a device cannot share its volume or its path with one of the volumeMounts"
             yield Problem(name_at, message, "keep one of the two")
         elif role.pod.get("hostUsers") is False:
