@@ -3,6 +3,8 @@ import os
 import pytest
 from hypothesis import HealthCheck, settings
 
+os.environ["MPIKIT_NO_CACHE"] = "1"  # The tests of the cache turn it on, in a folder of their own.
+
 pytest_plugins = ["tests.support.cluster"]
 
 settings.register_profile(

@@ -5,14 +5,14 @@ import os
 import sys
 
 from mpikit.cli.lint_flags import add_arguments, check_arguments, wants_fixes
-from mpikit.cli.options import configuration_from, inputs_from
+from mpikit.cli.options import cache_from, configuration_from, inputs_from
 from mpikit.cli.output import Status, emit, tell, tell_findings, wants_color
 from mpikit.cli.parallel import map_in_order
 from mpikit.model.errors import MpikitError
 from mpikit.model.plurals import counted
-from mpikit.model.report import Report
+from mpikit.model.report import LintedFile, Report
 from mpikit.operations.configuration import Configuration
-from mpikit.operations.lint import HelmValues, LintedFile, findings_of, lint, lint_built, report_of
+from mpikit.operations.lint import HelmValues, findings_of, lint, lint_built, report_of
 from mpikit.reporting import format_report
 from mpikit.text.writing import Destination, write_file
 
@@ -26,7 +26,11 @@ kubectl get mpijobs -A -o yaml | mpikit lint -"""
 
 
 def run(arguments: argparse.Namespace) -> int:
-    configuration = configuration_from(arguments)
+    with cache_from(arguments) as store:
+        return _lint(arguments, configuration_from(arguments, store))
+
+
+def _lint(arguments: argparse.Namespace, configuration: Configuration) -> Status:
     if arguments.write_baseline and not configuration.baseline:
         raise MpikitError("--write-baseline needs a file: add --baseline mpikit-baseline.json")
     check_arguments(arguments, configuration.render)

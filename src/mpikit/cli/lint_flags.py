@@ -30,6 +30,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     _add_fix_options(parser.add_argument_group("fixes"))
     _add_render_options(parser.add_argument_group("charts and kustomizations"))
     add_variable_options(parser)
+    parser.add_argument("--no-cache", action="store_true", help="neither read nor write the cache")
     add_policy_options(parser)
     add_job_options(parser)
 

@@ -3,7 +3,8 @@
 import argparse
 import os
 import sys
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from typing import TYPE_CHECKING
 
 from mpikit.model.errors import MpikitError
@@ -15,6 +16,7 @@ from mpikit.operations.inputs import STDIN, Input, find_inputs
 from mpikit.text.limits import MAX_FILE_BYTES
 
 if TYPE_CHECKING:
+    from mpikit.caching.store import Store
     from mpikit.resolver.overrides import Override
 
 
@@ -110,12 +112,34 @@ def positive_integer(text: str) -> int:
     return int(text)
 
 
-def configuration_from(arguments: argparse.Namespace) -> Configuration:
+def flags_from(arguments: argparse.Namespace) -> Flags:
+    return Flags(**{name: each for name, each in vars(arguments).items() if name in Flags._fields})
+
+
+def configuration_from(
+    arguments: argparse.Namespace, store: "Store | None" = None
+) -> Configuration:
     """A command without `--policy` still takes units per node from the configured one."""
     nearest = nearest_configuration(os.getcwd())
-    flags = {name: value for name, value in vars(arguments).items() if name in Flags._fields}
     file = arguments.config or (nearest and os.path.relpath(nearest))
-    return load_configuration(file, Flags(**flags))
+    return load_configuration(file, flags_from(arguments), store)
+
+
+@contextmanager
+def cache_from(arguments: argparse.Namespace) -> Iterator["Store | None"]:
+    """No file of a repository has a say in where the cache is, so none can forge it."""
+    if arguments.no_cache or os.environ.get("MPIKIT_NO_CACHE", "") not in ("", "0"):
+        yield None
+        return
+    from platformdirs import user_cache_dir
+
+    from mpikit.caching.store import Store
+
+    store = Store(os.path.abspath(os.environ.get("MPIKIT_CACHE_DIR") or user_cache_dir("mpikit")))
+    try:
+        yield store
+    finally:
+        store.save()
 
 
 def inputs_from(paths: Sequence[str], configuration: Configuration) -> list[Input]:

@@ -18,6 +18,18 @@ class CheckedJob(NamedTuple):
     """For a job in a template: how many values it has, and how many of those hold an action."""
 
 
+class LintedFile(NamedTuple):
+    """All that is kept of a file, so that memory does not grow with the files' size."""
+
+    findings: Sequence[Finding] = ()
+    """Those that are selected, with the hints that will not be shown."""
+    skipped: Sequence[Skipped] = ()
+    jobs: Sequence[CheckedJob] = ()
+    fixed: int = 0
+    remarks: Sequence[Finding] = ()
+    """What a person should know about the fixes that were made, or were not."""
+
+
 class Report(NamedTuple):
     findings: Sequence[Finding] = ()
     """The findings to show, each with a location, ordered by file and line."""

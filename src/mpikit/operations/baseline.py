@@ -9,35 +9,19 @@ import os
 from collections import Counter
 from collections.abc import Sequence
 from functools import cache
-from typing import Literal
+from typing import TYPE_CHECKING
 
-from pydantic import BaseModel, ConfigDict, ValidationError
-
+from mpikit.caching import remembered
 from mpikit.model.errors import MpikitError
-from mpikit.model.fields import format_path
+from mpikit.model.fields import Object, format_path
 from mpikit.model.finding import Finding
 from mpikit.text import read_text
 from mpikit.text.writing import write_file
 
-_WAY_OUT = "write it again with --write-baseline"
+if TYPE_CHECKING:
+    from mpikit.caching.store import Store
+
 _KEYS = ("file", "job", "rule", "field", "severity")
-
-
-class _Entry(BaseModel):
-    model_config = ConfigDict(strict=True)
-
-    file: str
-    job: str
-    rule: str
-    field: str
-    severity: str
-    """So that a known hint cannot hide the error that it later becomes."""
-    count: int
-
-
-class _Baseline(BaseModel):
-    version: Literal[1]
-    findings: list[_Entry]
 
 
 def write_baseline(findings: Sequence[Finding], file: str) -> None:
@@ -51,12 +35,12 @@ def write_baseline(findings: Sequence[Finding], file: str) -> None:
     write_file(file, '{"version": 1, "findings": [\n' + ",\n".join(entries) + "\n]}\n")
 
 
-def not_in_baseline(findings: Sequence[Finding], file: str) -> list[Finding]:
+def not_in_baseline(findings: Sequence[Finding], file: str, store: "Store | None") -> list[Finding]:
     """Drop what the baseline holds. Where like findings grew in number, any may be the new one."""
     keys = _keys(findings, file)
     grown = Counter(keys)
-    for entry in _read(file).findings:
-        grown[tuple(getattr(entry, key) for key in _KEYS)] -= entry.count
+    for entry in _entries(file, store):
+        grown[tuple(entry[key] for key in _KEYS)] -= entry["count"]
     return [finding for finding, key in zip(findings, keys, strict=True) if grown[key] > 0]
 
 
@@ -76,28 +60,18 @@ def _keys(findings: Sequence[Finding], baseline: str) -> list[tuple[str, ...]]:
     ]
 
 
-def _read(file: str) -> _Baseline:
+def _entries(file: str, store: "Store | None") -> list[Object]:
     if not os.path.exists(file):
         raise MpikitError(f"{file}: no such baseline; --write-baseline creates it")
-    try:
-        return _Baseline.model_validate(json.loads(read_text(file).text))
-    except json.JSONDecodeError as error:
-        place = f"{file}:{error.lineno}:{error.colno}"
-        raise MpikitError(f"{place}: the baseline is not JSON ({error.msg}); {_WAY_OUT}") from None
-    except ValidationError as error:
-        raise MpikitError(f"{file}: {_fault(error)}") from None
-    except (ValueError, RecursionError):
-        raise MpikitError(f"{file}: the baseline is not JSON; {_WAY_OUT}") from None
+    content = read_text(file)
 
+    def validate() -> list[Object]:
+        from mpikit.operations.baseline_file import entries_in
 
-def _fault(error: ValidationError) -> str:
-    first = error.errors()[0]
-    match first["loc"], first["input"]:
-        case ("version",), int(version) if version > 1:
-            return f"the baseline has version {version}; upgrade mpikit to read it"
-        case ("findings", int(index), *_), _:
-            return f"entry {index + 1} does not have {', '.join(_KEYS)} and count; {_WAY_OUT}"
-    return "this is no baseline: expected `version` and `findings`"
+        return entries_in(content)
+
+    entries: list[Object] = remembered(store, ("baseline", content.text), validate)
+    return entries
 
 
 def _is_something_else(file: str) -> bool:

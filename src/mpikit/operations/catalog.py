@@ -2,8 +2,14 @@
 
 from collections.abc import Iterator, Mapping
 from importlib import import_module
+from typing import TYPE_CHECKING
 
+from mpikit.caching import remembered
+from mpikit.model.finding import Severity
 from mpikit.model.manual import DECLARED, Manual
+
+if TYPE_CHECKING:
+    from mpikit.caching.store import Store
 
 _HOMES = (  # The cheapest to import come first.
     "text",
@@ -41,3 +47,19 @@ class _Catalog(Mapping[str, Manual]):
 
 
 MANUALS: Mapping[str, Manual] = _Catalog()
+
+
+class _Remembered(_Catalog):
+    def __init__(self, store: "Store") -> None:
+        self._store = store
+
+    def __getitem__(self, name: str) -> Manual:
+        found = remembered(self._store, ("manual", name), lambda: MANUALS.get(name))
+        if found is None:
+            raise KeyError(name)
+        return Manual(name, Severity(found[1]), found[2])
+
+
+def manuals(store: "Store | None") -> Mapping[str, Manual]:
+    """Return `MANUALS`, in a form that imports no rule if the cache has its manual."""
+    return _Remembered(store) if store else MANUALS

@@ -13,6 +13,7 @@ from mpikit.sources.blanks import Blanks
 from mpikit.sources.charts import ChartValues
 
 if TYPE_CHECKING:
+    from mpikit.caching.store import Store
     from mpikit.policies import Policy
     from mpikit.resolver.overrides import Override
     from mpikit.schemas.authority import JsonSchema
@@ -50,6 +51,8 @@ class Configuration(NamedTuple):
     blanks: Blanks = Blanks()
     render: bool = False
     charts: Sequence[ChartValues] = ()
+    store: "Store | None" = None
+    """The cache, if one is to be used."""
 
     def settings_for(self, manifest: Object) -> Settings:
         """Fill in what the user has not said from the policy's scopes that match this job."""

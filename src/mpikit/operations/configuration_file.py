@@ -8,6 +8,7 @@ from mpikit.linting.suppression import no_such_rule
 from mpikit.model.fields import Object
 from mpikit.operations.catalog import MANUALS
 from mpikit.policies.validation import Section, load_document
+from mpikit.text import TextFile
 
 
 def _known_rule(name: str) -> str:
@@ -73,7 +74,7 @@ class ConfigurationFile(Section):
     fail_on_skipped: bool = Field(False, description="Whether a skipped file or job is a failure.")
 
 
-def read_configuration(file: str) -> Object:
+def stated_in(file: TextFile) -> Object:
     """Return what the file states, once that is found sound."""
     written = load_document(file, ConfigurationFile)
     return written.model_dump(by_alias=True, exclude_unset=True, exclude_none=True)

@@ -1,22 +1,24 @@
 """Putting a configuration together. Flags beat `.mpikit.yaml`, which beats the policy."""
 
 import os
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import TYPE_CHECKING, NamedTuple
 
+from mpikit.caching import remembered
 from mpikit.linting.selection import Selection, require_known
 from mpikit.linting.served import DEFAULT_SERVED
 from mpikit.model.errors import MpikitError
-from mpikit.model.fields import Object
+from mpikit.model.fields import Json, Object
 from mpikit.model.finding import Severity
 from mpikit.model.settings import Settings, V1Operator
 from mpikit.model.shape import VERSIONS
-from mpikit.operations.catalog import MANUALS
+from mpikit.operations.catalog import manuals
 from mpikit.operations.configuration import FILE_NAME, Configuration, PathIgnore
 from mpikit.sources import Blanks, ChartValues, Patterns
-from mpikit.text import read_text
+from mpikit.text import TextFile, read_text
 
 if TYPE_CHECKING:
+    from mpikit.caching.store import Store
     from mpikit.policies import Policy
     from mpikit.schemas.authority import JsonSchema
 
@@ -53,9 +55,14 @@ def nearest_configuration(folder: str) -> str | None:
     return candidate
 
 
-def load_configuration(file: str | None, flags: Flags) -> Configuration:
+def load_configuration(
+    file: str | None,
+    flags: Flags,
+    store: "Store | None" = None,
+    read: Callable[[str], TextFile] = read_text,
+) -> Configuration:
     """Read `file` and all that it and the flags name. What cannot be read is never ignored."""
-    stated = _stated_in(file) if file else {}
+    stated = _stated_in(read(file), store) if file else {}
     root = os.path.dirname(file or "") or "."
 
     def beside(path: str) -> str:
@@ -64,6 +71,8 @@ def load_configuration(file: str | None, flags: Flags) -> Configuration:
     paths = {key: beside(stated[key]) for key in ("policy", "baseline") if key in stated}
     policy = paths.get("policy") if flags.policy is None else flags.policy
     schemas = [*map(beside, stated.get("schemas", ())), *(flags.schemas or ())]
+    require_known(flags.select, manuals(store), "--select")
+    require_known(flags.ignore, manuals(store), "--ignore")
     operator = flags.v1_operator or stated.get("v1Operator")
     fail_on = Severity(flags.fail_on or stated.get("failOn", Severity.ERROR))
     return Configuration(
@@ -72,9 +81,9 @@ def load_configuration(file: str | None, flags: Flags) -> Configuration:
             v1_operator=V1Operator(operator) if operator else None,
             namespace=flags.namespace or stated.get("namespace"),
         ),
-        policy=None if policy is None else _policy_in(policy),
+        policy=None if policy is None else _policy_in(read(policy), store),
         served=flags.served or stated.get("served") or DEFAULT_SERVED,
-        schemas=() if flags.schemas is None else list(map(_schema_in, dict.fromkeys(schemas))),
+        schemas=() if flags.schemas is None else [_schema_in(read(each)) for each in schemas],
         selection=_selection(stated, flags, hints=flags.hints or fail_on is Severity.HINT),
         baseline=flags.baseline or paths.get("baseline"),
         fail_on=fail_on,
@@ -94,6 +103,7 @@ def load_configuration(file: str | None, flags: Flags) -> Configuration:
             )
             for each in stated.get("charts", ())
         ],
+        store=store,
     )
 
 
@@ -113,8 +123,6 @@ def cluster_configuration(
 
 def _selection(stated: Object, flags: Flags, hints: bool) -> Selection:
     """`--select` replaces the configured choice, even of a rule that is configured as off."""
-    require_known(flags.select, MANUALS, "--select")
-    require_known(flags.ignore, MANUALS, "--ignore")
     configured_off = frozenset(stated.get("ignore", ())).difference(flags.select)
     return Selection(
         select=frozenset(flags.select or stated.get("select", ())),
@@ -127,10 +135,14 @@ def _selection(stated: Object, flags: Flags, hints: bool) -> Selection:
 # These import libraries that a run without such a file does not need.
 
 
-def _stated_in(file: str) -> Object:
-    from mpikit.operations.configuration_file import read_configuration
+def _stated_in(file: TextFile, store: "Store | None") -> Object:
+    def validate() -> Object:
+        from mpikit.operations.configuration_file import stated_in
 
-    return read_configuration(file)
+        return stated_in(file)
+
+    stated: Object = remembered(store, ("configuration", file.text), validate)
+    return stated
 
 
 def _variables_in(flags: Flags) -> dict[str, str]:
@@ -141,15 +153,20 @@ def _variables_in(flags: Flags) -> dict[str, str]:
     return read_variables(flags.env_files, flags.variables)
 
 
-def _policy_in(file: str) -> "Policy":
-    from mpikit.policies import load_policy
+def _policy_in(file: TextFile, store: "Store | None") -> "Policy":
+    from mpikit.policies.storing import as_json, from_json
 
-    return load_policy(file)
+    def validate() -> Json:
+        from mpikit.policies.loading import policy_from
+
+        return as_json(policy_from(file))
+
+    return from_json(remembered(store, ("policy", file.name, file.text), validate))
 
 
-def _schema_in(file: str) -> "JsonSchema":
+def _schema_in(file: TextFile) -> "JsonSchema":
     from mpikit.policies.validation import only_document
     from mpikit.schemas.authority import JsonSchema
 
-    document = only_document(read_text(file))
-    return JsonSchema(document and document.data, file)
+    document = only_document(file)
+    return JsonSchema(document and document.data, file.name)

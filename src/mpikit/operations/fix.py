@@ -11,11 +11,12 @@ from mpikit.model.edit import Change, apply_edits
 from mpikit.model.errors import InvalidJobError
 from mpikit.model.fields import same
 from mpikit.model.finding import Finding, Location, Severity, Span, errors_in
+from mpikit.model.report import LintedFile
 from mpikit.operations.analysis import Analysis
 from mpikit.operations.checking import CheckedFile, analyse, place_findings
 from mpikit.operations.configuration import Configuration
 from mpikit.operations.inputs import Input, Mapper
-from mpikit.operations.lint import LintedFile, selected, summarize
+from mpikit.operations.lint import selected, summarize
 from mpikit.operations.migration.jobs import migrate_job
 from mpikit.operations.migration.notes import message_in
 from mpikit.operations.migration.skips import can_edit

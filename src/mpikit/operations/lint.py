@@ -4,25 +4,13 @@ from collections.abc import Iterable, Sequence
 from functools import partial
 from typing import NamedTuple
 
-from mpikit.model.finding import Finding, Skipped
-from mpikit.model.report import CheckedJob, Report
-from mpikit.operations.catalog import MANUALS
+from mpikit.model.finding import Finding
+from mpikit.model.report import LintedFile, Report
+from mpikit.operations.catalog import manuals
 from mpikit.operations.checking import CheckedFile, check_file
 from mpikit.operations.configuration import Configuration
 from mpikit.operations.inputs import STDIN, Input, Mapper
 from mpikit.sources import SourceFile
-
-
-class LintedFile(NamedTuple):
-    """All that is kept of a file, so that memory does not grow with the files' size."""
-
-    findings: Sequence[Finding] = ()
-    """Those that are selected, with the hints that will not be shown."""
-    skipped: Sequence[Skipped] = ()
-    jobs: Sequence[CheckedJob] = ()
-    fixed: int = 0
-    remarks: Sequence[Finding] = ()
-    """What a person should know about the fixes that were made, or were not."""
 
 
 class HelmValues(NamedTuple):
@@ -31,13 +19,17 @@ class HelmValues(NamedTuple):
     """Each as `KEY=VALUE`."""
 
 
-_NOTHING = LintedFile()
-
-
 def lint(
     inputs: Sequence[Input], configuration: Configuration, mapper: Mapper = map
 ) -> list[LintedFile]:
-    return list(mapper(partial(_lint_input, configuration, mapper), inputs))
+    work = partial(_lint_input, configuration, mapper)
+    if configuration.store:
+        from mpikit.operations.remembering import remembering
+
+        files = remembering(work, inputs, configuration, configuration.store, mapper)
+    else:
+        files = mapper(work, inputs)
+    return [_as_selected(file, configuration) for file in files]
 
 
 def lint_built(
@@ -57,17 +49,11 @@ def lint_built(
 
 
 def lint_file(file: SourceFile, configuration: Configuration, mapper: Mapper = map) -> LintedFile:
-    if not (file.sources or file.findings or file.skipped):
-        return _NOTHING
     return summarize(check_file(file, configuration, mapper), configuration)
 
 
 def summarize(checked: CheckedFile, configuration: Configuration) -> LintedFile:
-    if not checked.verdicts:  # No rule could run, so --select must not turn this into a pass.
-        everything = configuration.selection._replace(select=frozenset())
-        configuration = configuration._replace(selection=everything)
-    findings = selected(checked.findings, configuration)
-    return LintedFile(findings, checked.file.skipped, [verdict.job for verdict in checked.verdicts])
+    return _as_selected(_kept_of(checked), configuration)
 
 
 def selected(findings: Iterable[Finding], configuration: Configuration) -> list[Finding]:
@@ -94,14 +80,14 @@ def report_of(files: Sequence[LintedFile], configuration: Configuration) -> Repo
     if configuration.baseline:
         from mpikit.operations.baseline import not_in_baseline
 
-        new = not_in_baseline(found, configuration.baseline)
+        new = not_in_baseline(found, configuration.baseline, configuration.store)
     shown = list(filter(configuration.selection.shows, new))
     return Report(
         shown,
         [each for file in files for each in file.skipped],
         [each for file in files for each in file.jobs],
         files=len(files),
-        rules=MANUALS,
+        rules=manuals(configuration.store),
         hidden_hints=len(new) - len(shown),
         baselined=len(found) - len(new),
         fixed=sum(file.fixed for file in files),
@@ -116,7 +102,24 @@ def _without_fixes(built: LintedFile) -> LintedFile:
 
 
 def _lint_input(configuration: Configuration, mapper: Mapper, given: Input) -> LintedFile:
-    return lint_file(given.read(), configuration, mapper)
+    file = given.read()
+    if not (file.sources or file.findings or file.skipped):
+        return LintedFile()
+    return _kept_of(check_file(file, configuration, mapper))
+
+
+def _kept_of(checked: CheckedFile) -> LintedFile:
+    jobs = [verdict.job for verdict in checked.verdicts]
+    return LintedFile(checked.findings, checked.file.skipped, jobs)
+
+
+def _as_selected(file: LintedFile, configuration: Configuration) -> LintedFile:
+    if not file.findings:
+        return file
+    if not file.jobs:  # No rule could run, so --select must not turn this into a pass.
+        everything = configuration.selection._replace(select=frozenset())
+        configuration = configuration._replace(selection=everything)
+    return file._replace(findings=selected(file.findings, configuration))
 
 
 def _is_wanted_there(finding: Finding, configuration: Configuration) -> bool:

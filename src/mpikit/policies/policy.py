@@ -40,14 +40,14 @@ class Policy:
     def __init__(self, file: str, scopes: Sequence[Scope], rules: Sequence[Requirement]) -> None:
         """`scopes` begin with the top level."""
         self.file = file
-        self._scopes = tuple(scopes)
-        self._rules = tuple(rules)
+        self.scopes = tuple(scopes)
+        self.rules = tuple(rules)
         self._merged: dict[tuple[int, ...], dict[RoleName, Terms]] = {}
 
     @cached_property
     def without_rules(self) -> "Policy":
         """Rules set no values, and take longer than all the rest."""
-        return Policy(self.file, self._scopes, ())
+        return Policy(self.file, self.scopes, ())
 
     def settings(self, base: Settings, manifest: Json = None) -> Settings:
         """Fill in what `base` leaves open. The scopes count only if a manifest is given."""
@@ -65,18 +65,18 @@ class Policy:
         namespace = metadata.get("namespace")
         if not namespace or not isinstance(namespace, str) or has_placeholder(namespace):
             namespace = fallback_namespace
-        answers = [scope.matches(metadata, namespace, placeholders) for scope in self._scopes]
+        answers = [scope.matches(metadata, namespace, placeholders) for scope in self.scopes]
         terms = self._terms(tuple(index for index, answer in enumerate(answers) if answer))
-        skipped = [s for s, answer in zip(self._scopes, answers, strict=True) if answer is None]
+        skipped = [s for s, answer in zip(self.scopes, answers, strict=True) if answer is None]
         return Ruling(terms, namespace, (self._skipped(skipped, namespace),) if skipped else ())
 
     def check_rules(self, job: Job, namespace: str | None, placeholders: bool) -> list[Finding]:
-        return check_rules(self._rules, job, namespace, placeholders) if self._rules else []
+        return check_rules(self.rules, job, namespace, placeholders) if self.rules else []
 
     def _terms(self, matched: tuple[int, ...]) -> dict[RoleName, Terms]:
         if terms := self._merged.get(matched):
             return terms
-        scopes = [self._scopes[index] for index in matched]
+        scopes = [self.scopes[index] for index in matched]
         terms = {role: Terms(s.terms for s in scopes if role in s.roles) for role in RoleName}
         if len(self._merged) < _MAX_REMEMBERED:
             self._merged[matched] = terms

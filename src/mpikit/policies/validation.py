@@ -11,7 +11,7 @@ from mpikit.model.errors import MpikitError
 from mpikit.model.fields import FieldPath, format_path
 from mpikit.model.finding import Severity
 from mpikit.model.spelling import closest
-from mpikit.text import Document, TextFile, read_documents, read_text
+from mpikit.text import Document, TextFile, read_documents
 
 _EXPECTED = {
     "bool_type": "true or false",
@@ -38,9 +38,9 @@ class Mistake(NamedTuple):
     on_key: bool = False
 
 
-def load_document(path: str, model: type[Model]) -> Model:
+def load_document(file: TextFile, model: type[Model]) -> Model:
     """Read a file of one document, or raise `MpikitError`. An empty file is an empty mapping."""
-    document = only_document(read_text(path))
+    document = only_document(file)
     return validated(document, model) if document else model.model_validate({})
 
 

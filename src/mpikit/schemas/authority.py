@@ -34,7 +34,7 @@ class JsonSchema:
     """A JSON Schema of any draft, called `name` in messages. Nothing is ever fetched for it."""
 
     def __init__(self, schema: Json, name: str) -> None:
-        self.name = name
+        self.name, self.content = name, schema
         if not isinstance(schema, dict) or not isinstance(schema.get("$schema", ""), str):
             raise MpikitError(f"{name} is not a JSON Schema, which is a mapping of keywords")
         draft = validators.validator_for(schema, default=Draft202012Validator)
@@ -48,7 +48,7 @@ class JsonSchema:
         self._validator = draft(schema, registry=Registry[Any]())
 
     def __reduce__(self) -> tuple[type["JsonSchema"], tuple[Json, str]]:
-        return JsonSchema, (self._validator.schema, self.name)
+        return JsonSchema, (self.content, self.name)
 
     def check(
         self, manifest: Object, partial: bool = False, placeholders: bool = False

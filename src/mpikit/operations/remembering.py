@@ -1,0 +1,98 @@
+"""Lint that does not redo its work: each file's findings are kept in the cache."""
+
+import json
+from collections.abc import Callable, Iterable, Sequence
+from functools import partial
+
+from mpikit.caching.store import Store
+from mpikit.linting.selection import Selection
+from mpikit.model.edit import Fix
+from mpikit.model.fields import Json
+from mpikit.model.finding import Finding, Location, Severity, Skipped, Span
+from mpikit.model.report import CheckedJob, LintedFile
+from mpikit.operations.configuration import Configuration
+from mpikit.operations.inputs import Input, Mapper
+
+_SEVERITIES = {severity.value: severity for severity in Severity}
+_FIXES = {None: None, True: Fix((), safe=True), False: Fix((), safe=False)}
+"""A report tells only whether there is a fix, and whether it is safe."""
+
+
+def remembering(
+    work: Callable[[Input], LintedFile],
+    inputs: Sequence[Input],
+    configuration: Configuration,
+    store: Store,
+    mapper: Mapper,
+) -> Iterable[LintedFile]:
+    """Yield `work(input)` for each input, from the cache if it can. Workers only read that."""
+    grounds = store.key(_grounds_of(configuration)).hex()
+    store.save()
+    for key, text in mapper(partial(_entry, work, grounds, store), inputs):
+        if key:
+            store.put(key, text)
+        yield _from_json(json.loads(text)) if text else LintedFile()
+
+
+def _grounds_of(configuration: Configuration) -> Json:
+    """All of the configuration counts, but for what is known to act only on finished findings."""
+    grounds = configuration._replace(
+        selection=Selection(configuration.selection.select),
+        baseline=None,
+        fail_on=Severity.ERROR,
+        fail_on_skipped=False,
+        root="",
+        exclude=None,
+        partial=None,  # Each input says what came of this.
+        ignore_by_path=(),
+        store=None,
+    )._asdict()
+    grounds["schemas"] = [(schema.name, schema.content) for schema in configuration.schemas]
+    if configuration.policy:
+        from mpikit.policies.storing import as_json
+
+        grounds["policy"] = as_json(configuration.policy)
+    return grounds
+
+
+def _entry(
+    work: Callable[[Input], LintedFile], grounds: str, store: Store, given: Input
+) -> tuple[bytes | None, str]:
+    """Return the file's findings as JSON, with their key if they are yet to be kept."""
+    given, key = given.loaded(), None
+    if given.content is not None:
+        if not given.is_of_interest:
+            return None, ""
+        key = store.key((grounds, given.name, given.named, given.surroundings), given.content)
+        if (text := store.get(key)) is not None:
+            return None, text
+    return key, json.dumps(_as_json(work(given)))
+
+
+def _as_json(file: LintedFile) -> Json:
+    findings = [
+        (f.rule, f.severity, f.message, f.hint, f.path, f.fix and f.fix.safe, f.job, f.location)
+        for f in file.findings
+    ]
+    return findings, file.skipped, file.jobs
+
+
+def _from_json(data: Json) -> LintedFile:
+    findings, skipped, jobs = data
+    return LintedFile(
+        [
+            Finding(
+                rule,
+                _SEVERITIES[severity],
+                message,
+                hint,
+                tuple(path),
+                fix=_FIXES[safe],
+                location=Location(file, Span(*span), line),
+                job=job,
+            )
+            for rule, severity, message, hint, path, safe, job, (file, span, line) in findings
+        ],
+        [Skipped(*each) for each in skipped],
+        [CheckedJob(*each) for each in jobs],
+    )
