@@ -11,7 +11,7 @@ from mpikit.model.errors import MpikitError
 
 _INTERRUPTED = 130  # What a shell reports for SIGINT,
 _PIPE_CLOSED = 141  # and for SIGPIPE.
-_SERVERS = {"controller", "webhook"}
+_SERVERS = {"controller", "server", "webhook"}
 
 
 def main(argv: Sequence[str] | None = None) -> int:

@@ -20,6 +20,7 @@ COMMANDS = {
     "rules": "list the rules, or explain one",
     "schema": "print or export the JSON Schemas",
     "policy": "import a policy from a cluster's or Flyte's limits",
+    "server": "run as a language server, for findings in the editor",
     "krm": "run as a kustomize function",
     "post-render": "run as a Helm post-renderer",
     "controller": "run jobs in a cluster",

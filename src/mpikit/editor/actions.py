@@ -1,0 +1,100 @@
+"""Code actions: each fix, "ignore here", and the move to v2beta1."""
+
+from collections.abc import Iterator
+from typing import NamedTuple
+
+from lsprotocol import types
+
+from mpikit.editor.buffer import Buffer
+from mpikit.editor.diagnostics import diagnostic
+from mpikit.model.finding import Finding
+from mpikit.model.shape import Shape, shape_of
+from mpikit.operations.fix import fix_file
+from mpikit.operations.migrate import Order, migrate_file
+
+_MOST_FINDINGS = 10  # Each action is proven by linting its result.
+_NEWEST = Shape.V2BETA1
+
+
+class Action(NamedTuple):
+    title: str
+    text: str | None
+    """The buffer afterwards; None if the action cannot be taken, and `notes` say why."""
+    finding: Finding | None = None
+    is_safe: bool = False
+    notes: str = ""
+
+
+def code_actions(
+    buffer: Buffer, uri: str, at: types.Range, with_disabled: bool
+) -> list[types.CodeAction]:
+    lines = types.Range(types.Position(at.start.line, 0), buffer.range_of_line(at.end.line + 1).end)
+    findings = buffer.findings_in(lines)[:_MOST_FINDINGS]
+    actions = [
+        *(action for finding in findings for action in _fix(buffer, finding)),
+        *_migration(buffer),
+        *(action for finding in findings for action in _ignore(buffer, finding)),
+    ]
+    return [_code_action(buffer, uri, each) for each in actions if each.text or with_disabled]
+
+
+def _code_action(buffer: Buffer, uri: str, action: Action) -> types.CodeAction:
+    title, text, finding, is_safe, notes = action
+    kind = types.CodeActionKind.QuickFix if finding else types.CodeActionKind.RefactorRewrite
+    if text is None:
+        return types.CodeAction(title, kind, disabled=types.CodeActionDisabled(notes))
+    text = "\ufeff" * buffer.text.startswith("\ufeff") + text.removeprefix("\ufeff")
+    if notes:
+        buffer.notes_on[text] = notes
+    return types.CodeAction(
+        title,
+        kind,
+        diagnostics=[diagnostic(buffer, finding)] if finding else None,
+        is_preferred=is_safe,
+        edit=types.WorkspaceEdit({uri: [buffer.edit_to(text)]}),
+    )
+
+
+def _fix(buffer: Buffer, finding: Finding) -> Iterator[Action]:
+    if not (finding.fix and finding.fix.edits):
+        return
+    if edit := fix_file(buffer.file, buffer.configuration, unsafe=True, only=finding).edit:
+        caveat = "" if finding.fix.safe else " (review the change)"
+        title = f"Fix {finding.rule}: {finding.hint}{caveat}"
+        yield Action(title, edit.text, finding, finding.fix.safe)
+
+
+def _migration(buffer: Buffer) -> Iterator[Action]:
+    if all(shape_of(source.manifest) in (None, _NEWEST) for source in buffer.file.sources):
+        return
+    order = Order(_NEWEST, exact_notes=False)
+    migrated, edit = migrate_file(buffer.file, buffer.configuration, order)
+    remarks = (remark for job in migrated.jobs for remark in job.remarks)
+    notes = (f"{r.message}; {r.hint}" if r.hint else r.message for r in remarks)
+    yield Action(f"Migrate to {_NEWEST}", edit and edit.text, notes="\n".join(dict.fromkeys(notes)))
+
+
+def _ignore(buffer: Buffer, finding: Finding) -> Iterator[Action]:
+    """Offer a comment only where it silences the finding, and changes no job."""
+    manifests = [source.manifest for source in buffer.file.sources]
+    for line in _lines_that_speak_for(buffer, finding):
+        below = buffer.lines[line - 1]
+        indent = below[: len(below) - len(below.lstrip(" "))]
+        end = "\r\n" if buffer.lines[0].endswith("\r\n") else "\n"
+        comment = f"{indent}# mpikit: ignore[{finding.rule}]{end}"
+        result = buffer.with_text(
+            "".join([*buffer.lines[: line - 1], comment, *buffer.lines[line - 1 :]])
+        )
+        is_harmless = [source.manifest for source in result.file.sources] == manifests
+        if is_harmless and len(result.report.findings) < len(buffer.report.findings):
+            yield Action(f"Ignore {finding.rule} here", result.text, finding)
+            return
+
+
+def _lines_that_speak_for(buffer: Buffer, finding: Finding) -> Iterator[int]:
+    """A line inside a long string can hold no comment, so the line of its key comes next."""
+    if finding.location:
+        yield finding.location.span.line
+    for source in buffer.file.sources:
+        if source.name == finding.job:
+            yield source.locate(finding.path, on_key=True).span.line
