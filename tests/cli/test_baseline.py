@@ -25,7 +25,8 @@ def new_findings(folder, *flags):
 
 def test_writing_a_baseline_records_todays_findings(repository):
     (repository / "baseline.json").unlink()
-    assert mpikit("lint", *BASELINE, "--write-baseline", cwd=repository).status == 0
+    flags = (*BASELINE, "--write-baseline", "--open-mpi-version", "4")
+    assert mpikit("lint", *flags, cwd=repository).status == 0
     assert (repository / "baseline.json").read_text() == RELEASED
 
 

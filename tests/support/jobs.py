@@ -60,16 +60,19 @@ def loaded(manifest):
     return load_job(manifest, Settings())
 
 
-def findings(manifest):
-    return Analysis(manifest, Configuration(served=VERSIONS)).findings
+def findings(manifest, open_mpi=(4,)):
+    """Unless a test says otherwise, the image has the Open MPI that the operator was made for."""
+    configuration = Configuration(Settings(open_mpi_version=open_mpi), served=VERSIONS)
+    return Analysis(manifest, configuration).findings
 
 
-def verdict(manifest):
+def verdict(manifest, open_mpi=(4,)):
     """Return every finding as `severity rule`, so that a stray one fails a test too."""
-    return ", ".join(sorted(f"{found.severity} {found.rule}" for found in findings(manifest)))
+    said = (f"{found.severity} {found.rule}" for found in findings(manifest, open_mpi))
+    return ", ".join(sorted(said))
 
 
-def fixed(manifest):
+def fixed(manifest, open_mpi=(4,)):
     """Apply the one fix that a job is offered. Return the result, and whether the fix is safe."""
-    [fix] = [finding.fix for finding in findings(manifest) if finding.fix]
+    [fix] = [finding.fix for finding in findings(manifest, open_mpi) if finding.fix]
     return apply_edits(manifest, fix.edits).data, fix.safe

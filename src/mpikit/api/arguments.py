@@ -10,7 +10,7 @@ from ruamel.yaml.scalarbool import ScalarBoolean
 from mpikit.api.results import Policy
 from mpikit.model.errors import MpikitError
 from mpikit.model.fields import FieldPath, Json, Object, format_path
-from mpikit.model.settings import Settings, V1Operator
+from mpikit.model.settings import Settings, V1Operator, parse_version
 from mpikit.operations.configuration import Configuration
 from mpikit.text.limits import MAX_DEPTH, MAX_UNLISTED_VALUES
 
@@ -20,13 +20,18 @@ def configured(
     operator: str | None,
     namespace: str | None = None,
     policy: Policy | None = None,
+    open_mpi: str | None = None,
 ) -> Configuration:
     if units is not None and (type(units) is not int or units < 1):
         raise MpikitError(f"units_per_node must be a whole number of at least 1; found {units!r}")
     if policy is not None and not isinstance(policy, Policy):
         raise MpikitError(f"policy must come from load_policy; found {policy!r}")
     reading = V1Operator(one_of(V1Operator, operator, "v1_operator")) if operator else None
-    settings = Settings(units_per_node=units, v1_operator=reading, namespace=namespace)
+    try:
+        version = None if open_mpi is None else parse_version(open_mpi)
+    except ValueError as error:
+        raise MpikitError(f"open_mpi_version: {error}") from None
+    settings = Settings(units, v1_operator=reading, namespace=namespace, open_mpi_version=version)
     return Configuration(settings, policy._loaded if policy else None)
 
 

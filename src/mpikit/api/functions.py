@@ -65,13 +65,13 @@ def lint(
     namespace: str | None = None,
     units_per_node: int | None = None,
     v1_operator: str | None = None,
+    open_mpi_version: str | None = None,
 ) -> list[Finding]:
     """Return the findings, hints included, for one manifest or for the jobs in a file."""
     if not served or not set(served) <= set(VERSIONS):
         raise MpikitError(f"served must list some of {', '.join(VERSIONS)}; found {served!r}")
-    configuration = configured(units_per_node, v1_operator, namespace, policy)._replace(
-        served=served
-    )
+    configuration = configured(units_per_node, v1_operator, namespace, policy, open_mpi_version)
+    configuration = configuration._replace(served=served)
     if not isinstance(source, str | os.PathLike):
         return list(_public(Analysis(plain_manifest(source), configuration).findings))
     content = read_text(source)

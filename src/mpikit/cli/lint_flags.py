@@ -4,6 +4,7 @@ import argparse
 
 from mpikit.cli.options import (
     add_job_options,
+    add_open_mpi_option,
     add_policy_options,
     add_variable_options,
     refuse_variables,
@@ -108,6 +109,7 @@ def _add_rule_options(group: argparse._ArgumentGroup) -> None:
         metavar="FILE",
         help="a JSON Schema of your own that jobs must also satisfy; may be repeated",
     )
+    add_open_mpi_option(group)
 
 
 def _add_fix_options(group: argparse._ArgumentGroup) -> None:

@@ -8,7 +8,7 @@ from contextlib import contextmanager
 from typing import TYPE_CHECKING
 
 from mpikit.model.errors import MpikitError
-from mpikit.model.settings import Settings, V1Operator
+from mpikit.model.settings import Settings, V1Operator, parse_version
 from mpikit.model.shape import Shape
 from mpikit.operations.configuration import FILE_NAME, Configuration
 from mpikit.operations.configuring import Flags, load_configuration, nearest_configuration
@@ -104,6 +104,22 @@ def add_target_option(parser: argparse.ArgumentParser, *, required: bool = True)
         metavar="SHAPE",
         help=f"one of {', '.join(Shape)}",
     )
+
+
+def add_open_mpi_option(group: argparse._ArgumentGroup) -> None:
+    group.add_argument(
+        "--open-mpi-version",
+        type=_version,
+        metavar="VERSION",
+        help="the release of Open MPI in the jobs' images, such as 4, 5 or 5.0.8",
+    )
+
+
+def _version(text: str) -> tuple[int, ...]:
+    try:
+        return parse_version(text)
+    except ValueError as error:
+        raise argparse.ArgumentTypeError(str(error)) from None
 
 
 def positive_integer(text: str) -> int:

@@ -8,6 +8,7 @@ from mpikit.linting.rule import REGISTRY, Rule, Tag
 from mpikit.model.fields import FieldPath, Object, Paths, exists
 from mpikit.model.finding import Finding, Severity
 from mpikit.model.job import Job
+from mpikit.model.settings import Settings
 
 
 def all_rules() -> list[Rule]:
@@ -20,10 +21,10 @@ def tagged(tag: Tag) -> frozenset[str]:
     return frozenset(rule.name for rule in all_rules() if tag in rule.tags)
 
 
-def run_rules(job: Job, selected: frozenset[str]) -> Iterator[Finding]:
+def run_rules(job: Job, selected: frozenset[str], settings: Settings) -> Iterator[Finding]:
     """Run the `selected` rules, or all of them if none is."""
     for rule in _rules_about(keys_of(job), selected):
-        for problem in rule.check(job):
+        for problem in rule.check(job, settings) if rule.takes_settings else rule.check(job):
             yield rule.finding(problem)
 
 

@@ -9,6 +9,7 @@ from mpikit.model.fields import FieldPath
 from mpikit.model.finding import Finding, Severity
 from mpikit.model.job import Job
 from mpikit.model.manual import DECLARED, declare
+from mpikit.model.settings import Settings
 
 
 class Problem(NamedTuple):
@@ -31,14 +32,16 @@ class Tag(Enum):
 
 
 Check: TypeAlias = Callable[[Job], Iterable[Problem]]
+CheckUnderSettings: TypeAlias = Callable[[Job, Settings], Iterable[Problem]]
 
 
 class Rule(NamedTuple):
     name: str
-    check: Check
+    check: Callable[..., Iterable[Problem]]
     about: Collection[str] = ()
     """If any, the rule is skipped for a job that has none of these keys: see `keys_of`."""
     tags: Collection[Tag] = ()
+    takes_settings: bool = False
 
     def finding(self, problem: Problem) -> Finding:
         at, message, hint, on_key, fix, because, excerpt, severity = problem
@@ -57,6 +60,19 @@ def rule(
 
     def register(check: Check) -> Check:
         REGISTRY.append(Rule(declare(name, severity, check.__doc__ or ""), check, about, tags))
+        return check
+
+    return register
+
+
+def rule_under_settings(
+    name: str, severity: Severity
+) -> Callable[[CheckUnderSettings], CheckUnderSettings]:
+    """Register a check whose verdict also rests on what the user says of the cluster."""
+
+    def register(check: CheckUnderSettings) -> CheckUnderSettings:
+        declare(name, severity, check.__doc__ or "")
+        REGISTRY.append(Rule(name, check, takes_settings=True))
         return check
 
     return register

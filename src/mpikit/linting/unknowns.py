@@ -10,6 +10,7 @@ from mpikit.model.sizing import UNITS_PER_NODE_UNKNOWN, UNKNOWN_VALUE
 UNCHECKED = {
     UNKNOWN_VALUE: "placeholders stand for values that cannot be known",
     UNITS_PER_NODE_UNKNOWN: "the size depends on --units-per-node",
+    "launch-not-read": "the launch is in a script, an image or a variable",
 }
 """The rules that mark a gap in the check, each with its reason for the summary."""
 IN_A_TEMPLATE = "a template is checked without its values; see `--render`"

@@ -154,5 +154,5 @@ class Analysis:
                 yield finding._replace(severity=Severity.WARNING, binding=True)
             elif finding.rule != UNKNOWN_VALUE:  # Placeholders are reported once, for the job.
                 yield finding._replace(severity=Severity.HINT)
-        found = run_rules(resolution.job, self.configuration.selection.select)
+        found = run_rules(resolution.job, self.configuration.selection.select, self.settings)
         yield from without_copies(list(found), self.checked.sound) if has_policy else found

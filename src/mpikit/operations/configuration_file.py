@@ -6,6 +6,7 @@ from pydantic import AfterValidator, BeforeValidator, Field
 
 from mpikit.linting.suppression import no_such_rule
 from mpikit.model.fields import Object
+from mpikit.model.settings import parse_version
 from mpikit.operations.catalog import MANUALS
 from mpikit.policies.validation import Section, load_document
 from mpikit.text import TextFile
@@ -21,6 +22,12 @@ def _not_off(severity: object) -> object:
     if severity in (False, "off", "ignore"):
         raise ValueError("to turn a rule off, list it under `ignore`")
     return severity
+
+
+def _version(written: object) -> object:
+    if written is not None:
+        parse_version(written)
+    return written
 
 
 RuleName = Annotated[str, AfterValidator(_known_rule)]
@@ -50,6 +57,9 @@ class ConfigurationFile(Section):
     )
     v1_operator: Literal["mpi-operator", "training-operator"] | None = Field(
         None, alias="v1Operator", description="Which operator ran the v1 jobs."
+    )
+    open_mpi_version: Annotated[str | int | float | None, BeforeValidator(_version)] = Field(
+        None, description="The release of Open MPI in the jobs' images, such as 4, 5 or 5.0.8."
     )
     namespace: str | None = Field(None, description="The namespace of jobs that name none.")
     exclude: list[str] = Field([], description="Files that are not read, as in .gitignore.")

@@ -10,7 +10,7 @@ from mpikit.linting.served import DEFAULT_SERVED
 from mpikit.model.errors import MpikitError
 from mpikit.model.fields import Json, Object
 from mpikit.model.finding import Severity
-from mpikit.model.settings import Settings, V1Operator
+from mpikit.model.settings import Settings, V1Operator, parse_version
 from mpikit.model.shape import VERSIONS
 from mpikit.operations.catalog import manuals
 from mpikit.operations.configuration import FILE_NAME, Configuration, PathIgnore
@@ -43,6 +43,7 @@ class Flags(NamedTuple):
     env_files: Sequence[str] = ()
     variables: Sequence[str] = ()
     """Each as `NAME=VALUE`."""
+    open_mpi_version: tuple[int, ...] | None = None
 
 
 def nearest_configuration(folder: str) -> str | None:
@@ -74,12 +75,14 @@ def load_configuration(
     require_known(flags.select, manuals(store), "--select")
     require_known(flags.ignore, manuals(store), "--ignore")
     operator = flags.v1_operator or stated.get("v1Operator")
+    open_mpi = parse_version(stated["openMpiVersion"]) if "openMpiVersion" in stated else None
     fail_on = Severity(flags.fail_on or stated.get("failOn", Severity.ERROR))
     return Configuration(
         settings=Settings(
             units_per_node=flags.units_per_node or stated.get("unitsPerNode"),
             v1_operator=V1Operator(operator) if operator else None,
             namespace=flags.namespace or stated.get("namespace"),
+            open_mpi_version=flags.open_mpi_version or open_mpi,
         ),
         policy=None if policy is None else _policy_in(read(policy), store),
         served=flags.served or stated.get("served") or DEFAULT_SERVED,

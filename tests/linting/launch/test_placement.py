@@ -39,7 +39,7 @@ def test_ranks_are_laid_out_on_two_workers_of_two_slots(command, ranks, busiest,
     "command",
     [
         "mpirun $OPTIONS ./p",
-        "mpirun --vendor-option 3 ./p",
+        "mpirun --vendor-option a ./p b",
         "mpirun --hostfile /tmp/hosts ./p",
         "mpirun --rankfile ranks ./p",
         "mpirun --tune options ./p",

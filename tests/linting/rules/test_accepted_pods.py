@@ -57,7 +57,8 @@ SCRIPTS = mounted("/app", configMap={"name": "scripts"})
     ],
 )
 def test_mounted_scripts(manifest, is_refused):
-    assert verdict(manifest) == ("warning script-not-executable" if is_refused else "")
+    said = set(verdict(manifest).split(", ")) - {"", "hint launch-not-read"}
+    assert said == ({"warning script-not-executable"} if is_refused else set())
 
 
 def dropping(*added):
@@ -140,7 +141,7 @@ def test_a_launcher_that_needs_no_ssh_may_do_without_the_path():
         (env(PATH="/opt/bin:$PATH"), "warning unexpanded-variable"),
         (env(PATH="$(PATH):/opt/bin"), "warning unexpanded-variable"),
         (env(PATH="/usr/bin:$PATH"), "hint unexpanded-variable"),
-        (env(LD_LIBRARY_PATH="/opt/lib:${LD_LIBRARY_PATH}"), "hint unexpanded-variable"),
+        (env(LD_LIBRARY_PATH="/opt/lib:${LD_LIBRARY_PATH}"), "warning unexpanded-variable"),
         (env(PATH="$PATH"), ""),
     ],
 )

@@ -45,6 +45,7 @@ def test_ranks_are_held_to_the_units_even_without_units_per_node(ranks, expected
 
 PIECES = ["$(", "(", "${", '"$(', "`", "'", "\\", "<<E\n", "a=1 ", "sh -c ", "{ ", "{{", "-", "9"]
 PIECES += ["mpirun -x ", f"{MPIRUN} ./p;", "train-worker-0.", "sshd -p ", "/"]
+PIECES += ["sudo ", "su -c ", "a.sh ", "until sleep; do ", "export A=1;", "mpirun --q "]
 
 
 @pytest.mark.parametrize("piece", PIECES)
@@ -55,12 +56,15 @@ def test_an_enormous_script_is_read_without_recursion_or_backtracking(piece):
 
 
 def test_a_script_that_linux_would_refuse_is_reported_and_not_read():
-    assert verdict(job(script(f"{MPIRUN} -np 5 ./p;" * 50_000))) == "warning broken-script"
+    manifest = job(script(f"{MPIRUN} -np 5 ./p;" * 50_000))
+    assert verdict(manifest) == "hint launch-not-read, warning broken-script"
 
 
 WORDS = st.sampled_from(
     [
         *("mpirun", "horovodrun", "deepspeed", "sshd", "sh", "-c", "exec", "if", "for", "export"),
+        *("sudo", "su", "-l", "-u", "env", "-i", "until", "sleep", "done", "--include", "-g"),
+        *("NCCL_SOCKET_IFNAME=^a", "FI_PROVIDER=efa", "all_reduce_perf", "--what", "-np8"),
         *("-np", "-N", "-H", "--mca", "-x", "-genv", "--map-by", "--hostfile", "--num_nodes", "-p"),
         *("0", "3", "9" * 5000, "\N{SUPERSCRIPT TWO}", "", " ", ":", "--", "-", "=", ";", "\n"),
         *("ppr:", "ppr:0:node", "a:0,b", "a=b", "a b", "-np=", "--mca=a", "$N", "./p", "\\", "'"),

@@ -8,6 +8,7 @@ TOO_MANY = "error ranks-exceed-slots"
 MAYBE_TOO_MANY = "warning ranks-exceed-slots"
 INVALID = "error invalid-launch-option"
 JOINED = "error joined-arguments"
+UNREAD = "hint launch-not-read"
 HOSTS = "--hostfile /etc/mpi/hostfile"
 
 
@@ -42,7 +43,7 @@ HOSTS = "--hostfile /etc/mpi/hostfile"
         ("-np 5 --map-by :OVERSUBSCRIBE ./p", ""),
         ("-np 5 --mca rmaps_base_oversubscribe 1 ./p", ""),
         ("-np 5 --mca rmaps_base_mapping_policy slot:oversubscribe ./p", ""),
-        ("-np 5 $(MORE) ./p", ""),
+        ("-np 5 $(MORE) ./p", UNREAD),
         ("-np ${RANKS} ./p", ""),
         ("-np NUM_RANKS ./p", ""),
         ("-np 2 ./p", "warning workers-without-ranks"),
@@ -73,6 +74,16 @@ HOSTS = "--hostfile /etc/mpi/hostfile"
         ("\N{EN DASH}np 4 ./p", "warning unknown-launch-option"),
         ("np 4 ./p", "warning unknown-launch-option"),
         ("--vendor-extension ./p", "hint unknown-launch-option"),
+        *(
+            (f"{unknown} -np 5 ./p", f"hint unknown-launch-option, {MAYBE_TOO_MANY}")
+            for unknown in ("--vendor-flag", "--vendor=1", "--vendor 1", "--vendor /tmp/out")
+        ),
+        ("-np 5 --vendor python p -np 1", f"hint unknown-launch-option, {MAYBE_TOO_MANY}"),
+        ("-np 5 --vendor ./p -n 1", f"{UNREAD}, hint unknown-launch-option"),
+        ("--tag-ouput -np 5 ./p", f"{MAYBE_TOO_MANY}, warning unknown-launch-option"),
+        ("--oversubscibe -np 5 ./p", "warning unknown-launch-option"),
+        ("-np 2 -np 4 ./p", "warning invalid-launch-option"),
+        ("-N 2 -H train-worker-0.train,train-worker-1.train ./p", TOO_MANY),
         ("env A=1 ./p", ""),
         ("./p --oversubscribe", "warning option-after-program"),
         ("./p -np 4", "warning option-after-program"),
@@ -101,7 +112,7 @@ def test_open_mpi(arguments, expected):
     ("text", "expected"),
     [
         (f"cd /; exec {MPIRUN} \\\n -np 8 \\\n ./p", TOO_MANY),
-        (f"until {MPIRUN} -N 1 hostname; do sleep 5; done\n{MPIRUN} -np 8 ./p", TOO_MANY),
+        (f"until {MPIRUN} -N 1 hostname; do date; done\n{MPIRUN} -np 8 ./p", TOO_MANY),
         (f"if big; then {MPIRUN} -np 8 ./p; fi", MAYBE_TOO_MANY),
         (f"{MPIRUN} -np 8 ./p || true", MAYBE_TOO_MANY),
         (f"source env.sh; {MPIRUN} -np 8 ./p", MAYBE_TOO_MANY),
@@ -137,13 +148,17 @@ def test_scripts(text, expected):
         (f"sh -c {MPIRUN} ./p", "error broken-script"),
         (f"sh '{MPIRUN} ./p'", "error broken-script"),
         (f"sh -c 'cd $HOME' '{MPIRUN} ./p'", "warning broken-script"),
-        (f"sh -c '{MPIRUN} $0' ./p", ""),
+        (f"sh -c '{MPIRUN} $0' ./p", UNREAD),
         (f"sh -c '{MPIRUN} ./p' --", ""),
         (f"cd /app && {MPIRUN} ./p", "warning missing-shell"),
-        (f"A=1 {MPIRUN} ./p", "warning missing-shell"),
-        ("bash -c", "error broken-script"),
-        ("bash /scripts/launch.sh", ""),
-        ("", ""),
+        (f"A=1 {MPIRUN} -x A ./p", "warning missing-shell"),
+        ("bash -c", f"error broken-script, {UNREAD}"),
+        ("bash /scripts/launch.sh", UNREAD),
+        ("", UNREAD),
+        ("sleep infinity", ""),
+        (f"{MPIRUN} --tune options ./p", UNREAD),
+        (f"sh -c '{MPIRUN} hostname; ./launch'", UNREAD),
+        (f"sh -c './prepare; {MPIRUN} /opt/$PROGRAM'", ""),
         ("deepspeed p", "warning hostfile-not-used"),
         (f"deepspeed p {HOSTS}", "warning hostfile-not-used, warning option-after-program"),
         (f"deepspeed {HOSTS} --num_nodes 3 p", MAYBE_TOO_MANY),
@@ -176,6 +191,9 @@ def test_other_commands(command, expected):
         (None, "/opt/intel/bin/mpirun ./p", "warning wrong-mpi-implementation"),
         (None, "mpirun -f /etc/mpi/hostfile -ppn 2 ./p", ""),
         ("Intel", f"deepspeed {HOSTS} p", "warning hostfile-not-used"),
+        ("MPICH", "mpirun -N 4 -debug -binding none -outfile o -errfile e ./p", ""),
+        ("Intel", "mpirun -debug -tune t.dat -genvexcl A -np 4 ./p", ""),
+        ("MPICH", "mpirun -n 4 -np 4 ./p", INVALID),
         ("${MPI}", "mpirun -ppn 2 ./p", "hint unknown-value"),
     ],
 )
@@ -215,7 +233,21 @@ def test_root(launcher, expected):
         ("./p", 4, gpus(0), ""),
         ("./p", 4, gpus("500m"), "error invalid-resource-amount"),
         ("./p", 32, gpus(16, "aws.amazon.com/neuron"), ""),
-        ("./p", 1, gpus(8), "hint gpus-without-ranks"),
+        ("./p", 1, gpus(8), "warning gpus-without-ranks"),
+        ("./each-node.sh", 1, gpus(8), "hint gpus-without-ranks"),
+        ("torchrun p", 1, gpus(8), "hint gpus-without-ranks"),
+        ("python p --num_gpus 8", 1, gpus(8), "hint gpus-without-ranks"),
+        ("./p", 1, gpus(16, "aws.amazon.com/neuron"), "hint gpus-without-ranks"),
+        ("/opt/all_reduce_perf -b 8 -g 1", 8, gpus(8), ""),
+        ("/opt/all_reduce_perf -b 8 -g 8", 1, gpus(8), ""),
+        ("all_gather_perf -t 2 -g2", 2, gpus(8), ""),
+        ("all_gather_perf -g $(N)", 1, gpus(8), ""),
+        ("/opt/all_reduce_perf -g 2", 1, gpus(8), "warning gpus-without-ranks"),
+        ("/opt/all_reduce_perf -b 8 -g 8", 8, gpus(8), "warning ranks-exceed-gpus"),
+        ("alltoall_perf --ngpus=4 -t 4", 1, gpus(8, "amd.com/gpu"), "warning ranks-exceed-gpus"),
+        ("numactl -l sendrecv_perf -t 2", 8, gpus(8), "warning ranks-exceed-gpus"),
+        ("sh -c 'cd /opt; ./reduce_perf -g 2'", 8, gpus(8), "warning ranks-exceed-gpus"),
+        ("./my_perf -g 8", 8, gpus(8), ""),
         ("-N 1 nvidia-smi", 8, gpus(8), ""),
         ("./p", 0, {}, TOO_MANY),
     ],
@@ -249,7 +281,7 @@ def test_no_fix_is_offered_where_quoting_would_matter(command):
 
 def test_a_command_line_under_an_entry_point_may_be_split_by_it():
     manifest = job("", launcher={"args": [f"{MPIRUN} ./p"]})
-    assert verdict(manifest) == "warning joined-arguments"
+    assert verdict(manifest) == f"{UNREAD}, warning joined-arguments"
 
 
 @pytest.mark.parametrize(("ranks", "expected"), [(2, ""), (3, TOO_MANY)])

@@ -11,7 +11,7 @@ from tests.support.shared import SHARED, corpus_index, needs_shared
 
 pytestmark = needs_shared
 
-CASES = sorted((SHARED / "cases").glob("*/case.json"))
+CASES = sorted([*SHARED.glob("cases/*/case.json"), *SHARED.glob("faults/launch/*/case.json")])
 QUOTA = """
 apiVersion: v1
 kind: ResourceQuota
@@ -38,11 +38,10 @@ def policy_flags(case, tmp_path):
 def test_a_reported_fault_is_found_on_its_line_and_its_repair_is_quiet(description, tmp_path):
     case, folder = json.loads(description.read_text(encoding="utf-8")), description.parent
     flags = policy_flags(folder, tmp_path)
-    enough = {"error", "warning"} | ({"hint"} if case["certainty"] == "wasteful" else set())
     caught = {
         found["rule"]
         for found in lint(*flags, folder / "bad.yaml")
-        if found["line"] in case["lines"] and found["severity"] in enough
+        if found["line"] in case["lines"] and found["severity"] != "hint"
     }
     assert caught
     left = [found for found in lint(*flags, folder / "good.yaml") if found["severity"] != "hint"]

@@ -13,13 +13,14 @@ from mpikit.linting.launch.dialects import (
     Dialect,
 )
 from mpikit.linting.launch.process import Command
+from mpikit.linting.launch.unknown_options import Unknown, extent, guess, is_one_option
 from mpikit.linting.launch.words import Word, variable_in, whole_number
 
 TYPOGRAPHIC_DASHES = "\N{EN DASH}\N{EM DASH}\N{MINUS SIGN}\N{HYPHEN}"
 
+_MAX_UNKNOWN = 16
 _FOLDERS = (("openmpi", OPEN_MPI), ("mpich", MPICH), ("/intel/", INTEL_MPI), ("oneapi", INTEL_MPI))
 _INFORMATIONAL = frozenset({"h", "help", "V", "version", "info", "cb", "check-build"})
-_CONFIGURATION_FILES = frozenset({"app", "configfile", "config-file", "tune", "am"})
 _PROBES = frozenset(
     {"hostname", "true", "echo", "date", "env", "printenv", "ls", "uptime", "fi_info"}
     | {"nvidia-smi", "rocm-smi", "amd-smi", "hl-smi", "neuron-ls"}
@@ -57,9 +58,10 @@ class Launch(NamedTuple):
     programs: Sequence[Sequence[Word]]
     """Each with its own arguments. Several are separated by `:`."""
     obstacle: Word | None
-    """The variable or unknown option at which reading had to stop."""
+    """The variable, or the unknown option of unclear extent, at which reading had to stop."""
     is_misread: bool
     """Whether a mistake makes the launcher take a piece of its options for the program."""
+    unknown: Sequence[Unknown] = ()
 
     @property
     def word(self) -> Word:
@@ -73,7 +75,12 @@ class Launch(NamedTuple):
     def is_complete(self) -> bool:
         """Tell whether we see every option, so that a missing one is truly missing."""
         is_read = self.obstacle is None and not self.is_misread
-        return is_read and _CONFIGURATION_FILES.isdisjoint(self.last)
+        return is_read and "configfile" not in self.last
+
+    @property
+    def is_doubtful(self) -> bool:
+        """Tell whether the call may be skipped, or be changed by what we cannot see."""
+        return self.command.doubtful or bool(self.unknown or self.command.cleared_by)
 
     @property
     def is_informational(self) -> bool:
@@ -131,16 +138,23 @@ def _read(command: Command, dialect: Dialect) -> Launch:
     dialects = (dialect, *MPI_DIALECTS) if dialect.is_mpi else (dialect,)
     options: list[Option] = []
     programs: list[Sequence[Word]] = []
+    unknown: list[Unknown] = []
     obstacle, index = None, 1
     while index < len(words):
         word = words[index]
         if word.text.startswith("-") and word.text != "--":
-            option, index = _option(words, index, dialects)
-            if option is None:
+            option, end = _option(words, index, word.text, dialects)
+            if option is None and len(unknown) < _MAX_UNKNOWN and is_one_option(word):
+                guessed = guess(word, dialect)
+                unknown += () if guessed.is_accepted else [guessed]
+                option, end = _option(words, index, guessed.read_as, (dialect,))
+                end = end if option else index + extent(words[index : index + 3], dialect)
+            if end == index:
                 obstacle = word
                 break
-            options.append(option)
-        elif not word.is_known and not re.search(r"/[\w.-]+$", word.text[-200:]):
+            options += [option] if option else ()
+            index = end
+        elif not word.is_known and not _is_path(word):
             obstacle = word  # It may expand to options as well as to the program.
             break
         else:
@@ -154,7 +168,13 @@ def _read(command: Command, dialect: Dialect) -> Launch:
     pairs = (o.values for o in options if o.name == "mca" and len(o.values) == 2)
     parameters = {name.text: value.text for name, value in pairs}
     is_misread = bool(programs) and _is_left_over(programs[0][0].text, options, dialect)
-    return Launch(command, dialect, options, last, parameters, programs, obstacle, is_misread)
+    return Launch(
+        command, dialect, options, last, parameters, programs, obstacle, is_misread, unknown
+    )
+
+
+def _is_path(word: Word) -> bool:
+    return word.text.startswith(("/", "./")) or bool(re.search(r"/[\w.-]+$", word.text[-200:]))
 
 
 def _is_left_over(program: str, options: Sequence[Option], dialect: Dialect) -> bool:
@@ -173,11 +193,11 @@ def _swallows_an_option(mca: Option, dialect: Dialect) -> bool:
 
 
 def _option(
-    words: Sequence[Word], index: int, dialects: tuple[Dialect, ...]
+    words: Sequence[Word], index: int, text: str, dialects: tuple[Dialect, ...]
 ) -> tuple[Option | None, int]:
-    """Return the option at `index` if a dialect has it, and the index after its values."""
+    """Return the option at `index` if a dialect has `text`, and the index after its values."""
     word = words[index]
-    spelled, equals, attached = word.text.lstrip("-").partition("=")
+    spelled, equals, attached = text.lstrip("-").partition("=")
     for dialect in dialects:
         arity = dialect.arities.get(spelled)
         if arity is None:

@@ -1,7 +1,9 @@
-"""Who a role's main container runs as."""
+"""Who a role's main container, or one of its commands, runs as."""
 
 from typing import NamedTuple
 
+from mpikit.linting.launch.process import Command
+from mpikit.linting.launch.words import is_literal
 from mpikit.model.fields import FieldPath
 from mpikit.model.job import Role
 
@@ -22,3 +24,11 @@ def user_of(role: Role) -> User:
                 owner_at = role.main_at if context is container else (*role.at, "spec")
                 return User(value == 0 if is_told else None, (*owner_at, "securityContext", key))
     return User(None, (*role.main_at, "securityContext", "runAsUser"))
+
+
+def user_behind(command: Command, role: Role) -> User:
+    """Return who runs a command, which `sudo`, `su` or their like may have changed."""
+    if not command.user:
+        return user_of(role)
+    is_root = command.user in ("root", "0", "#0") if is_literal(command.user) else None
+    return User(is_root, command.words[0].at)

@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from itertools import islice
 from typing import NamedTuple
 
+from mpikit.conversion.shapes.v2beta1 import MPIKIT_MANAGER
 from mpikit.linting.facts import once_per_job
 from mpikit.linting.launch.arguments import Launch, read_launch
 from mpikit.linting.launch.dialects import INTEL_MPI, LAUNCHERS, MPICH, OPEN_MPI, Dialect
@@ -20,12 +21,22 @@ class Startup(NamedTuple):
     placements: Sequence[Placement]
     """Of those launches that can be laid out."""
 
+    @property
+    def working(self) -> list[Placement]:
+        """Those of `placements` that do more than try the workers."""
+        return [placement for placement in self.placements if not placement.launch.is_probe]
+
 
 def dialect_of(job: Job) -> Dialect:
     """Return the MPI that the operator prepares the launcher for."""
     if job.implementation == Implementation.INTEL:
         return INTEL_MPI
     return MPICH if job.implementation == Implementation.MPICH else OPEN_MPI
+
+
+def is_run_by_mpikit(job: Job) -> bool:
+    """Tell a job for our own controller, which lacks some faults of upstream's operator."""
+    return job.run_policy.managed_by == MPIKIT_MANAGER
 
 
 @once_per_job

@@ -7,6 +7,7 @@ from typing import NamedTuple
 from mpikit.model.edit import Fix, Set
 from mpikit.model.fields import FieldPath, value_at
 from mpikit.model.job import Role
+from mpikit.model.placeholder import has_hole
 
 
 class Word(NamedTuple):
@@ -56,7 +57,7 @@ class Word(NamedTuple):
 
 def is_literal(text: str) -> bool:
     """Tell whether a text will reach the program as it stands."""
-    return "$" not in text and "`" not in text and "{{" not in text
+    return "$" not in text and "`" not in text and "{{" not in text and not has_hole(text)
 
 
 def whole_number(text: str) -> int | None:

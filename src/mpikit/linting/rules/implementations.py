@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 from mpikit.linting.launch.arguments import Launch
 from mpikit.linting.launch.dialects import INTEL_MPI, OPEN_MPI
-from mpikit.linting.launch.identity import user_of
+from mpikit.linting.launch.identity import user_behind
 from mpikit.linting.launch.pointing import at_word, unless_doubtful
 from mpikit.linting.launch.startup import dialect_of, startup_of
 from mpikit.linting.rule import Problem, rule
@@ -44,7 +44,7 @@ def wrong_mpi_implementation(job: Job) -> Iterator[Problem]:
             finds_hosts = _is_given_hosts(launch)
             if is_named or not finds_hosts:
                 problem = _contradiction(job, launch)._replace(because=because)
-                is_certain = is_named and not finds_hosts and not launch.command.doubtful
+                is_certain = is_named and not finds_hosts and not launch.is_doubtful
                 yield problem if is_certain else problem._replace(severity=Severity.WARNING)
 
 
@@ -89,18 +89,12 @@ def root_without_permission(job: Job) -> Iterator[Problem]:
 
     This is a hint where the image decides who the user is.
     """
-    launches = [
-        launch
-        for launch in startup_of(job).launches
-        if launch.dialect is OPEN_MPI and "allow-run-as-root" not in launch.last
-    ]
-    user = user_of(job.launcher) if launches else None
-    if not user or user.is_root is False or dialect_of(job) is not OPEN_MPI:
-        return
-    for launch in launches:
-        variables = launch.command.variables
+    for launch in startup_of(job).launches if dialect_of(job) is OPEN_MPI else ():
+        if launch.dialect is not OPEN_MPI or "allow-run-as-root" in launch.last:
+            continue
+        user, variables = user_behind(launch.command, job.launcher), launch.command.variables
         unset = [name for name in _ROOT_VARIABLES if variables.get(name, "") not in ("1", None)]
-        if not unset or not launch.is_complete or not launch.programs:
+        if user.is_root is False or not (unset and launch.is_complete and launch.programs):
             continue
         name = launch.command.name
         if user.is_root:
@@ -112,7 +106,7 @@ def root_without_permission(job: Job) -> Iterator[Problem]:
         words = (launch.word.text, "--allow-run-as-root")
         yield at_word(launch.word, message, hint)._replace(
             fix=launch.word.replaced(job.launcher, words, safe=False) if user.is_root else None,
-            because=(user.at,),
+            because=(user.at, (*job.launcher.main_at, "env")),
             severity=severity,
         )
 

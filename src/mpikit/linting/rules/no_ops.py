@@ -13,15 +13,14 @@ def ignored_field(job: Job) -> Iterator[Problem]:
     """This version's operator never acts on a field.
 
     The job runs as if the field were absent. Beware when migrating: a later version may act
-    on it. This is a hint for the launcher's service account, which some operators had an
-    option to keep.
+    on it.
     """
     for path, reason in job.ignored:
         if path[-2:] != ("spec", "restartPolicy"):
             hint = "remove it, or say what was meant in a field that this version reads"
-            severity = Severity.HINT if str(path[-1]).startswith("serviceAccount") else None
-            message = f"{path[-1]} has no effect: {reason}"
-            yield Problem(path, message, hint, on_key=True, severity=severity)
+            if str(path[-1]).startswith("serviceAccount"):
+                hint = "migrate to v2beta1, whose launcher keeps its service account, or remove it"
+            yield Problem(path, f"{path[-1]} has no effect: {reason}", hint, on_key=True)
 
 
 @rule("restart-policy-overridden", Severity.WARNING)

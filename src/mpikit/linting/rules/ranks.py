@@ -1,14 +1,12 @@
-"""Ranks against slots, and slots against devices."""
+"""Ranks against slots."""
 
 from collections.abc import Iterator
 
-from mpikit.linting.launch.devices import accelerators
-from mpikit.linting.launch.dialects import DEEPSPEED, HOROVOD, LAUNCHERS, OPEN_MPI
+from mpikit.linting.launch.dialects import HOROVOD, LAUNCHERS, OPEN_MPI
 from mpikit.linting.launch.placement import Placement, place
-from mpikit.linting.launch.pointing import at_option, at_word, unless_doubtful
+from mpikit.linting.launch.pointing import at_option, at_word, sizing_of, unless_doubtful
 from mpikit.linting.launch.startup import startup_of
 from mpikit.linting.rule import Problem, rule
-from mpikit.model.fields import FieldPath
 from mpikit.model.finding import Severity
 from mpikit.model.job import Job, Replicas, Units
 from mpikit.model.plurals import counted
@@ -33,20 +31,29 @@ def ranks_exceed_slots(job: Job) -> Iterator[Problem]:
         launch = placement.launch
         if problem := _beyond_limit(placement) or _beyond_slots(placement) or _uncounted(placement):
             doubtful = (
-                launch.command.doubtful
+                launch.is_doubtful
                 or "host-discovery-script" in launch.last  # It waits for workers to be added.
                 or ("ppn" in launch.last and "map-by" in launch.last)  # Versions differ on this.
                 or not all(word.is_known for o in launch.all("np") for word in o.values)
             )
             yield problem._replace(
-                because=_sizing(job), severity=Severity.WARNING if doubtful else None
+                because=sizing_of(job), severity=Severity.WARNING if doubtful else None
             )
-        elif launch.dialect is DEEPSPEED and (option := launch.last.get("num_nodes")):
-            nodes = launch.number(option) or 0
-            if nodes > placement.hosts:
-                message = f"deepspeed asks for {nodes} nodes but the job has {placement.hosts}"
-                problem = at_option(option, message, "drop --num_nodes, or add workers")
-                yield problem._replace(because=_sizing(job), severity=Severity.WARNING)
+        elif not launch.is_mpirun and (problem := _waits_for_more(placement)):
+            yield problem._replace(because=sizing_of(job), severity=Severity.WARNING)
+
+
+def _waits_for_more(placement: Placement) -> Problem | None:
+    launch = placement.launch
+    for name, noun, most in (
+        ("num_nodes", "nodes", placement.hosts),
+        ("min-np", "ranks", placement.slots),
+    ):
+        option = launch.last.get(name)
+        if option and (asked := launch.number(option) or 0) > most:
+            message = f"{launch.command.name} asks for {asked} {noun} but the job has {most}"
+            return at_option(option, message, f"lower {option.spelling}, or add workers")
+    return None
 
 
 def _beyond_units(job: Job, units: Units) -> Iterator[Problem]:
@@ -88,7 +95,7 @@ def _beyond_slots(placement: Placement) -> Problem | None:
         return None
     launch, hosts, slots = placement.launch, placement.hosts, placement.slots
     count, ranks = placement.total, placement.ranks
-    limit, per_host, busiest = placement.limit, placement.per_host, placement.busiest
+    limit, per_host = placement.limit, placement.per_host
     name = launch.command.name
     if count and ranks > slots:
         if "host" in launch.last:
@@ -102,14 +109,18 @@ def _beyond_slots(placement: Placement) -> Problem | None:
             f"ask for {slots}, or raise slotsPerWorker or the number of workers",
         )
     is_capped = "ppn" in launch.last and "map-by" in launch.last  # Then -N is only a maximum.
-    is_crowded = busiest and busiest * hosts > slots and "host" not in launch.last
-    if limit and per_host and is_crowded and not is_capped:
-        return at_option(
-            limit,
-            f"{name} puts {per_host} ranks on each worker but slotsPerWorker is {slots // hosts}",
-            f"set slotsPerWorker to {per_host}, or put {slots // hosts} on each",
-        )
-    return None
+    shares = zip(placement.capacities, placement.shares, strict=False)
+    fewest = next((capacity for capacity, share in shares if share > capacity), None)
+    if not (limit and per_host and fewest) or is_capped:
+        return None
+    if "host" in launch.last:
+        message = f"{name} puts {per_host} ranks on a host that is listed with {fewest}"
+        return at_option(limit, message, f"give each host its slots, as in HOST:{per_host}")
+    return at_option(
+        limit,
+        f"{name} puts {per_host} ranks on each worker but slotsPerWorker is {fewest}",
+        f"set slotsPerWorker to {per_host}, or put {fewest} on each",
+    )
 
 
 def _uncounted(placement: Placement) -> Problem | None:
@@ -123,58 +134,6 @@ def _uncounted(placement: Placement) -> Problem | None:
     return at_word(launch.programs[-1][0], message, "give each program its own -np")
 
 
-@rule("ranks-exceed-gpus", Severity.WARNING, about=["limits"])
-def ranks_exceed_gpus(job: Job) -> Iterator[Problem]:
-    """A worker runs more ranks than it has GPUs.
-
-    Most programs take the GPU that has their local rank's number, so the extra ranks die on
-    a device that does not exist. Ignore this for a program whose ranks share a GPU.
-
-    This is a hint where only the slots are known, and not how many of them are used.
-    """
-    devices = accelerators(job.worker) if job.worker else None
-    if not devices or not devices.one_for_each_rank:
-        return
-    working = _working(job)
-    if max([job.known_slots or 0, *(p.busiest or 0 for p in working)]) <= devices.amount:
-        return
-    crowded = f"but holds {devices.amount} {devices.resource}"
-    hint = f"run {devices.amount} on each worker, or give each worker a GPU for each rank"
-    because = (*_sizing(job), devices.at)
-    for placement in working:
-        if (placement.busiest or 0) > devices.amount:
-            message = f"a worker runs {placement.busiest} ranks {crowded}"
-            yield _at_cause(job, placement, message, hint)._replace(because=because)
-            return
-    if (job.known_slots or 0) > devices.amount and not any(p.busiest for p in working):
-        message = f"a worker has {job.known_slots} slots {crowded}"
-        at = job.path_of("slots_per_worker")
-        yield Problem(at, message, hint, because=because, severity=Severity.HINT)
-
-
-@rule("gpus-without-ranks", Severity.HINT, about=["limits"])
-def gpus_without_ranks(job: Job) -> Iterator[Problem]:
-    """A worker holds more GPUs than it runs ranks.
-
-    A program that takes one GPU for each rank leaves the others idle. This is fine where
-    each rank drives several GPUs, or starts a process for each.
-    """
-    devices = accelerators(job.worker) if job.worker else None
-    if not devices:
-        return
-    working = _working(job)
-    if working and all(placement.busiest for placement in working):
-        placement = max(working, key=lambda placement: placement.busiest or 0)
-        if (placement.busiest or 0) < devices.amount:
-            yield _at_cause(
-                job,
-                placement,
-                f"a worker holds {devices.amount} {devices.resource} "
-                f"but runs ranks for {placement.busiest}",
-                f"run {devices.amount} ranks on each worker, unless each rank uses several devices",
-            )._replace(because=(*_sizing(job), devices.at))
-
-
 @rule("workers-without-ranks", Severity.WARNING)
 def workers_without_ranks(job: Job) -> Iterator[Problem]:
     """The launcher starts so few ranks that whole workers get none.
@@ -183,7 +142,7 @@ def workers_without_ranks(job: Job) -> Iterator[Problem]:
     their resources and do nothing. A single rank may start others itself, so that is a hint.
     """
     startup = startup_of(job)
-    working = _working(job)
+    working = startup.working
     if not working or len(startup.placements) < len(startup.launches):
         return
     if any(p.hosts_used in (None, p.hosts) or _grows(p) for p in working):
@@ -195,7 +154,7 @@ def workers_without_ranks(job: Job) -> Iterator[Problem]:
             placement.total,
             f"{filling} only {placement.hosts_used} of {placement.hosts} hosts",
             f"ask for {placement.slots}, spread the ranks over the hosts, or use fewer workers",
-        )._replace(because=_sizing(job), severity=Severity.HINT if placement.ranks == 1 else None)
+        )._replace(because=sizing_of(job), severity=Severity.HINT if placement.ranks == 1 else None)
 
 
 def _grows(placement: Placement) -> bool:
@@ -218,21 +177,3 @@ def nested_launcher(job: Job) -> Iterator[Problem]:
                 f"each of {placement.ranks} ranks starts its own {program.basename}",
                 "use one launcher: have the outer one start the program itself",
             )._replace(severity=None if (placement.busiest or 0) > 1 else Severity.HINT)
-
-
-def _working(job: Job) -> list[Placement]:
-    return [placement for placement in startup_of(job).placements if not placement.launch.is_probe]
-
-
-def _sizing(job: Job) -> tuple[FieldPath, ...]:
-    fields = ("workers", "slots_per_worker", "launcher_is_worker", "implementation")
-    return tuple(job.origins[field].path for field in fields if field in job.origins)
-
-
-def _at_cause(job: Job, placement: Placement, message: str, hint: str) -> Problem:
-    """Point at what decides how many ranks a worker gets."""
-    if placement.limit:
-        return at_option(placement.limit, message, hint)
-    if placement.total and placement.busiest != job.known_slots:
-        return at_option(placement.total, message, hint)
-    return Problem(job.path_of("slots_per_worker"), message, hint)

@@ -46,14 +46,14 @@ def ssh_keys_out_of_reach(job: Job) -> Iterator[Problem]:
     has_own_key = folder != _ROOTS_FOLDER and names_its_own_key(startup_of(job).launcher)
     for role, user in users:
         name = role.name.lower()
-        if user.is_root is None or _mounts_keys_itself(role):
+        is_client = role is job.launcher  # Root's sshd lets any user log in.
+        if user.is_root is None or _mounts_keys_itself(role) or (is_client and _switches_user(job)):
             continue
         if not user.is_root and folder == _ROOTS_FOLDER:
             message = f"the {name} is not root, so it cannot read the ssh keys in {folder}"
             hint = "set sshAuthMountPath to .ssh in that user's home, such as /home/mpiuser/.ssh"
             yield Problem(user.at, message, hint, because=(folder_at,))
             return
-        is_client = role is job.launcher  # Root's sshd lets any user log in.
         if user.is_root and is_client and folder.startswith("/home/") and not has_own_key:
             message = f"the {name} is root, so it does not look for the ssh keys in {folder}"
             hint = "run both roles as that folder's user, or remove sshAuthMountPath"
@@ -64,6 +64,11 @@ def ssh_keys_out_of_reach(job: Job) -> Iterator[Problem]:
         message = f"the keys replace the whole of {folder}, and ssh looks for them in {folder}/.ssh"
         fix = Fix((Set(folder_at, f"{folder}/.ssh"),), safe=False)
         yield Problem(folder_at, message, f"write {folder}/.ssh", fix=fix)
+
+
+def _switches_user(job: Job) -> bool:
+    """Tell whether ssh runs behind `sudo` or its like, and so not as the container's user."""
+    return any(launch.command.user for launch in startup_of(job).launches)
 
 
 def _mounts_keys_itself(role: Role) -> bool:
@@ -102,7 +107,8 @@ def ssh_key_too_open(job: Job) -> Iterator[Problem]:
                 because=(user.at, folder_at),
             )
         )
-    if problems and relies_on_ssh(job) and not process.mentions("chmod", "cp ", "install "):
+    is_handled = problems and (process.mentions("chmod", "cp ", "install ") or _switches_user(job))
+    if not is_handled and problems and relies_on_ssh(job):
         yield from problems
 
 

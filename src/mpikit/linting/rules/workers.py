@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from mpikit.linting.launch.dialects import LAUNCHERS
 from mpikit.linting.launch.identity import user_of
 from mpikit.linting.launch.pointing import at_word
-from mpikit.linting.launch.process import SHELLS, Command, Process
+from mpikit.linting.launch.process import CHORES, SHELLS, Command, Process
 from mpikit.linting.launch.ssh_settings import relies_on_ssh, servers
 from mpikit.linting.launch.startup import startup_of
 from mpikit.linting.launch.words import shown
@@ -16,11 +16,7 @@ from mpikit.model.finding import Severity
 from mpikit.model.job import Job, Role
 
 _WAITERS = frozenset({"sleep", "tail", "wait", "cat", "pause"})
-_CHORES = frozenset(
-    {"echo", "printf", "true", ":", "set", "trap", "cd", "mkdir", "date", "hostname", "ls"}
-    | {"ulimit", "nvidia-smi", "touch", "chmod", "cp", "ln", "[", "test"}
-    | {"pip", "pip3", "apt", "apt-get", "yum", "ldconfig", "printenv", "chown", "rm"}
-)
+_CHORES = (CHORES - _WAITERS) | {"pip", "pip3", "apt", "apt-get", "yum"}
 
 
 @rule("worker-without-sshd", Severity.ERROR)
@@ -152,6 +148,8 @@ def sshd_needs_root(job: Job) -> Iterator[Problem]:
     if not worker or not user or user.is_root is not False or not relies_on_ssh(job):
         return
     is_plain = len(process.commands) == 1 and servers(process) and not process.has_entrypoint
+    if any(command.user for command in process.commands):
+        return
     if not process.argv or (is_plain and not process.mentions("-f", "-h", "HostKey", "ef ")):
         yield Problem(
             user.at,

@@ -1,0 +1,112 @@
+"""The variables and MCA parameters that a job means its ranks to have, wherever it sets them."""
+
+from collections.abc import Collection, Iterable, Iterator
+from typing import NamedTuple
+
+from mpikit.linting.launch.arguments import Launch, Option
+from mpikit.linting.launch.process import SHELLS, Process, read_words
+from mpikit.linting.launch.shell import split_script
+from mpikit.linting.launch.startup import startup_of
+from mpikit.linting.launch.words import Word, is_literal, variable_in
+from mpikit.model.fields import FieldPath
+from mpikit.model.job import Job, Role
+
+INTERFACE_OPTION = "-iface"
+"""The name under which a launcher's own choice of interfaces is listed."""
+
+_MCA_PREFIXES = ("OMPI_MCA_", "PRTE_MCA_")
+_WITH_SETTINGS = frozenset({"x", "env", "genv", "mca", "iface", "mpi-args", "launcher_args"})
+
+
+class Setting(NamedTuple):
+    name: str
+    """That of an MCA parameter lacks the prefix that it has as a variable."""
+    value: str | None
+    """None where it cannot be known."""
+    at: FieldPath
+    word: Word | None = None
+
+    @property
+    def excerpt(self) -> str:
+        return self.word.excerpt() if self.word else ""
+
+
+def rank_settings(job: Job, names: Collection[str]) -> list[dict[str, Setting]]:
+    """Return those of `names` whose value is known: for each launch, or once if none is read."""
+    startup = startup_of(job)
+    shared: dict[str, Setting] = {}
+    for role in reversed(job.roles):
+        _apply(shared, _in_container(role), names)
+    _apply(shared, _in_script(startup.launcher), names)
+    each = [_apply(dict(shared), _in_launch(launch), names) for launch in startup.launches]
+    return each or [shared]
+
+
+def rank_process(program: Iterable[Word]) -> Process:
+    """Return what a rank runs, seen through its shell and wrappers."""
+    return read_words(list(program), {})
+
+
+def _apply(
+    known: dict[str, Setting], settings: Iterable[Setting], names: Collection[str]
+) -> dict[str, Setting]:
+    for setting in settings:
+        name = setting.name
+        if name.startswith(_MCA_PREFIXES):
+            name = name.partition("_MCA_")[2]
+        if name in names and setting.value is None:
+            known.pop(name, None)
+        elif name in names:
+            known[name] = setting._replace(name=name)
+    return known
+
+
+def _in_container(role: Role) -> Iterator[Setting]:
+    for index, variable in enumerate(role.main.get("env") or ()):
+        value = "$" if "valueFrom" in variable else variable.get("value", "")
+        at = (*role.main_at, "env", index, "value")
+        yield Setting(variable.get("name", ""), value if is_literal(value) else None, at)
+
+
+def _in_script(process: Process) -> Iterator[Setting]:
+    for name, value, word, _, _ in process.assignments:
+        if "=" in word.text:
+            yield Setting(name, value, word.at, word)
+
+
+def _in_launch(launch: Launch) -> Iterator[Setting]:
+    for option in launch.options:
+        if option.name in _WITH_SETTINGS and option.values:
+            for name, text, word in _pairs(option):
+                source = variable_in(text) if text.startswith("$") else None
+                if source != name:  # `-x A=$A` only passes on what was set before.
+                    value = text if is_literal(text) else launch.command.variables.get(source or "")
+                    yield Setting(name, value, word.at, word)
+    for program in launch.programs:
+        if program[0].basename == "env" or program[0].basename in SHELLS:
+            yield from _in_script(rank_process(program))
+
+
+def _pairs(option: Option) -> Iterator[tuple[str, str, Word]]:
+    first, last = option.values[0], option.values[-1]
+    if option.name == "iface":
+        yield INTERFACE_OPTION, first.text, first
+    elif option.name.endswith("args"):
+        yield from _passed_to_mpirun(first)
+    elif last is not first:
+        yield first.text, last.text, last._replace(start=first.start)
+    elif "=" in first.text:
+        name, _, value = first.text.partition("=")
+        yield name, value, first
+
+
+def _passed_to_mpirun(arguments: Word) -> Iterator[tuple[str, str, Word]]:
+    """Look into the options that horovodrun or deepspeed hand on in one word."""
+    commands = split_script(arguments.text, arguments.at)
+    texts = [word.text for command in commands for word in command.words]
+    for option, first, second in zip(texts, texts[1:], [*texts[2:], "$"], strict=False):
+        name, equals, value = first.partition("=")
+        if option == "-x" and equals:
+            yield name, value, arguments
+        elif option in ("-mca", "--mca"):
+            yield first, second, arguments
