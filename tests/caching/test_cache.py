@@ -22,7 +22,12 @@ from tests.support.texts import CLEAN, OLD_VERSION, TOO_MANY_RANKS, UNQUOTED_NUM
 
 NO_IMAGE = CLEAN.replace("image:", "workingDir:")
 JOBS = [CLEAN, OLD_VERSION, TOO_MANY_RANKS, UNQUOTED_NUMBER, NO_IMAGE, "kind: MPIJob\n\t["]
-JOBS += [changed(("replicas: 2", "replicas: ${N}")), changed(("name: pi", "name: NAME_HERE"))]
+DANGLING = OLD_VERSION + "        volumeMounts: [{name: data, mountPath: /data}]\n"
+JOBS += [
+    DANGLING,
+    changed(("replicas: 2", "replicas: ${N}")),
+    changed(("name: pi", "name: NAME_HERE")),
+]
 RULE = "rules: [{name: small, require: job.workers < %d, message: too large}]"
 STATES = {
     "a.yaml": JOBS,
@@ -55,6 +60,7 @@ STATES = {
         "exclude: [team/]\nserved: [v1alpha1]",
         "severities: {unserved-version: error}\nignore: [ranks-exceed-slots]",
         "ignoreByPath: [{paths: [team/], rules: [unserved-version, invalid-container]}]",
+        "ignoreByPath: [{paths: ['*'], rules: [invalid-mount]}]",
         "select: [unquoted-value]\nfailOn: hint",
         "ignore: [no-such-rule]",
     ],
@@ -121,7 +127,7 @@ def test_only_an_edited_file_is_checked_again(repository, checked):
     mpikit("lint", cwd=repository)
     assert len(checked) == len(JOBS)
     checked.clear()
-    mpikit("lint", "--hints", cwd=write(repository, {"2.yaml": CLEAN + "\n"}))
+    mpikit("lint", "--format=json", cwd=write(repository, {"2.yaml": CLEAN + "\n"}))
     assert checked == ["2.yaml"]
 
 

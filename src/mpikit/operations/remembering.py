@@ -5,7 +5,6 @@ from collections.abc import Callable, Iterable, Sequence
 from functools import partial
 
 from mpikit.caching.store import Store
-from mpikit.linting.selection import Selection
 from mpikit.model.edit import Fix
 from mpikit.model.fields import Json
 from mpikit.model.finding import Finding, Location, Severity, Skipped, Span
@@ -28,7 +27,7 @@ def remembering(
     """Yield `work(input)` for each input, from the cache if it can. Workers only read that."""
     grounds = store.key(_grounds_of(configuration)).hex()
     store.save()
-    for key, text in mapper(partial(_entry, work, grounds, store), inputs):
+    for key, text in mapper(partial(_entry, work, configuration, grounds, store), inputs):
         if key:
             store.put(key, text)
         yield _from_json(json.loads(text)) if text else LintedFile()
@@ -37,13 +36,12 @@ def remembering(
 def _grounds_of(configuration: Configuration) -> Json:
     """All of the configuration counts, but for what is known to act only on finished findings."""
     grounds = configuration._replace(
-        selection=Selection(configuration.selection.select),
         baseline=None,
         fail_on=Severity.ERROR,
         fail_on_skipped=False,
         root="",
         exclude=None,
-        partial=None,  # Each input says what came of this.
+        partial=None,  # What came of these two is in each file's key.
         ignore_by_path=(),
         store=None,
     )._asdict()
@@ -56,14 +54,21 @@ def _grounds_of(configuration: Configuration) -> Json:
 
 
 def _entry(
-    work: Callable[[Input], LintedFile], grounds: str, store: Store, given: Input
+    work: Callable[[Input], LintedFile],
+    configuration: Configuration,
+    grounds: str,
+    store: Store,
+    given: Input,
 ) -> tuple[bytes | None, str]:
     """Return the file's findings as JSON, with their key if they are yet to be kept."""
     given, key = given.loaded(), None
     if given.content is not None:
         if not given.is_of_interest:
             return None, ""
-        key = store.key((grounds, given.name, given.named, given.surroundings), given.content)
+        ignored = configuration.rules_ignored_in(given.name) if configuration.ignore_by_path else ()
+        key = store.key(
+            (grounds, ignored, given.name, given.named, given.surroundings), given.content
+        )
         if (text := store.get(key)) is not None:
             return None, text
     return key, json.dumps(_as_json(work(given)))
