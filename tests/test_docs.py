@@ -70,10 +70,12 @@ def test_commands_run(block, repository):
 @pytest.mark.parametrize(
     "block", [param for param in each("console").args[1] if "kubectl" not in param.values[0]]
 )
-def test_output_is_real(block):
+def test_output_is_real(block, repository):
+    job, policy = blocks(ROOT / "docs" / "getting-started.md", "yaml")
+    write(repository, {"train.yaml": job, "policy.yaml": policy})
     commands = re.findall(r"(?m)^\$ (.*)", block)
     shown = re.sub(r"(?m)^\$ .*\n", "", block)
-    assert shell(" && ".join(commands), ROOT).stdout.startswith(shown)
+    assert shell(" && ".join(commands), repository).stdout.startswith(shown)
 
 
 @each("python")
