@@ -1,51 +1,133 @@
-"""The four laws of conversion, for any ordered pair of shapes.
+"""The six laws of conversion, on journeys: a job goes through shapes, is edited, and comes home."""
 
-`python -m tests.conversion.laws 10000` holds every pair to them on that many generated jobs.
-"""
-
-import argparse
 import json
-import time
+from collections import Counter
 from itertools import permutations
-from multiprocessing import Pool
 from random import Random
 
-from mpikit.conversion import Grade, convert, load_job
-from mpikit.conversion.leftovers.annotation import without_annotation
-from mpikit.model.errors import InvalidJobError
-from mpikit.model.fields import exists, leaves, same, value_at, with_value, without
+from mpikit.conversion import Grade, convert, load_job, refusals, served_shape
+from mpikit.conversion.leftovers.annotation import ANNOTATION, without_annotation
+from mpikit.model.fields import exists, leaves, same, value_at, without
 from mpikit.model.quantity import Quantity
 from mpikit.model.settings import V1Operator
 from mpikit.model.shape import Shape, shape_of
 from mpikit.model.sizing import allocate, lower
+from tests.conversion.edits import changes, is_reached, random_edit
 from tests.support.strategies import SETTINGS, random_manifest
 
+STORED = Shape.V2BETA1
 PAIRS = list(permutations(Shape, 2))
+CHAINS = [route for length in (3, 4, 5) for route in permutations(Shape, length)]
 ALL_SETTINGS = [SETTINGS._replace(v1_operator=operator) for operator in (None, *V1Operator)]
 
 
-def check_laws(manifest, target, settings, random):
-    source, text = shape_of(manifest), json.dumps(manifest)
-    there = convert(manifest, target, settings)
-    assert shape_of(there.manifest) is target
+class Journey:
+    """A route and a seed decide everything. `counts` says what was done."""
 
-    back = convert(there.manifest, source, settings)
-    assert same(back.manifest, manifest), "round trip"
+    def __init__(self, route, seed):
+        self.route = route
+        self.random = random = Random(f"{' '.join(route)} {seed}")
+        self.settings = random.choice(ALL_SETTINGS)
+        self.source = random_manifest(random, route[0], richness=random.uniform(0.1, 0.6))
+        self.counts = Counter(journeys=1)
 
-    edited, edited_job = edit(there.manifest, settings, random)
-    edited_back = convert(edited, source, settings).manifest
-    again = convert(edited_back, target, settings).manifest
-    assert same(visible(again), visible(edited)), "edits win"
-    # The annotation could carry an edit past a job that never took it in.
-    assert size(load_job(edited_back, settings)) == size(edited_job), "edits take effect"
+    def as_files(self):
+        """Go along the route and home again, with up to three edits at each stop."""
+        job, edits, notes = self.source, [], []
+        for to in (*self.route[1:], self.route[0]):
+            made = [] if job is self.source else self._edits(job)
+            job = made[-1].manifest if made else job
+            edits += made
+            there = self._convert(job, to, is_edited=bool(edits))
+            back = self._convert(there.manifest, shape_of(job), is_edited=bool(edits)).manifest
+            if job is self.source:
+                assert same(back, job), "1: round trip"
+            assert same(visible(back), visible(job)), "2: edits win"
+            self._check_same_job(job, there)
+            job = there.manifest
+            notes += there.notes if edits else [n for n in there.notes if n.topic == "leftovers"]
+        self._check_edits(self.source, job, edits, notes)
 
-    before = load_job(manifest, settings)
-    after = load_job(without_annotation(there.manifest), settings)  # Valid stays valid.
-    assert size(after) == size(before), "same size"
-    if not any(note.grade is Grade.LOSSY for note in there.notes):
-        assert resources(after) == resources(before), "same resources"
+    def in_a_cluster(self):
+        """Create the job, then write its status and edit it through each version on the route."""
+        created = self._convert(self.source, STORED, strict=False).manifest
+        stored = without(created, ("status",)) if self.random.random() < 0.5 else created
+        for shape in (*self.route[1:], self.route[0]):
+            served = self._convert(stored, served_shape(stored, shape.version), strict=False)
+            assert not served.lost_leftovers
+            view = served.manifest
+            status = random_manifest(self.random, shape_of(view), richness=1)["status"]
+            written = self._convert(view | {"status": status}, STORED, strict=False).manifest
+            assert same(written["spec"], stored["spec"]), "a status write changes no spec"
 
-    assert json.dumps(manifest) == text, "inputs are never mutated"
+            if not (edits := self._edits(view)):
+                continue
+            edited = edits[-1].manifest
+            write = self._convert(edited, STORED, is_edited=True, strict=False)
+            if refusals(write, view, edited):
+                self.counts["writes refused"] += 1
+                continue
+            again = self._convert(write.manifest, shape_of(view), is_edited=True, strict=False)
+            assert same(visible(again.manifest), visible(edited)), "2: edits win"
+            assert size(self._load(write.manifest)) == size(self._load(edited)), "3: same size"
+            self._check_edits(stored, write.manifest, edits, write.notes, may_lose=False)
+            stored = write.manifest
+
+    def _convert(self, manifest, to, is_edited=False, strict=True):
+        text = json.dumps(manifest)
+        conversion = convert(manifest, to, self.settings, strict=strict)
+        assert json.dumps(manifest) == text, "4: inputs are never mutated"
+        assert shape_of(conversion.manifest) is to
+        if shape_of(manifest) is not to:
+            self.counts["conversions"] += 1
+            self.counts["conversions of an edited job"] += is_edited
+        return conversion
+
+    def _load(self, manifest):
+        return load_job(without_annotation(manifest), self.settings)  # 4: valid stays valid.
+
+    def _edits(self, manifest):
+        edits = []
+        for _ in range(self.random.choice([0, 1, 1, 1, 2, 3])):
+            edits.append(random_edit(manifest, self.settings, self.random))
+            manifest = edits[-1].manifest
+        self.counts["edits"] += len(edits)
+        return edits
+
+    def _check_same_job(self, manifest, conversion):
+        before, after = self._load(manifest), self._load(conversion.manifest)
+        assert size(after) == size(before), "3: same size"
+        if not exists(manifest, ANNOTATION) and not _losses(conversion.notes):
+            assert resources(after) == resources(before), "3: same resources"
+
+    def _check_edits(self, before, after, edits, notes, may_lose=True):
+        touched = {each for edit in edits for each in edit.touched}
+        before, after = visible(before), visible(after)
+        if not edits and not same(after, before):
+            assert not self._has_workers(before), "6: all comes back"
+            assert _losses(notes), "6: no quiet loss"
+        if any(note.topic == "no-workers" for note in notes) or not self._has_workers(
+            before, after
+        ):
+            touched |= {("Worker", "*")} if edits else set()
+        if strays := [each for each in changes(before, after) if not is_reached(each, touched)]:
+            said = [note for note in _losses(notes) if note.topic == "leftovers"]
+            assert may_lose, f"5: {strays} changed, and {touched} was edited"
+            assert said, f"6: {strays} changed, and {touched} was edited"
+            self.counts["losses that an edit forced, with a note"] += 1
+
+        values = [value for _, value in leaves(after["spec"])]
+        for index, edit in enumerate(edits):
+            later = {each for other in edits[index + 1 :] for each in other.touched}
+            is_undone = any(is_reached(each, later) for each in edit.touched)
+            if edit.mark is None or edit.mark in values or is_undone:
+                continue
+            said = _losses(notes) or [n for n in notes if n.topic in ("no-effect", "no-workers")]
+            is_idle = not self._has_workers(after)
+            assert is_idle or (may_lose and said), f"5: the edit of {edit.touched} had no effect"
+
+    def _has_workers(self, *manifests):
+        return all(size(self._load(manifest))[0] for manifest in manifests)
 
 
 def visible(manifest):
@@ -70,64 +152,5 @@ def resources(job):
     }
 
 
-def edit(manifest, settings, random):
-    """Give one field the value that it has in another job, or remove it. The job stays valid."""
-    shape = shape_of(manifest)
-    while True:
-        other = random_manifest(random, shape)
-        paths = [path for side in (manifest, other) for path, _ in leaves(side) if len(path) > 1]
-        shallow = [path for path in paths if len(path) <= 4]  # Or most edits would be to a pod.
-        for _ in range(10):
-            path = random.choice(random.choice([paths, shallow]))
-            edited = _edited(manifest, other, path[: random.choice([-1, None, None])])
-            if edited is None or shape_of(edited) is not shape or same(edited, manifest):
-                continue
-            try:
-                job = load_job(edited, settings)
-                allocate(job)
-            except InvalidJobError:
-                continue
-            return edited, job
-
-
-def _edited(manifest, other, path):
-    if path[0] == "metadata" and path[1:2] != ("labels",):
-        return None
-    if not exists(other, path):
-        return without(manifest, path)
-    if any(isinstance(step, int) for step in path) and not exists(manifest, path[:-1]):
-        return None
-    return with_value(manifest, path, value_at(other, path))
-
-
-def _run_pair(task):
-    source, target, seeds = task
-    for seed in seeds:
-        random = Random(f"{source} {target} {seed}")
-        manifest = random_manifest(random, source, richness=random.uniform(0.1, 0.6))
-        settings = random.choice(ALL_SETTINGS)
-        try:
-            check_laws(manifest, target, settings, random)
-        except Exception as error:
-            return f"{source} to {target}: FAILED on seed {seed}: {error!r}\n{json.dumps(manifest)}"
-    return f"{source} to {target}: {len(seeds)} jobs"
-
-
-def main():
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("jobs", type=int, help="for each pair")
-    parser.add_argument("--seed", type=int, default=0, help="that of the first job")
-    parser.add_argument("--processes", type=int)
-    arguments = parser.parse_args()
-    seeds = range(arguments.seed, arguments.seed + arguments.jobs)
-    started, failed = time.monotonic(), False
-    with Pool(arguments.processes) as pool:
-        for outcome in pool.imap(_run_pair, [(*pair, seeds) for pair in PAIRS]):
-            print(outcome, flush=True)
-            failed |= "FAILED" in outcome
-    print(f"{time.monotonic() - started:.0f} s")
-    return failed
-
-
-if __name__ == "__main__":
-    raise SystemExit(main())
+def _losses(notes):
+    return [note for note in notes if note.grade is Grade.LOSSY]

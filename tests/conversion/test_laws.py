@@ -9,7 +9,7 @@ from mpikit.conversion.leftovers.annotation import without_annotation
 from mpikit.model.errors import InvalidJobError
 from mpikit.model.fields import exists, leaves, same, with_value
 from mpikit.model.shape import Shape, shape_of
-from tests.conversion.laws import ALL_SETTINGS, PAIRS, check_laws, visible
+from tests.conversion.laws import CHAINS, PAIRS, Journey, visible
 from tests.support.published import jsonschema_errors
 from tests.support.strategies import SETTINGS, manifests, random_manifest
 
@@ -18,10 +18,21 @@ each_shape = pytest.mark.parametrize("source", Shape)
 seeds = st.integers(0, 2**32).map(Random)
 
 
-@each_pair
-@given(data=st.data(), settings=st.sampled_from(ALL_SETTINGS), random=seeds)
-def test_the_four_laws(source, target, data, settings, random):
-    check_laws(data.draw(manifests(source)), target, settings, random)
+@pytest.mark.parametrize("route", PAIRS, ids=" ".join)
+def test_the_six_laws_hold_for_every_pair(route):
+    for seed in range(25):
+        Journey(route, seed).as_files()
+    for seed in range(10):
+        Journey(route, seed).in_a_cluster()
+
+
+@each_shape
+def test_the_six_laws_hold_on_every_chain(source):
+    for route in CHAINS:
+        if route[0] is source:
+            Journey(route, 0).as_files()
+            if len(route) == 3:
+                Journey(route, 0).in_a_cluster()
 
 
 @each_pair

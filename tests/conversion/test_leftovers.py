@@ -1,8 +1,10 @@
+import base64
 import json
+from random import Random
 
 import pytest
 
-from mpikit.conversion import convert, served_shape
+from mpikit.conversion import convert, served_shape, shapes_without_room, standing_for
 from mpikit.conversion.leftovers.annotation import ANNOTATION
 from mpikit.model.fields import value_at, with_value, without
 from mpikit.model.settings import Settings
@@ -16,6 +18,7 @@ from tests.conversion.samples import (
     V1,
     V2,
     WORKER,
+    env,
     limits,
     proposal,
     template,
@@ -45,10 +48,12 @@ def test_there_is_no_annotation_when_nothing_is_left_over():
     assert to(PROPOSAL, v1alpha1(gpus=16, gpusPerNode=4))["metadata"] == {"name": "solver"}
 
 
-def test_the_annotation_is_versioned_canonical_json():
+def test_the_annotation_is_versioned_compact_json():
     assert value_at(to(PROPOSAL, SIXTEEN_GPUS), ANNOTATION) == (
-        '{"shapes":{"v1alpha1":{"differences":[{"path":["spec","gpusPerNode"]}],'
-        '"unitsPerNode":8}},"version":1}'
+        '{"version":2,"shapes":{"v1alpha1":{"view":"v1alpha2","unitsPerNode":8,'
+        '"differences":[{"place":["spec","gpusPerNode"]}],'
+        '"stated":{"processingUnits":"483e80d4","processingUnitsPerNode":"fa005713"},'
+        '"digest":"0a3722b4"}}}'
     )
 
 
@@ -67,7 +72,7 @@ def test_without_leftovers_an_annotation_is_used_and_none_is_written():
 def test_an_edit_to_the_size_drops_all_of_the_old_size():
     back = convert(with_value(to(V2, SIXTEEN_GPUS), (*WORKER, "replicas"), 3), A1, EIGHT)
     assert (back.manifest["spec"]["replicas"], back.manifest["spec"].get("gpus")) == (3, None)
-    assert "no longer fit: sizing" in back.notes[0].message
+    assert back.notes[0].message == "edits replace these values from v1alpha1: spec.gpus"
 
 
 def test_an_edit_beside_the_size_keeps_it():
@@ -76,10 +81,11 @@ def test_an_edit_beside_the_size_keeps_it():
     assert to(A1, edited) == expected
 
 
-def test_leftovers_follow_their_container_when_the_list_is_edited():
+def test_leftovers_stay_with_the_main_container_when_it_is_renamed():
     there = to(A1, proposal(template(command=["mpirun"], resources=limits(cpu=1)), replicas=2))
     edited = with_value(there, ("spec", *MAIN, "name"), "renamed")
-    assert "resources" not in str(to(PROPOSAL, edited)["spec"])
+    launcher = template(name="renamed", command=["mpirun"], resources=limits(cpu=1))
+    assert to(PROPOSAL, edited) == proposal(launcher, template(name="renamed"), replicas=2)
 
 
 @pytest.mark.parametrize(
@@ -88,14 +94,17 @@ def test_leftovers_follow_their_container_when_the_list_is_edited():
         "",
         "[" * 100_000,
         "[]",
-        '{"version": 2, "shapes": {}}',
+        '{"version": 3, "shapes": {}}',
+        '{"version": 2, "deflated": "not base64"}',
+        '{"version": 2, "deflated": "eJwDAAAAAAE="}',
+        '{"version": 2, "shapes": {"v1": {"differences": [{"path": ["a"], "value": NaN}]}}}',
         '{"version": 1, "shapes": {"v9": {"differences": []}}}',
         '{"version": 1, "shapes": {"v1alpha1": 3}}',
         '{"version": 1, "shapes": {"v1alpha1": {"differences": [{"path": ["spec", 0]}]}}}',
         '{"version": 1, "shapes": {"v1alpha1": {"differences": [], "unitsPerNode": 0}}}',
         '{"version": 1, "shapes": {"v1alpha1": {"differences": [], "v1Operator": []}}}',
     ],
-    ids=range(9),
+    ids=range(12),
 )
 def test_a_malformed_annotation_is_ignored_with_a_note(text):
     job = with_roles(V2)
@@ -122,10 +131,43 @@ def test_an_annotation_cannot_bring_in_what_is_invalid_or_another_job(difference
     assert to(V2, forged(job, V2, difference), strict=strict) == to(V2, job, strict=strict)
 
 
+def noise(length):
+    """Text that does not deflate."""
+    return base64.b64encode(Random(0).randbytes(length * 3 // 4)).decode()
+
+
+def test_large_leftovers_are_deflated():
+    variables = env(**{f"VARIABLE_{number}": "value" * 10 for number in range(4000)})
+    job = proposal(template(env=variables), replicas=1)
+    assert to(PROPOSAL, to(A1, job)) == job
+
+
 def test_leftovers_too_large_for_kubernetes_are_left_out_with_a_note():
-    conversion = convert(proposal(template(workingDir="x" * 300_000), replicas=1), A1)
+    conversion = convert(proposal(template(workingDir=noise(300_000)), replicas=1), A1)
     assert value_at(conversion.manifest, ANNOTATION) is None
+    assert conversion.lost_leftovers
+    assert conversion.notes[-1].grade == "lossy"
     assert "too large" in conversion.notes[-1].message
+
+
+def test_it_is_known_beforehand_in_which_shapes_a_job_could_not_be_written():
+    job = with_roles(V2, template(workingDir=noise(145_000)))
+    assert shapes_without_room(job, EIGHT) == []
+    applied = with_value(job, (*ANNOTATION[:2], "last-applied"), json.dumps(job))
+    assert shapes_without_room(applied, EIGHT) == [A1]
+
+
+def test_no_other_entry_crowds_out_the_way_back():
+    job = with_roles(V2, template(workingDir=noise(100_000)))
+    crowded = forged(job, V1, {"path": ["spec", "a"], "value": noise(300_000)[100_000:]})
+    assert stored(V2, stored(A1, crowded)) == job
+
+
+def test_a_view_can_be_made_to_stand_for_a_stored_job():
+    job = with_value(stored(V2, SIXTEEN_GPUS), (*LAUNCHER, *MAIN, "resources"), limits(cpu=1))
+    view = standing_for(SIXTEEN_GPUS, job, EIGHT)
+    assert view["spec"] == SIXTEEN_GPUS["spec"]
+    assert stored(V2, view)["spec"] == job["spec"]
 
 
 def test_a_stored_job_keeps_its_size_when_units_per_node_changes():

@@ -256,8 +256,8 @@ class TestUpdates:
         view = shown_as({**old, "status": status}, version, CLUSTER)
         leftovers = json.loads(view["metadata"]["annotations"]["mpikit/leftovers"])
         entry = leftovers["shapes"]["v2beta1"]
-        entry["differences"] = [d for d in entry["differences"] if d["path"][0] != "status"]
-        entry["differences"] += [{"path": ["status", k], "value": v} for k, v in claims.items()]
+        entry["differences"] = [d for d in entry["differences"] if d["place"][0] != "status"]
+        entry["differences"] += [{"place": ["status", k], "value": v} for k, v in claims.items()]
         new = annotated(view, "leftovers", json.dumps(leftovers))
 
         assert stored(admitted(new, CLUSTER, view)) == stored(view)

@@ -7,6 +7,7 @@ from mpikit.conversion.reading import load_job, read_job
 from mpikit.conversion.validation import validate
 
 if TYPE_CHECKING:
+    from mpikit.conversion.cluster import refusals, shapes_without_room, standing_for
     from mpikit.conversion.converting import Conversion, convert
     from mpikit.conversion.leftovers.keeping import served_shape
     from mpikit.conversion.notes import Grade, Note
@@ -18,13 +19,19 @@ __all__ = [
     "convert",
     "load_job",
     "read_job",
+    "refusals",
     "served_shape",
+    "shapes_without_room",
+    "standing_for",
     "validate",
 ]
 
 _HOMES = {
     "Conversion": "converting",
     "convert": "converting",
+    "refusals": "cluster",
+    "shapes_without_room": "cluster",
+    "standing_for": "cluster",
     "served_shape": "leftovers.keeping",
     "Grade": "notes",
     "Note": "notes",

@@ -3,13 +3,11 @@
 from typing import NamedTuple
 
 from mpikit.conversion.header import require_shape
-from mpikit.conversion.leftovers.annotation import without_annotation
 from mpikit.conversion.leftovers.keeping import Keeper
 from mpikit.conversion.moves import moves_between, source_of
 from mpikit.conversion.notes import Grade, Note
 from mpikit.conversion.reading import read_valid_job
 from mpikit.conversion.validation import validate
-from mpikit.conversion.variant import Variant
 from mpikit.model.edit import Move
 from mpikit.model.errors import InvalidJobError
 from mpikit.model.fields import Object, unshared
@@ -27,9 +25,9 @@ class Conversion(NamedTuple):
     moves: tuple[Move, ...] = ()
     """From entries of the source to what became of them."""
     checked: Checked | None = None
-    """The validation of `manifest`, less its leftovers. Only under `strict`."""
+    """The validation of `manifest`, less its leftovers."""
     lost_leftovers: bool = False
-    """Whether the annotation could not hold what the way back needs."""
+    """Whether the way back would not give the source's spec again."""
 
 
 def convert(
@@ -53,22 +51,20 @@ def convert(
             read_valid_job(checked, settings)
         return Conversion(unshared(manifest), checked=checked)
 
-    keeper = Keeper(manifest, to, settings, strict)
-    bare = without_annotation(manifest)
-    visible = Variant(bare, keeper.settings, strict, checked if bare is manifest else None)
-    job = visible.valid_job if strict else None
-    arrived, notes = keeper.convert(visible)
-    result = arrived.manifest
+    keeper = Keeper(manifest, to, settings, strict, checked)
+    job = keeper.source.valid_job if strict else None
+    result = keeper.convert()
     moves: tuple[Move, ...] = ()
     if job:
-        moves = moves_between(job, manifest, arrived.job, result)
-        notes += _objections(arrived.checked, manifest, to, moves)
-    obstacles: list[Note] = []
+        moves = moves_between(job, manifest, result.job, result.manifest)
+        keeper.notes += _objections(result.checked, manifest, to, moves)
     if leftovers:
-        result, obstacles = keeper.annotate(bare, arrived)
-    checked = arrived.checked if strict else None
-    distinct = tuple(dict.fromkeys(notes + obstacles))
-    return Conversion(unshared(result), distinct, moves, checked, bool(obstacles))
+        converted, is_returnable = keeper.annotate(result)
+    else:
+        converted, is_returnable = result.manifest, True
+        keeper.let_go(result)
+    notes = tuple(dict.fromkeys(keeper.notes))
+    return Conversion(unshared(converted), notes, moves, result.checked, not is_returnable)
 
 
 def _objections(checked: Checked, source: Object, to: Shape, moves: tuple[Move, ...]) -> list[Note]:

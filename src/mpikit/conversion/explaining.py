@@ -7,6 +7,8 @@ from mpikit.conversion.variant import Variant
 from mpikit.model.errors import InvalidJobError
 from mpikit.model.shape import Shape
 
+NOT_CONVERTED = "not-converted"
+
 
 def explain(source: Variant, to: Shape) -> list[Note]:
     """Under `strict`, raise what stands in the conversion's way."""
@@ -16,7 +18,7 @@ def explain(source: Variant, to: Shape) -> list[Note]:
         if source.strict:
             raise
         reasons = "; ".join(finding.message for finding in error.findings)
-        return [Note(Grade.LOSSY, "not-converted", f"the spec is empty: {reasons}")]
+        return [Note(Grade.LOSSY, NOT_CONVERTED, f"the spec is empty: {reasons}")]
     result = source.to(to)
     note_losses(adapted, result.job, passage)
     note_dead_fields(passage)
@@ -28,3 +30,16 @@ def explain(source: Variant, to: Shape) -> list[Note]:
     elif source.shape is Shape.V1:
         note_assumed_reading(passage.source, source.checked.sound, passage)
     return passage.notes
+
+
+def explain_beyond(source: Variant, result: Variant) -> list[Note]:
+    """Explain only what `result`, which has its leftovers, does not account for."""
+    accounted = result.to(source.shape)
+    if accounted.manifest == source.manifest:
+        return []
+    notes = explain(source, result.shape)
+    try:
+        known = explain(accounted, result.shape) if notes else []
+    except InvalidJobError:
+        return notes
+    return [note for note in notes if note not in known or note.topic == NOT_CONVERTED]

@@ -21,6 +21,8 @@ MISSPELT_HEADER = declare(
     """,
 )
 
+_OTHER_GROUPS = ("v1", "batch/v1", "apps/v1")  # Their version says nothing of an MPIJob's.
+
 
 def require_shape(manifest: Object) -> Shape:
     if shape := shape_of(manifest):
@@ -59,7 +61,7 @@ def _api_version_meant(job: Object) -> tuple[str, bool]:
     written = str(job.get(key_for(job, "apiVersion")))[:100]
     version = re.split(r"[/.\\]", written)[-1].strip().lower()
     if version in VERSIONS:
-        return f"{GROUP}/{version}", written != "v1"  # That one is the core group's.
+        return f"{GROUP}/{version}", written not in _OTHER_GROUPS
     spec = job.get("spec")
     keys = spec.keys() if isinstance(spec, dict) else set()
     if keys & {"launcherSpec", "workerSpec"}:

@@ -2,12 +2,14 @@
 
 from mpikit.conversion.shapes.v2beta1 import SSH_FOLDER
 from mpikit.model.fields import FieldPath, Object, same, value_at, without
-from mpikit.model.finding import Finding, Severity
+from mpikit.model.finding import Finding, errors_in
 from mpikit.model.settings import Settings
 from mpikit.model.shape import Shape
 from mpikit.schemas import check
 from mpikit.schemas.unknown import UNKNOWN_FIELD, UNKNOWN_ROLE
 from mpikit.schemas.values import INVALID_VALUE, MISSING_FIELD
+
+STORED = Shape.V2BETA1
 
 _CRD_DEFAULTS: dict[FieldPath, object] = {
     ("spec", "slotsPerWorker"): 1,
@@ -20,14 +22,14 @@ _CRD_DEFAULTS: dict[FieldPath, object] = {
 
 
 def is_fatal(error: Finding) -> bool:
-    """Tell whether a stored job with this error must not run."""
-    return error.rule != UNKNOWN_FIELD
+    """Tell whether a stored job with this error must not run. Nothing refuses a status."""
+    return error.rule != UNKNOWN_FIELD and error.path[:1] != ("status",)
 
 
-def is_storable(manifest: Object, shape: Shape, settings: Settings) -> bool:
+def unstorable(manifest: Object, shape: Shape, settings: Settings) -> list[Finding]:
     """The API server checks nothing after a conversion, and one wrong type breaks a whole list."""
     findings = check(manifest, shape, False, False, settings.v1_operator).findings
-    return all(f.severity is not Severity.ERROR or _passes_crd(f) for f in findings)
+    return [error for error in errors_in(findings) if not _passes_crd(error)]
 
 
 def _passes_crd(error: Finding) -> bool:

@@ -1,14 +1,15 @@
 """One manifest of a job, and all that follows from it. Each answer is worked out once."""
 
 from functools import cached_property
+from weakref import ref
 
 from mpikit.conversion.header import require_shape
 from mpikit.conversion.plain import Plain, convert_plainly, with_empty_spec
 from mpikit.conversion.reading import read_job, read_valid_job
-from mpikit.conversion.stored import is_fatal, without_crd_defaults
+from mpikit.conversion.stored import is_fatal, unstorable, without_crd_defaults
 from mpikit.conversion.validation import validate
 from mpikit.model.errors import InvalidJobError
-from mpikit.model.fields import Object
+from mpikit.model.fields import Object, same
 from mpikit.model.finding import Finding, errors_in
 from mpikit.model.job import Job
 from mpikit.model.settings import Settings
@@ -28,6 +29,7 @@ class Variant:
         self.shape = require_shape(manifest)
         self._plain: dict[Shape, Plain] = {}
         self._converted: dict[Shape, Variant] = {}
+        self._family = [ref(self)]
         if checked:
             self.checked = checked
 
@@ -40,6 +42,10 @@ class Variant:
         return errors_in(self.checked.findings)
 
     @cached_property
+    def unstorable(self) -> list[Finding]:
+        return unstorable(self.manifest, self.shape, self.settings) if self.errors else []
+
+    @cached_property
     def job(self) -> Job:
         """What can be read of the manifest. Raises `InvalidJobError` if it has no launcher."""
         sound = self.checked.sound
@@ -48,11 +54,28 @@ class Variant:
         return read_job(sound, self.settings)
 
     @cached_property
+    def is_readable(self) -> bool:
+        try:
+            return bool(self.job)
+        except InvalidJobError:
+            return False
+
+    @cached_property
     def valid_job(self) -> Job:
         return read_valid_job(self.checked, self.settings)
 
     def with_manifest(self, manifest: Object) -> "Variant":
-        return self if manifest is self.manifest else Variant(manifest, self.settings, self.strict)
+        """Return another variant of the job. Trips often end at one that is known already."""
+        for known in self._family:
+            if (variant := known()) and same(variant.manifest, manifest):
+                return variant
+        variant = Variant(manifest, self.settings, self.strict)
+        variant._family = self._family
+        self._family.append(ref(variant))
+        return variant
+
+    def under(self, settings: Settings) -> "Variant":
+        return self if settings == self.settings else Variant(self.manifest, settings, self.strict)
 
     def plain(self, to: Shape) -> Plain:
         """Convert plainly, or raise `InvalidJobError`."""

@@ -29,7 +29,7 @@ def adapt_launcher(job: Job, passage: Passage) -> Job:
     return _unfold_placement(job, passage) if job.launcher_on_master else job
 
 
-def _on_master() -> Object:
+def on_master() -> Object:
     terms = [{"matchExpressions": [{"key": _MASTER, "operator": "Exists"}]}]
     required = {"requiredDuringSchedulingIgnoredDuringExecution": {"nodeSelectorTerms": terms}}
     return {
@@ -48,20 +48,20 @@ def _unfold_placement(job: Job, passage: Passage) -> Job:
         f"launcherOnMaster is now a toleration and a node affinity for {_MASTER}",
         "current clusters call those nodes node-role.kubernetes.io/control-plane: check yours",
     )
-    return _with_launcher_pod(job, job.launcher.pod | _on_master(), on_master=False)
+    return _with_launcher_pod(job, job.launcher.pod | on_master(), is_on_master=False)
 
 
 def _fold_placement(job: Job) -> Job:
-    pod, placement = job.launcher.pod, _on_master()
+    pod, placement = job.launcher.pod, on_master()
     if any(pod.get(key) != value for key, value in placement.items()):
         return job
     rest = {key: value for key, value in pod.items() if key not in placement}
-    return _with_launcher_pod(job, rest, on_master=True)
+    return _with_launcher_pod(job, rest, is_on_master=True)
 
 
-def _with_launcher_pod(job: Job, pod: Object, on_master: bool) -> Job:
+def _with_launcher_pod(job: Job, pod: Object, is_on_master: bool) -> Job:
     launcher = job.launcher._replace(template=job.launcher.template | {"spec": pod})
-    return job._replace(launcher=launcher, launcher_on_master=on_master)
+    return job._replace(launcher=launcher, launcher_on_master=is_on_master)
 
 
 def _note_service_account(job: Job, passage: Passage) -> None:

@@ -1,67 +1,56 @@
-"""The difference between two JSON values, in a form that still applies after edits elsewhere."""
+"""What turns one manifest into another, place by place."""
 
+import json
+import zlib
 from collections.abc import Iterable, Iterator
-from typing import TypeAlias
+from typing import NamedTuple
 
-from mpikit.model.fields import FieldPath, Json, Object, exists, same, value_at, with_value, without
-
-Difference: TypeAlias = Object
-"""`{"path": [...], "value": ...}`; with no value, a removal. A step of the path is a key, or
-`{"name": ...}` for the item of a list: an index would point elsewhere once the list is edited."""
-
-_ABSENT: Json = object()
+from mpikit.conversion.leftovers.places import ABSENT, ORDER, Place, Places, is_blank
+from mpikit.model.fields import Json, same
 
 
-def differences(base: Json, wanted: Json, path: tuple[Json, ...] = ()) -> Iterator[Difference]:
-    """Yield what turns `base` into `wanted`."""
-    if base is wanted or (base == wanted and same(base, wanted)):
-        return
-    if _has_keys(wanted) or (_has_keys(base) and wanted is _ABSENT):
-        old, new = (side if isinstance(side, dict) else {} for side in (base, wanted))
-        for key in sorted(old | new):
-            yield from differences(old.get(key, _ABSENT), new.get(key, _ABSENT), (*path, key))
-    elif wanted is _ABSENT:
-        yield {"path": list(path)}
-    elif (names := _names(wanted)) and names == _names(base):
-        for name, old, new in zip(names, base, wanted, strict=True):
-            yield from differences(old, new, (*path, {"name": name}))
-    else:
-        yield {"path": list(path), "value": wanted}
+class Difference(NamedTuple):
+    place: Place
+    value: Json = ABSENT
+    was: str = ""
+    """A digest of what the converted job showed in its stead, by which an edit is told."""
 
 
-def apply_differences(data: Object, changes: Iterable[Difference]) -> Object:
-    """Apply those changes whose place still exists. Removals go first, and take emptied parents."""
-    for change in sorted(changes, key=lambda change: "value" in change):
-        path = _located(data, change["path"])
-        if path is None:
-            continue
-        if "value" in change:
-            data = with_value(data, path, change["value"])
-        elif exists(data, path):
-            data = without(data, path)
-            while (path := path[:-1]) and value_at(data, path) == {}:
-                data = without(data, path)
-    return data
+def differences(base: Places, wanted: Places) -> Iterator[Difference]:
+    for place, value in wanted.items():
+        old = base.get(place, ABSENT)
+        if old is not value and not same(old, value) and not _follows(place, value, old):
+            yield Difference(place, value)
+    for place, value in base.items():
+        if place not in wanted and not is_order(place, value):
+            yield Difference(place)
 
 
-def _has_keys(value: Json) -> bool:
-    return isinstance(value, dict) and bool(value)
+def applied(base: Places, changes: Iterable[Difference]) -> Places:
+    places = dict(base)
+    for place, value, _ in changes:
+        if value is ABSENT:
+            places.pop(place, None)
+        else:
+            places[place] = value
+    return places
 
 
-def _names(items: Json) -> list[str]:
-    """Return the names of a list's items, if each has one of its own."""
-    names = [value_at(item, ("name",)) for item in items] if isinstance(items, list) else []
-    are_keys = all(isinstance(name, str) for name in names) and len(set(names)) == len(names)
-    return names if are_keys else []
+def is_order(place: Place, value: Json) -> bool:
+    """A label may be called `order` too, but holds no list."""
+    return place[-1] == ORDER and isinstance(value, list)
 
 
-def _located(data: Json, steps: list[Json]) -> FieldPath | None:
-    path: FieldPath = ()
-    for step in steps:
-        if isinstance(step, dict):
-            names = _names(value_at(data, path))
-            if step["name"] not in names:
-                return None
-            step = names.index(step["name"])
-        path += (step,)
-    return path
+def digest(value: Json) -> str:
+    if is_blank(value):
+        return ""
+    return f"{zlib.crc32(json.dumps(value, sort_keys=True).encode()):08x}"
+
+
+def _follows(place: Place, order: Json, old: Json) -> bool:
+    """Tell an order that comes about by itself, once the items are added and removed."""
+    if not is_order(place, order):
+        return False
+    wanted = set(order)
+    kept = [step for step in old if step in wanted] if isinstance(old, list) else []
+    return len(wanted) == len(order) and bool(kept == order[: len(kept)])

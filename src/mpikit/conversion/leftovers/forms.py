@@ -1,33 +1,58 @@
-"""The form that the annotation must have. Anyone may write it."""
+"""The forms that the annotation may have. Anyone may write it."""
 
-from typing import Annotated, Any, Literal, NotRequired
+from typing import Annotated, Literal, NotRequired
 
-from pydantic import Field, TypeAdapter
+from pydantic import ConfigDict, Field, JsonValue, StrictInt, TypeAdapter
 from typing_extensions import TypedDict
 
 from mpikit.model.settings import V1Operator
 from mpikit.model.shape import Shape
 
 
+class _Settings(TypedDict, total=False):
+    unitsPerNode: Annotated[StrictInt, Field(gt=0, lt=2**31)]
+    processingResource: str
+    v1Operator: V1Operator
+
+
 class _Item(TypedDict):
     name: str
 
 
-class _Difference(TypedDict):
+class _Difference1(TypedDict):
     path: Annotated[list[str | _Item], Field(min_length=1, max_length=32)]
-    value: NotRequired[Any]
+    value: NotRequired[JsonValue]
 
 
-class Entry(TypedDict):
-    differences: list[_Difference]
-    unitsPerNode: NotRequired[Annotated[int, Field(gt=0, lt=2**31)]]
-    processingResource: NotRequired[str]
-    v1Operator: NotRequired[V1Operator]
+class _Entry1(_Settings):
+    differences: list[_Difference1]
 
 
-class _Document(TypedDict):
+class _Version1(TypedDict):
     version: Literal[1]
-    shapes: dict[Shape, Entry]
+    shapes: dict[Shape, _Entry1]
 
 
-DOCUMENT = TypeAdapter(_Document)
+class _Difference(TypedDict):
+    place: Annotated[tuple[str, ...], Field(min_length=1, max_length=16)]
+    value: NotRequired[JsonValue]
+    was: NotRequired[str]
+
+
+class _Entry(_Settings):
+    view: Shape
+    differences: list[_Difference]
+    digest: str
+    stated: dict[str, str]
+    shared: NotRequired[list[Literal["resources", "serviceAccountName", "serviceAccount"]]]
+
+
+class _Version2(TypedDict):
+    version: Literal[2]
+    shapes: Annotated[dict[Shape, _Entry | _Entry1], Field(min_length=1)]
+
+
+DOCUMENT: TypeAdapter[_Version1 | _Version2] = TypeAdapter(
+    Annotated[_Version1 | _Version2, Field(discriminator="version")],
+    config=ConfigDict(allow_inf_nan=False),
+)

@@ -1,54 +1,107 @@
-"""Deciding whether leftovers still belong to a job that may have been edited since."""
+"""Deciding whether two manifests of different shapes are one job. This bounds what leftovers do."""
 
-from mpikit.conversion.stored import is_storable
+from mpikit.conversion.adapting.launcher import on_master
+from mpikit.conversion.leftovers.places import ABSENT, Place, Places, is_blank, places_of
+from mpikit.conversion.stored import is_fatal
 from mpikit.conversion.variant import Variant
 from mpikit.model.errors import InvalidJobError
-from mpikit.model.fields import Object, value_at
-from mpikit.model.shape import shape_of
+from mpikit.model.fields import Object
+from mpikit.model.job import Job, Role
+from mpikit.model.sizing import lower
+
+_ASIDE = ("metadata", "status", "launcher", "worker", "run_policy")
+_SPELLING = ("origins", "ignored", "main_container", "launcher_on_master")
 
 
-def fits(manifest: Object, visible: Variant, base: Variant) -> bool:
-    """Accept a valid manifest that converts forward to the visible job.
+class Guard:
+    """Leftovers may bring back what the `view` cannot show, but not contradict what it does."""
 
-    Where each shape says something that the other cannot, none does. Then it is enough that
-    the two agree once they have passed through the other's shape. The test is symmetric, so
-    what it accepts now it accepts on the way back, and no edit is lost in between.
-    """
-    if shape_of(manifest) is not base.shape:
-        return False
-    candidate = base.with_manifest(manifest)
-    if not _is_acceptable(candidate):
-        return False
-    forward = candidate.to(visible.shape)
-    return (
-        agree(forward, visible)
-        or agree(candidate, base)
-        or agree(forward, base.to(visible.shape))
-        or agree(forward.to(base.shape), base)
-    )
+    def __init__(self, view: Variant) -> None:
+        self._view = view
+        self._facts: dict[Variant, Places] = {}
+
+    def fits(self, candidate: Variant) -> bool:
+        """Accept a valid manifest that converts to the view, or that the view converts to.
+
+        The test is symmetric, so what it accepts now it accepts on the way back. It judges spec
+        and status apart, so no status has a say in which spec comes back.
+        """
+        if not _is_valid(candidate):
+            return False
+        parts = self._strays(candidate, self._view)
+        return not parts or not parts & self._strays(self._view, candidate)
+
+    def _strays(self, source: Variant, other: Variant) -> set[str]:
+        """Name the parts in which `source`, converted, says something else than `other`.
+
+        What `other` says may have no place in the shape of `source`. So each fact may also be
+        what is left of it after a trip there.
+        """
+        arrived = source.to(other.shape)
+        if arrived.manifest == other.manifest:
+            return set()
+        got = self._facts_of(arrived)
+        strays: set[Place] | None = None
+        for is_trip in (False, True):
+            allowed = other.to(source.shape).to(other.shape) if is_trip else other
+            if allowed.is_readable == arrived.is_readable:
+                facts = self._facts_of(allowed)
+                places = got.keys() | facts.keys() if strays is None else strays
+                strays = {at for at in places if got.get(at, ABSENT) != facts.get(at, ABSENT)}
+                if not strays:
+                    break
+        if strays is None:
+            return {"spec", "status"}
+        return {"status" if place[0] == "status" else "spec" for place in strays}
+
+    def _facts_of(self, variant: Variant) -> Places:
+        if variant not in self._facts:
+            self._facts[variant] = _read_facts(variant)
+        return self._facts[variant]
 
 
-def agree(left: Variant, right: Variant) -> bool:
-    """Tell whether two manifests of one shape are the same job, however they spell it."""
-    return left.manifest == right.manifest or _meaning(left) == _meaning(right)
-
-
-def _is_acceptable(candidate: Variant) -> bool:
+def _is_valid(candidate: Variant) -> bool:
     if not candidate.strict:
-        return is_storable(candidate.manifest, candidate.shape, candidate.settings)
+        return not candidate.unstorable
     try:
         return bool(candidate.valid_job)
     except InvalidJobError:
         return False
 
 
-def _meaning(variant: Variant) -> object:
-    manifest, metadata = variant.manifest, variant.manifest.get("metadata")
-    if isinstance(metadata, dict):
-        metadata = {key: value for key, value in metadata.items() if value not in (None, {})}
+def _read_facts(variant: Variant) -> Places:
+    """Return what the job's operator would do, however the manifest spells it."""
+    manifest = variant.manifest
+    told: Object = {"metadata": manifest.get("metadata")}
+    if not variant.is_readable:
+        told |= {"status": manifest.get("status"), "unread": manifest.get("spec")}
+        return _filled(told)
+    job = _spelled_out(variant.job)
+    roles = {role.name.value: _role_facts(role, job) for role in job.roles}
+    told |= {key: value for key, value in job._asdict().items() if key not in _ASIDE + _SPELLING}
+    told |= job.run_policy._asdict() | {
+        "status": job.status,
+        "is_faulty": any(map(is_fatal, variant.errors)),
+        "spec": {"mpiReplicaSpecs": roles, "mainContainer": job.main_container},
+    }
+    facts = _filled(told)
+    facts.pop(("spec", "mainContainer"), None)  # It has served to tell which container is main.
+    return facts
+
+
+def _spelled_out(job: Job) -> Job:
     try:
-        job = variant.valid_job if variant.strict else variant.job
+        return lower(job)
     except InvalidJobError:
-        return metadata or None, manifest.get("spec"), manifest.get("status")
-    inert = {at: value_at(manifest, at) for at, _ in job.ignored}
-    return metadata or None, job._replace(metadata={}, origins={}, ignored=()), inert
+        return job
+
+
+def _role_facts(role: Role, job: Job) -> Object:
+    template = role.template
+    if job.launcher_on_master is True and role is job.launcher:
+        template = template | {"spec": role.pod | on_master()}
+    return {"template": template, "restartPolicy": role.restart_policy}
+
+
+def _filled(told: Object) -> Places:
+    return {place: value for place, value in places_of(told).items() if not is_blank(value)}

@@ -1,0 +1,66 @@
+"""Working out what a conversion leaves over."""
+
+from mpikit.conversion.leftovers.annotation import ANNOTATION, Leftovers
+from mpikit.conversion.leftovers.differences import differences, is_order
+from mpikit.conversion.leftovers.places import MAIN, Places, is_blank, places_of, template_of
+from mpikit.conversion.leftovers.view import WORKERS_ONLY, View, field_of
+from mpikit.conversion.variant import Variant
+from mpikit.model.fields import exists, is_within, same
+from mpikit.model.settings import Settings
+from mpikit.model.shape import Shape
+
+_ONE_ROLE_ONLY = [("spec", "containers", MAIN, key) for key in ("name", "command", "args")]
+
+
+def take(source: Variant, converted: Variant) -> tuple[Leftovers, bool]:
+    """Return what leads from `converted` back to `source`, and whether the way back needs it."""
+    wanted = places_of(source.manifest)
+    shared = _shared(wanted, source.shape) if converted.shape is Shape.V1ALPHA1 else []
+    view = View(converted, source.shape, shared)
+    changes = [
+        change
+        if field_of(change.place) or is_order(change.place, change.value)
+        else change._replace(was=view.shown_for(change.place))
+        for change in differences(_once_annotated(view.base), wanted)
+    ]
+    settings = settings_used(source.settings, source, converted)
+    leftovers = Leftovers(settings, converted.shape, changes, view.digest, view.stated, shared)
+    if view.passed:  # Without an entry, nothing is passed on.
+        changes = list(differences(_once_annotated(view.plain_places), wanted))
+    return leftovers, bool(changes)
+
+
+def settings_used(settings: Settings, *variants: Variant) -> Settings:
+    shapes = [variant.shape for variant in variants]
+    has_total = any(
+        exists(manifest, ("spec", total)) and not exists(manifest, ("spec", f"{total}PerNode"))
+        for manifest in (variant.manifest for variant in variants)
+        for total in ("gpus", "processingUnits")
+    )
+    has_units = Shape.V1ALPHA1 in shapes or Shape.V1ALPHA2 in shapes
+    return Settings(
+        settings.units_per_node if has_total else None,
+        settings.processing_resource if has_units else None,
+        settings.v1_operator if Shape.V1 in shapes else None,
+    )
+
+
+def _once_annotated(places: Places) -> Places:
+    """Taking an annotation off also takes an empty mapping that was there before it."""
+    blank = [at for at in (ANNOTATION[:1], ANNOTATION[:2]) if at in places and is_blank(places[at])]
+    return {at: value for at, value in places.items() if at not in blank} if blank else places
+
+
+def _shared(places: Places, shape: Shape) -> list[str]:
+    """Roles that differ in nothing have even those fields in common that v1alpha1 gives to one."""
+    launcher, worker = (_template(places, role, shape) for role in ("Launcher", "Worker"))
+    if worker and not same(launcher, worker):
+        return []
+    filled = [place for place, value in launcher.items() if value]
+    return [key for key, part in WORKERS_ONLY.items() if any(is_within(at, part) for at in filled)]
+
+
+def _template(places: Places, role: str, shape: Shape) -> Places:
+    at = template_of(role, shape)
+    within = {place[len(at) :]: value for place, value in places.items() if is_within(place, at)}
+    return {place: value for place, value in within.items() if place not in _ONE_ROLE_ONLY}

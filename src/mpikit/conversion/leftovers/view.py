@@ -1,0 +1,142 @@
+"""A converted job as the way back sees it: what it gives by itself, and where it was edited."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from functools import cached_property
+
+from mpikit.conversion.adapting.launcher import SERVICE_ACCOUNT_KEYS
+from mpikit.conversion.leftovers.differences import Difference, applied, digest
+from mpikit.conversion.leftovers.places import MAIN, Place, Places, places_of, template_of
+from mpikit.conversion.passage import UNIT_SHAPES
+from mpikit.conversion.variant import Variant
+from mpikit.model.fields import FieldPath, is_within, value_at
+from mpikit.model.shape import Shape
+
+WORKERS_ONLY: dict[str, Place] = {
+    "resources": ("spec", "containers", MAIN, "resources"),
+    **{key: ("spec", key) for key in SERVICE_ACCOUNT_KEYS},
+}
+"""What v1alpha1 does not give its launcher, within the template."""
+SIZE = ("gpus", "gpusPerNode", "processingUnits", "processingUnitsPerNode", "replicas")
+
+_LIMITS = {"backoffLimit": "backoff_limit", "activeDeadlineSeconds": "active_deadline_seconds"}
+_RUN_POLICY = _LIMITS | {
+    "ttlSecondsAfterFinished": "ttl_seconds_after_finished",
+    "schedulingPolicy": "scheduling_policy",
+    "suspend": "suspend",
+    "managedBy": "managed_by",
+}
+_TEMPLATES = {"template": "Launcher", "launcherSpec": "Launcher", "workerSpec": "Worker"}
+_ONE_TEMPLATE = template_of("Worker", Shape.V1ALPHA1)
+
+
+def field_of(place: Sequence[str]) -> str | None:
+    """Name a field of the job as a whole by one word, wherever its shape keeps it."""
+    match place:
+        case ["spec", "mpiReplicaSpecs", "Worker", "replicas"]:
+            return "size"
+        case ["spec", "mpiReplicaSpecs", role, "replicas" | "restartPolicy" as key]:
+            return f"{role}.{key}"
+        case ["spec", template, "spec", "restartPolicy"] if template in _TEMPLATES:
+            return f"{_TEMPLATES[template]}.restartPolicy"
+        case ["spec", "runPolicy", key] | ["spec", key]:
+            return "size" if key in SIZE else key.replace("mpiDistribution", "mpiImplementation")
+    return None
+
+
+class View:
+    """`variant` is the job as it stands, and `to` the shape that it goes back to."""
+
+    def __init__(self, variant: Variant, to: Shape, shared: Sequence[str] = ()) -> None:
+        self.variant = variant
+        self.to = to
+        self.plain = variant.to(to)
+        self._shared = shared
+
+    @cached_property
+    def places(self) -> Places:
+        return places_of(self.variant.manifest)
+
+    @cached_property
+    def plain_places(self) -> Places:
+        return places_of(self.plain.manifest)
+
+    @cached_property
+    def passed(self) -> dict[Place, Difference]:
+        """What the view shows for the other shape's sake, by the place where it does.
+
+        Its own operator makes nothing of these values, so the plain conversion leaves them out.
+        """
+        return {
+            at: Difference(place, self.places[at])
+            for at, place in self._passages()
+            if self.places.get(at) is not None
+        }
+
+    @cached_property
+    def base(self) -> Places:
+        """What the view gives by itself. Leftovers are differences from this."""
+        return applied(self.plain_places, self.passed.values())
+
+    @cached_property
+    def digest(self) -> str:
+        return digest(self.variant.manifest.get("spec"))
+
+    @cached_property
+    def stated(self) -> dict[str, str]:
+        values = {place: value for place, value in self.places.items() if field_of(place)}
+        digests = {_key(place): digest(value) for place, value in values.items()}
+        for path in self.ignored:
+            digests[_key(path)] = digest(value_at(self.variant.manifest, path))
+        return {key: value for key, value in digests.items() if value}
+
+    @cached_property
+    def ignored(self) -> list[FieldPath]:
+        ignored = self.variant.job.ignored if self.variant.is_readable else ()
+        return [path for path, _ in ignored if path not in self.passed]
+
+    def edited_fields(self, stated: Mapping[str, str]) -> set[str | None]:
+        """Name the fields that are not as they were `stated`, and take effect."""
+        keys = {key for key, _ in self.stated.items() ^ stated.items()}
+        return {field_of(["spec", *key.split(".")]) for key in keys - set(map(_key, self.ignored))}
+
+    def is_edited(self, path: FieldPath, stated: Mapping[str, str]) -> bool:
+        return self.stated.get(_key(path)) != stated.get(_key(path))
+
+    def shown_for(self, place: Place) -> str:
+        """Return a digest of what the view shows in the stead of a place within a pod or status."""
+        within = self.within_hidden_launcher(place)
+        if within and any(is_within(within, part) for part in WORKERS_ONLY.values()):
+            return digest(self.places.get(_ONE_TEMPLATE + within))
+        return digest(self.base.get(place))
+
+    def within_hidden_launcher(self, place: Place) -> Place | None:
+        """Return the rest of a place in the launcher's template, if the view shows the workers'."""
+        launcher = template_of("Launcher", self.to)
+        if self.variant.shape is Shape.V1ALPHA1 and is_within(place, launcher):
+            return place[len(launcher) :]
+        return None
+
+    def _passages(self) -> Iterator[tuple[Place, Place]]:
+        if not self.variant.is_readable:
+            return
+        job, to = self.variant.job, self.to
+        for at in self.places if self._shared else ():
+            within = at[len(_ONE_TEMPLATE) :]
+            if any(is_within(at, _ONE_TEMPLATE + WORKERS_ONLY[key]) for key in self._shared):
+                yield at, template_of("Launcher", to) + within
+        if job.shape in UNIT_SHAPES or job.uses_ssh:
+            return
+        has_run_policy = to in (Shape.V1, Shape.V2BETA1)
+        for key, field in (_RUN_POLICY if has_run_policy else _LIMITS).items():
+            if field not in job.origins:
+                at = ("spec", "runPolicy", key)
+                yield at, at if has_run_policy else ("spec", key)
+        main = ("spec", "containers", MAIN)
+        worker = template_of("Worker", to) + main
+        is_ignored = job.worker and not job.worker.main_index and "args" not in job.worker.main
+        if is_ignored and to is not Shape.V1ALPHA1 and (*worker, "name") in self.plain_places:
+            yield (*template_of("Worker", job.shape), *main, "args"), (*worker, "args")
+
+
+def _key(path: FieldPath) -> str:
+    return ".".join(map(str, path[1:]))
