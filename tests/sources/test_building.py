@@ -1,6 +1,7 @@
 """Rendering, with the real kustomize and Helm."""
 
 import os
+import re
 import shutil
 
 import pytest
@@ -9,7 +10,9 @@ from mpikit.model.errors import MpikitError
 from mpikit.model.fields import value_at
 from mpikit.sources import find_files
 from mpikit.sources.building import Builder, build_chart, build_kustomization
+from tests.support.command import mpikit
 from tests.support.manifests import JOB, REPLICAS, pointed_at, write_files
+from tests.support.texts import CLEAN, TOO_MANY_RANKS
 
 pytestmark = pytest.mark.skipif(
     not all(map(shutil.which, ("helm", "kustomize", "kubectl"))),
@@ -144,3 +147,66 @@ def test_a_missing_program_is_named(render, folder, monkeypatch):
     monkeypatch.setenv("PATH", "")
     with pytest.raises(MpikitError, match=r"needs (helm|kustomize).*not on PATH"):
         render(folder)
+
+
+def chart(name, template, values=""):
+    return {
+        f"{name}/Chart.yaml": f"apiVersion: v2\nname: {name}\nversion: 1.0.0\n",
+        f"{name}/values.yaml": values,
+        f"{name}/templates/job.yaml": template,
+    }
+
+
+def linted(*arguments):
+    outcome = mpikit("lint", "--format=json", *arguments)
+    findings = [(each["file"], each["rule"], each["severity"]) for each in outcome.json["findings"]]
+    return outcome.status, findings, outcome.json["skipped"]
+
+
+NEEDS_A_QUEUE = '# {{ required "set a queue" .Values.queue }}\n'
+WORKERS = re.sub(r"(Worker:\s+replicas:) \d+", r"\1 {{ .Values.workers }}", CLEAN)
+
+
+def test_a_chart_that_does_not_build_stops_no_other_and_one_without_a_job_is_left_alone(tmp_path):
+    files = chart("all/a", NEEDS_A_QUEUE + CLEAN) | chart("all/b", WORKERS, "workers: 1")
+    files |= chart("all/c", f"{NEEDS_A_QUEUE}kind: Pod\n")
+    files = {name: text.replace("all/", "") for name, text in files.items()}
+    write_files(tmp_path, files | {"all/d/kustomization.yaml": "resources: [absent.yaml]"})
+    status, findings, skipped = linted("--render", "all")
+    assert (status, findings) == (1, [("all/b/templates/job.yaml", "ranks-exceed-slots", "error")])
+    assert [each["file"] for each in skipped] == ["all/a/Chart.yaml", "all/d/kustomization.yaml"]
+    assert "set a queue; give it values" in skipped[0]["reason"]
+
+
+def test_the_configuration_turns_building_on_and_gives_sets_of_values(tmp_path):
+    sets = "- {path: a, values: [many.yaml]}\n- {path: a, values: [many.yaml], set: [workers=1]}"
+    files = {".mpikit.yaml": f"render: true\ncharts:\n{sets}", "many.yaml": "workers: 8"}
+    write_files(tmp_path, chart("a", WORKERS, "workers: 8") | files)
+    failed = (1, [("a/templates/job.yaml", "ranks-exceed-slots", "error")], [])
+    assert linted("--select=ranks-exceed-slots", "a") == failed
+    assert linted("--select=ranks-exceed-slots", "a/values.yaml") == failed
+    assert linted("--select=ranks-exceed-slots", "--helm-set=workers=8", "a") == (0, [], [])
+    assert linted("--no-render", "a") == (0, [], [])
+    os.remove("many.yaml")
+    assert mpikit("lint", "a").status == 2
+
+
+@pytest.mark.parametrize(
+    ("pattern", "template"),
+    [
+        (r"image: \S+", "image: {{ .Values.given }}"),
+        (r"image: \S+", "image: {{ .Values.given | quote }}"),
+        (r"image: \S+", "{{ with .Values.given }}image: {{ . }}{{ end }}"),
+        (r"(?m)^  name: \S+", "  name: {{ .Values.given }}-train"),
+        (r"(?m)^  name: \S+", "  name: {{ .Values.marked }}"),
+    ],
+)
+def test_what_is_given_at_install_time_is_no_error(tmp_path, pattern, template):
+    write_files(tmp_path, chart("a", re.sub(pattern, template, CLEAN), "given: ''\nmarked: <name>"))
+    status, _, skipped = linted("--render", "a")
+    assert (status, skipped) == (0, [])
+
+
+def test_a_job_that_the_values_turn_off_is_checked_as_it_stands(tmp_path):
+    write_files(tmp_path, chart("a", f"{{{{ if .Values.wanted }}}}\n{TOO_MANY_RANKS}{{{{ end }}}}"))
+    assert linted("--render", "a")[1] == [("a/templates/job.yaml", "ranks-exceed-slots", "error")]
