@@ -16,8 +16,14 @@ from benchmarks.workloads import ROOT, write_folder
 from mpikit.model.shape import VERSIONS
 from mpikit.schemas.structural import structural_schema
 
-WORKLOADS = {"1": (1, 0), "100": (100, 0), "10000": (10_000, 0), "gitops": (100, 10_000)}
-"""By name, the number of files with an MPIJob and with other kinds."""
+WORKLOADS = {
+    "1": (1, 0, 0),
+    "100": (100, 0, 0),
+    "10000": (10_000, 0, 0),
+    "gitops": (100, 10_000, 0),
+    "mixed": (100, 6_667, 3_333),
+}
+"""By name, the number of files with an MPIJob, with other kinds, and of scripts and pages."""
 
 _LAYOUT = "{{.Group}}/{{.ResourceKind}}_{{.ResourceAPIVersion}}.json"
 _REGO = """\
@@ -42,8 +48,8 @@ def main() -> None:
         scratch = Path(name)
         _write_peer_files(scratch)
         for workload in arguments.only:
-            jobs, others = WORKLOADS[workload]
-            folder = write_folder(scratch / workload, jobs, others)
+            jobs, others, hosts = WORKLOADS[workload]
+            folder = write_folder(scratch / workload, jobs, others, hosts)
             commands = {"mpikit": Command([MPIKIT, "lint", folder], folder=scratch)}
             if jobs == 1:
                 commands["mpikit, policy and configuration"] = _configured(scratch, folder)

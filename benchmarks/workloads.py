@@ -67,12 +67,29 @@ kind: Deployment
 {env}"""
 
 
-def write_folder(folder: Path, jobs: int, others: int = 0) -> Path:
+def script(number: int) -> str:
+    """Return a deployment script. One in ten speaks of MPIJobs, and holds none."""
+    kind = "mpijob" if number % 10 == 0 else "deployment"
+    wait = f'kubectl wait --for=condition=Ready "{kind}/service-{number}" -n "$NAMESPACE"\n'
+    return f"#!/bin/bash\nset -eu\nkubectl apply -f - <<EOF\n{other_kind(number)}EOF\n{wait * 10}"
+
+
+def page(number: int) -> str:
+    """Return a runbook. One in ten speaks of Kubeflow, and holds no job."""
+    subject = "Kubeflow's MPIJob operator" if number % 10 == 0 else f"service {number}"
+    prose = f"Restart {subject} only once its queue is empty, and tell the team on call.\n" * 30
+    return f"# Runbook {number}\n\n{prose}\n```yaml\n{other_kind(number)}```\n"
+
+
+def write_folder(folder: Path, jobs: int, others: int = 0, hosts: int = 0) -> Path:
+    """`hosts` is the number of scripts and pages."""
     # One file alone is a clean job of today's version, as most commits are.
     first = [(ROOT / "examples" / "jobs" / "pi.yaml").read_text()]
     texts = first if jobs == 1 else (job(number) for number in range(jobs))
-    for number, text in enumerate([*texts, *map(other_kind, range(others))]):
-        file = folder / f"team-{number // _FILES_A_FOLDER}" / f"manifest-{number}.yaml"
+    files = [(".yaml", text) for text in (*texts, *map(other_kind, range(others)))]
+    files += [(".md", page(n // 2)) if n % 2 else (".sh", script(n // 2)) for n in range(hosts)]
+    for number, (ending, text) in enumerate(files):
+        file = folder / f"team-{number // _FILES_A_FOLDER}" / f"manifest-{number}{ending}"
         file.parent.mkdir(parents=True, exist_ok=True)
         file.write_text(text, encoding="utf-8")
     return folder

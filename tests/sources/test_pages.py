@@ -62,6 +62,7 @@ def test_an_abridged_example_is_checked_for_what_it_states(tmp_path, gap):
         ("play.yaml", "- k8s:\n{indented}", "warning"),
         ("jobs.yaml", "kind: ConfigMap\ndata:\n  job: |\n{indented}", "error"),
         ("submit.sh", "cat <<A\n{}A\n", "error"),
+        ("edited.sh", "cat <<A | sed s/8/4/\n{}A\n", "warning"),
         ("job.in", "{}", "error"),
     ],
 )

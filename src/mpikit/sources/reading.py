@@ -112,6 +112,7 @@ class _Reader(NamedTuple):
             if names_job(each.text)
         )
         file = _joined(content, cut, ((each, _unless_broken(inner)) for each, inner in read))
+        elsewhere = "amid text that is not YAML" if self.depth else elsewhere
         skipped = [*file.skipped, *_unread(content, elsewhere, passages).skipped]
         return file._replace(skipped=sorted(skipped, key=lambda each: each.line or 0))
 

@@ -21,8 +21,8 @@ def mentions(text: str, start: int, end: int) -> Iterator[int]:
         if before.rpartition("\n")[2].lstrip().startswith(("#", "//")):
             continue
         if sign["kind"]:
-            has_header = "apiVersion" in before or "apiVersion" in after
-            is_new = awaits_roles = has_header and bool(re.search(r"\bspec\W{0,2} ?[:=]", after))
+            has_version = re.search(r"apiVersion|api_version", before + after)
+            is_new = awaits_roles = bool(has_version and re.search(r"\bspec\W{0,2} ?[:=]", after))
         else:
             is_new, awaits_roles = not awaits_roles, False
         if is_new:

@@ -17,6 +17,7 @@ _IN_CODE = re.compile(
 )
 _IN_QUOTES = re.compile(rf'\\.|{_BACKTICKS}|\$\(\(?|"', re.DOTALL)
 _TABS = re.compile(r"(?m)^\t+")
+_INDENTED = re.compile(r" {2,}+\S")
 _EXPANDED = re.compile(
     rf"\\[$`\\\n]|\$(?:[A-Za-z_]\w*|[0-9@*#?$!({{\[-])|{_BACKTICKS}", re.DOTALL | re.ASCII
 )
@@ -29,6 +30,8 @@ _OUTPUT_FILE = re.compile(r"""(?:(?<![0-9>])>|\btee +(?=[^-]))[ \t]*+["']?([^\s;
 _APPENDED_TO = re.compile(r"""(?:>>|\btee +-a)[ \t]*+["']?([^\s;&|<>"')]+)""")
 _ONLY_CAT = re.compile(r"\s*(?:\{\s+)?cat(?: -)? *<<\S*(?: [^\s|>]+)?\s*")
 _MORE_OUTPUT = re.compile(r"(?:\s|#.*)*+(?:cat|echo|printf|if|for|while|case|\[)\s")
+_PATCHES = re.compile(r"\b(?:kubectl|oc) (?:\S+ ){0,4}patch ")
+_EDITS = re.compile(r"(?<![\w./-])(?:sed|awk|perl|yq) ")
 _LONGEST_COMMAND = 2000
 
 
@@ -51,8 +54,8 @@ def here_documents(script: str) -> Iterator[Passage]:
             for opening in waiting:
                 start = position
                 end, position = _end_of_body(script, start, opening, "(" in open_signs[-1:])
-                is_piece = _is_piece(command, script, position, last_appended)
-                yield _passage(script, start, end, opening, is_piece)
+                context = _context(command, script, position, last_appended)
+                yield _passage(script, start, end, opening, context)
             waiting, line_start = [], position
         elif token.lastgroup == "word" and open_signs[-1:] != ["(("]:
             bare = re.sub(r"""\\(.)|["']""", r"\1", token["word"])
@@ -90,24 +93,25 @@ def _end_of_body(script: str, start: int, opening: _Opening, in_brackets: bool) 
     return start, start
 
 
-def _is_piece(command: str, script: str, after: int, last_appended: dict[str, int]) -> bool:
-    """Tell whether the text is only part of an object: a patch, or what more is added to."""
+def _context(command: str, script: str, after: int, last_appended: dict[str, int]) -> Context:
+    """A patch, or text that more is added to, is part of a job. What sed edits proves no error."""
     files = _OUTPUT_FILE.findall(command) + _APPENDED_TO.findall(command)
-    return bool(
-        re.search(r"\b(?:kubectl|oc) (?:\S+ ){0,4}patch ", command)
+    if (
+        _PATCHES.search(command)
         or any(last_appended.get(file, -1) >= after for file in files)
         or (_ONLY_CAT.fullmatch(command) and _MORE_OUTPUT.match(script, after))
-    )
+    ):
+        return Context(Part.FRAGMENT, "script", example=True)
+    return Context(Part.WHOLE, "script", example=bool(_EDITS.search(command)))
 
 
-def _passage(script: str, start: int, end: int, opening: _Opening, is_piece: bool) -> Passage:
+def _passage(script: str, start: int, end: int, opening: _Opening, context: Context) -> Passage:
     replacements = list(_expansions(script, start, end)) if opening.expands else []
     margin = ""
     if opening.strips_tabs:
         replacements = list(_without_tabs(script, start, end, replacements))
         margin = found[0] if (found := _TABS.match(script, start, end)) else ""
     spelling = Spelling(margin, _escaped if opening.expands else str)
-    context = Context(Part.FRAGMENT if is_piece else Part.WHOLE, "script", example=is_piece)
     return Passage(script, start, end, replacements, context, spelling)
 
 
@@ -120,6 +124,8 @@ def _expansions(script: str, position: int, end: int) -> Iterator[Replacement]:
         if brackets := _BRACKETS.get(token[0]):
             position = _after_closing(brackets, script, position, end)
         yield Replacement(start, position, hole(script[start:position]))
+        if script[start - 1] == "\n" and _INDENTED.match(script, position, end):
+            yield Replacement(position, position, "\n")  # It can only print whole lines.
 
 
 def _after_closing(brackets: re.Pattern[str], script: str, start: int, end: int) -> int:

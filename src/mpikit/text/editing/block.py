@@ -138,7 +138,8 @@ def _block_scalar(page: Page, draft: Draft, margin: str) -> tuple[str, str] | No
         return text[node.start : node.head_end], shift(lines, old_margin, margin)
     content = after_blank_lines(text, next_line(text, node.start))
     step = margin_at(text, next_line(text, content) - 1)[len(old_margin) :]
-    return literal_block(draft.value, margin + (step or page.style.step))
+    keeps = text.startswith("|+", node.start)
+    return literal_block(draft.value, margin + (step or page.style.step), keeps)
 
 
 def _comments_below(page: Page, old: Entry, margin: str) -> str:

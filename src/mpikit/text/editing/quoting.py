@@ -48,12 +48,18 @@ def suits_a_literal_block(text: str) -> bool:
     return re.sub("[\n\t]", "", text).isprintable()
 
 
-def literal_block(value: Json, margin: str) -> tuple[str, str] | None:
-    """Return the header and the lines of a `|` scalar, if `value` is text that reads well so."""
-    if not (isinstance(value, str) and suits_a_literal_block(value)):
+def literal_block(value: Json, margin: str, keeps: bool = False) -> tuple[str, str] | None:
+    """Return the header and the lines of a `|` scalar, if `value` is text that reads well so.
+
+    With `keeps`, it takes the place of a `|+` scalar, which may end in blank lines.
+    """
+    if not isinstance(value, str):
         return None
     content = value.removesuffix("\n")
-    return ("|-" if content == value else "|"), shift(content, "", margin) + "\n"
+    if not suits_a_literal_block(value.rstrip("\n") if keeps else value):
+        return None
+    header = "|-" if content == value else "|+" if keeps else "|"
+    return header, shift(content, "", margin) + "\n"
 
 
 def with_words_replaced(written: str, old: str, new: str) -> str | None:
