@@ -11,6 +11,7 @@ from mpikit.cli.options import add_job_options, add_policy_options, configuratio
 from mpikit.cli.output import Status, emit, tell, tell_findings, tell_skipped
 from mpikit.model.fields import Object
 from mpikit.model.finding import Finding, Severity, Skipped, errors_in
+from mpikit.model.placeholder import data_as_written
 from mpikit.operations.render import render_file
 from mpikit.operations.resolve import ResolvedJob
 from mpikit.pods.blueprint import RenderOptions
@@ -75,7 +76,7 @@ def run(arguments: argparse.Namespace) -> int:
         findings += file.findings
         skipped += file.skipped
         for job, own_objects in file.jobs:
-            objects += own_objects
+            objects += map(data_as_written, own_objects)
             _warn_of_ssh(job)
     if arguments.format == "json":
         emit("".join(json.dumps(each) + "\n" for each in objects))

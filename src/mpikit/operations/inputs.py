@@ -10,7 +10,7 @@ from mpikit.operations.configuration import Configuration
 from mpikit.sources import Blanks, Kustomizations, SourceFile, find_files, read_file, read_sources
 from mpikit.sources.files import is_of_interest, load, read_data
 from mpikit.sources.forms import Form, form_of_file
-from mpikit.text import TextFile, UnreadableError, decode_text
+from mpikit.text.file import TextFile, UnreadableError, decode_text, read_bytes
 
 STDIN = "<stdin>"
 
@@ -57,19 +57,21 @@ class Input(NamedTuple):
         if self.skipped or self.content is not None:
             return self
         try:
-            return self._replace(content=load(self.name))
+            is_ordinary = not self.named or os.path.isfile(self.name)
+            return self._replace(content=(load if is_ordinary else read_bytes)(self.name))
         except UnreadableError:
             return self
 
     def read(self) -> SourceFile:
         if self.skipped:
             return SourceFile(TextFile(self.name, ""), skipped=[self.skipped])
-        if self.content is None:
+        content = self.loaded().content
+        if content is None:  # This says why.
             file = read_file(self.name, self.named, self.blanks)
         elif self.name == STDIN:
-            file = _read_piped(self.content, self.blanks)
+            file = _read_piped(content, self.blanks)
         else:
-            file = read_data(self.name, self.content, self.named, self.blanks)
+            file = read_data(self.name, content, self.named, self.blanks)
         return file.as_part(self.part) if file.sources else file
 
 

@@ -3,6 +3,7 @@
 import codecs
 import os
 from collections.abc import Sequence
+from contextlib import suppress
 
 from mpikit.model.finding import Finding, Skipped
 from mpikit.sources.blanks import Blanks
@@ -18,6 +19,7 @@ from mpikit.text.masking import mask
 from mpikit.text.positions import Lines
 
 _UTF16 = (codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)
+_FIRST_BYTES = 64 * 1024
 _NO_BLANKS = Blanks()
 
 
@@ -26,14 +28,22 @@ def read_file(
 ) -> SourceFile:
     name = os.fspath(path)
     try:
-        return read_data(name, load(name), named, blanks)
+        return read_data(name, read_bytes(name), named, blanks)
     except UnreadableError as error:
         return _unreadable(name, error, named)
 
 
 def load(name: str) -> bytes:
-    """Return a file's bytes; of a large binary one, such as a model, only the first."""
-    return read_bytes(name, None if is_named_like_manifests(name) else _is_binary)
+    """Return an ordinary file's bytes; of a large binary one, such as a model, only the first.
+
+    Most files are small, and opening them without a buffer halves what a search costs.
+    """
+    with suppress(OSError), open(name, "rb", buffering=0) as stream:
+        start = stream.read(_FIRST_BYTES)
+        is_binary = b"\0" in start and not start.startswith(_UTF16)
+        if len(start) < _FIRST_BYTES or (is_binary and not is_named_like_manifests(name)):
+            return start
+    return read_bytes(name)
 
 
 def is_of_interest(name: str, data: bytes, named: bool) -> bool:
@@ -69,10 +79,6 @@ def read_data(name: str, data: bytes, named: bool, blanks: Blanks) -> SourceFile
     )
     errors = _errors_for_any_tool(content, file.findings) if is_ours_to_judge else []
     return SourceFile(content, file.documents, findings=errors)
-
-
-def _is_binary(start: bytes) -> bool:
-    return b"\0" in start and not start.startswith(_UTF16)
 
 
 def _must_be_yaml(name: str, data: bytes, named: bool) -> bool:

@@ -56,7 +56,9 @@ class _Reader(NamedTuple):
             return _unread(content, f"inside more than {MAX_HOSTS_DEEP} other texts")
         if form is Form.MANIFESTS:
             return self._manifests(content)
-        if form is Form.OTHER or not names_job(content.text):
+        if not names_job(content.text):
+            return SourceFile(content)
+        if form is Form.OTHER:
             return _unread(content, "in a kind of file that is not read")
         if len(content.text) > MAX_HOST_BYTES:
             return _unread(content, f"in a script or page of more than {MAX_HOST_BYTES >> 20} MiB")

@@ -4,7 +4,6 @@ import codecs
 import os
 import re
 import stat
-from collections.abc import Callable
 from typing import NamedTuple
 
 from mpikit.model.errors import MpikitError
@@ -24,7 +23,6 @@ UNREADABLE_FILE = declare(
 )
 
 
-_FIRST_BYTES = 64 * 1024
 _SAVE_AS_UTF8 = "save it as UTF-8"
 _BOMS = {
     codecs.BOM_UTF8: "utf-8",
@@ -87,13 +85,11 @@ def decode_text(name: str, data: bytes) -> TextFile:
     return TextFile(name, text, encoding, bom)
 
 
-def read_bytes(name: str, is_enough: Callable[[bytes], bool] | None = None) -> bytes:
-    """Return a file's content, cut off one byte past the size limit, or once it `is_enough`."""
+def read_bytes(name: str) -> bytes:
+    """Return a file's content, cut off one byte past the size limit."""
     try:
         with open(name, "rb", opener=_without_waiting) as stream:
-            data = stream.read(_FIRST_BYTES)
-            if len(data) == _FIRST_BYTES and not (is_enough and is_enough(data)):
-                data += stream.read(MAX_FILE_BYTES + 1 - _FIRST_BYTES)
+            data = stream.read(MAX_FILE_BYTES + 1)
     except OSError as error:
         message = f"the file cannot be read: {error.strerror}"
         raise _unreadable(name, message, "check the path and its permissions") from None

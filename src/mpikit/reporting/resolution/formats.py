@@ -7,6 +7,7 @@ from typing import IO, NamedTuple
 
 from mpikit.model.finding import Finding, Severity, Skipped
 from mpikit.model.footprint import Footprint
+from mpikit.model.placeholder import as_written, data_as_written
 from mpikit.operations.resolve import ResolvedFile
 from mpikit.reporting.json_report import finding_as_json
 from mpikit.reporting.resolution import table
@@ -30,14 +31,14 @@ def page_of(file: ResolvedFile, format: str, explain: bool) -> Page:
     findings = [each for each in file.findings if explain or each.severity is not Severity.HINT]
     page = Page([], findings, file.skipped, file.refused)
     if format == "json":
-        return page._replace(jobs=[json.dumps(job.as_json()) for job in file.jobs])
+        return page._replace(jobs=[json.dumps(data_as_written(job.as_json())) for job in file.jobs])
     if format == "yaml":
         return page._replace(jobs=file.documents())
     shown = [*file.jobs, *file.rejected] if explain else file.jobs
     tables = [(job, table.rows_of(job)) for job in shown]
     return page._replace(
         jobs=[
-            table.job_table(job, rows) + (f"\n{story(job)}" if explain else "")
+            as_written(table.job_table(job, rows) + (f"\n{story(job)}" if explain else ""))
             for job, rows in tables
         ],
         totals=[rows[-1] for job, rows in tables if not job.resolution.rejected],
@@ -56,7 +57,7 @@ def _tables(pages: Iterable[Page]) -> Iterator[str]:
         shown += len(page.jobs)
         marks |= page.marks
     if jobs > 1:
-        yield table.grand_total(jobs, total) + "\n"
+        yield as_written(table.grand_total(jobs, total)) + "\n"
     if shown:
         yield table.legend(marks | table.marks_in([total]))
 
