@@ -1,11 +1,13 @@
 """Any text, as a script or a page, is read with true places; an edit changes one job or fails."""
 
+from textwrap import indent
+
 from mpikit.model.edit import Change
 from mpikit.model.fields import leaves, same
 from mpikit.sources import read_again, read_sources, rewrite_sources
 from mpikit.text import UnreadableError, decode_text
 from mpikit.text.errors import EditError
-from tests.support.manifests import JOB, indented
+from tests.support.manifests import JOB
 
 WORDS = [
     *("<<EOF", "<<-'EOF'", "\nEOF\n", "\n\tEOF\n", "<<<", "$(", "$((", "${", "$N", "\\\n", "\\$"),
@@ -16,12 +18,13 @@ _ADDED = {"added": "a $b `c` \\"}
 
 def seeds():
     job = JOB.replace("4", "$(a \\\n b)") + "      note: |\n        \\$HOME \\\n          `a`\n"
+    script, tabbed = f"cat <<EOF | kubectl apply -f -\n{job}EOF\n", indent(JOB, "\t")
     texts = [
-        f"cat <<EOF | kubectl apply -f -\n{job}EOF\n",
-        f"a=\"$(cat <<-'EOF'\n{indented(JOB, 1).replace(chr(10) + ' ', chr(10) + chr(9))}EOF\n)\"\n",
-        f"1. Run:\n\n   ```sh\n{indented(f'cat <<EOF{chr(10)}{job}EOF', 3)}\n   ```\n",
-        f"> ```yaml\n> {JOB.replace('train', '<name>').replace(chr(10), chr(10) + '> ')}```\n",
-        f"```\nkind: ConfigMap\ndata:\n  a: |\n{indented(JOB, 4)}    ...\n```\n{JOB}",
+        script,
+        f"a=\"$(cat <<-'EOF'\n{tabbed}EOF\n)\"\n",
+        "1. Run:\n\n" + indent(f"```sh\n{script}```\n", "   "),
+        indent(f"```yaml\n{JOB.replace('train', '<name>')}```\n", "> "),
+        f"```\nkind: ConfigMap\ndata:\n  a: |\n{indent(JOB, '    ')}    ...\n```\n{JOB}",
     ]
     return [text.encode() for text in texts]
 

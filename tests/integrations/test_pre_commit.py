@@ -1,3 +1,4 @@
+import re
 import shlex
 
 import pytest
@@ -46,6 +47,20 @@ def test_the_recipe_passes_sound_jobs_and_stops_one_that_breaks_the_policy(proje
     assert f"base/job.yaml:{line}:" in done.stdout
 
 
+def test_the_hook_reads_every_file_that_lint_reads(project):
+    project.follow("pre-commit")
+    mpikit = project.copy_of_mpikit()
+    project.edit(".pre-commit-config.yaml", "https://github.com/OWNER/mpikit", str(mpikit))
+    project.edit(".pre-commit-config.yaml", "args:", "language: system\n        args:")
+    job = project.read("jobs/train.yaml").replace(*TYPO)
+    hosts = {"job.yaml-template": "{}", "job": "{}", "a.sh": "cat <<A\n{}A", "a.md": "```\n{}```"}
+    for name, host in hosts.items():
+        project.write(name, host.format(job))
+    project.commit()
+    said = project.run("pre-commit run --all-files").stdout
+    assert set(re.findall(r"(?m)^(\S+?):.*unknown-field", said)) == set(hosts)
+
+
 @pytest.mark.parametrize("hook", HOOKS)
 def test_files_that_hold_no_job_pass(project, hook):
     files = {
@@ -53,6 +68,7 @@ def test_files_that_hold_no_job_pass(project, hook):
         "tsconfig.json": '{"strict": true, /* a comment */}',
         "mkdocs.yml": "emoji: !!python/name:material.extensions.emoji.to_svg\n",
         "chart/templates/pod.yaml": "{{- if .Values.pod }}\nkind: Pod\n{{- end }}\n",
+        "README.md": "# Kubeflow: [the MPIJob\n",
         "with space.yaml": "kind: Pod\n",
     }
     for file, text in files.items():

@@ -125,7 +125,7 @@ def test_text_that_more_is_added_to_is_a_fragment(script, part):
 )
 def test_what_cannot_be_read_is_skipped_with_its_line(script, line, words):
     file = read(script)
-    assert not (file.sources or file.findings)
+    assert (list(file.sources), list(file.findings)) == ([], [])
     assert [(each.line, words in each.reason) for each in file.skipped] == [(line, True)]
 
 
