@@ -79,12 +79,14 @@ def test_the_configuration_of_the_repository_applies(tmp_path):
     assert post_render(OLD, "--to", "v2beta1", cwd=tmp_path).status == 0
 
 
-def test_an_embedded_job_is_not_converted_and_that_is_said():
-    host = "apiVersion: v1\nkind: ConfigMap\ndata:\n  job.yaml: |\n" + textwrap.indent(OLD, "    ")
-    done = post_render(host, "--to", "v2beta1")
-    assert (done.status, done.stdout) == (0, host)
-    assert "manual[embedded-job]" in done.stderr
-    assert post_render(host, "--to", "v2beta1", "--fail-on-skipped").status == 1
+def test_an_embedded_job_is_converted_where_it_stands():
+    def host(job):
+        return "apiVersion: v1\nkind: ConfigMap\ndata:\n  job.yaml: |\n" + textwrap.indent(
+            job, "    "
+        )
+
+    done = post_render(host(OLD), "--to", "v2beta1")
+    assert (done.status, done.stdout) == (0, host(post_render(OLD, "--to", "v2beta1").stdout))
 
 
 def test_a_closed_stdin_is_a_plain_error(project):

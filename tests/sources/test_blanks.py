@@ -61,6 +61,7 @@ def test_a_marker_is_unknown_and_hides_no_other_fault(lint, field, marker):
 def test_a_marker_that_is_valid_where_it_stands_is_text(lint):
     assert lint(job(team="PLACEHOLDER", ranks=5)) == ([("ranks-exceed-slots", 13)], [])
     assert lint(job(team="__TEAM__"))[1]
+    assert lint(job(name="two <words>"))[0] == [("invalid-job-name", 4)]
 
 
 def test_a_variable_whose_name_looks_like_a_marker_is_left_alone(lint, tmp_path):

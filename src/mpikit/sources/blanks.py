@@ -43,7 +43,7 @@ class Blanks(NamedTuple):
     def has_markers(self, job: Json) -> bool:
         """A usual marker counts only where its text would not be valid as it stands."""
         return any(
-            self.markers_in(text, usual=not _is_valid_as_it_stands(text, path))
+            self.markers_in(text, usual=not _is_mere_text(text, path))
             for path, text in _texts(job, ())
             if self.may_mark(text)
         )
@@ -84,9 +84,12 @@ def _texts(value: Json, path: FieldPath) -> Iterator[tuple[FieldPath, str]]:
             yield from _texts(item, (*path, key))
 
 
-def _is_valid_as_it_stands(text: str, path: FieldPath) -> bool:
+def _is_mere_text(text: str, path: FieldPath) -> bool:
+    """Tell whether `text` is valid as it stands, or would be no better with its markers filled."""
     *_, grandparent, parent, key = "", "", *path
     if key == "value" or parent == "annotations" or path[0] == "status":
+        return True
+    if parent not in ("command", "args") and re.search(r"\s", re.sub(_USUAL_MARKERS, "", text)):
         return True
     is_word = re.fullmatch(_WORD, text) is not None
     return is_word and (parent in _TAKE_ANY_WORD or (grandparent, key) == ("env", "name"))
