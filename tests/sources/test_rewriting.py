@@ -97,6 +97,7 @@ HOSTS = {
     "page.md": lambda job: f"# Run\n\n1. Do:\n\n{indented(f'```yaml{chr(10)}{job}```', '   ')}\n",
     "quote.md": lambda job: indented(f"```\n{job}```\n", "> "),
     "crlf.md": lambda job: f"Text\n```yaml\n{job}```\n".replace("\n", "\r\n"),
+    "cr.md": lambda job: f"# Text\n```yaml\n{job}```\n".replace("\n", "\r"),
     "steps.md": lambda job: f"```sh\nkubectl apply -f - <<'EOF'\n{job}EOF\n```\n",
     "map.yaml": lambda job: (
         f"kind: ConfigMap\ndata:\n  a: |  # Why.\n{indented(job, ' ' * 6)}  b: c\n"

@@ -14,7 +14,7 @@ _MANIFEST = (
 _SCRIPT = (".sh", ".bash", ".bats", ".ksh", ".zsh", ".sbatch", ".slurm")
 _PAGE = (".md", ".markdown", ".mdx")
 _SHEBANG = r"#![^\n]*\b(?:a|ba|da|k|z)?sh\b"
-_PREAMBLE = r"(?:\s++|#.*+|---|⟦[^⟧]*+⟧\n|\{[{%#](?s:.{0,2000}?)[}%#]\})*+"
+_PREAMBLE = r"(?:\s++|#[^\r\n]*+|---|⟦[^⟧]*+⟧\n|\{[{%#](?s:.{0,2000}?)[}%#]\})*+"
 _OBJECT = r"""(?i:\{?\s*+["']?(?:apiVersion|kind|metadata|spec|items)["']? *:)"""
 _ANY_YAML = r"""(?:- +)*+(?:["']?[\w./⟦-][^\s:]{0,200}+:(?!\S)|[{\[]\s*+["{])"""
 

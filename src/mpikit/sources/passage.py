@@ -76,6 +76,11 @@ Cutter: TypeAlias = Callable[[str], Iterable[Passage]]
 """A host's adapter: it finds the passages of a text whose lines end in LF."""
 
 
+def with_lf(text: str) -> str:
+    """Return a host's text as an adapter takes it. Among LFs, a lone CR ends no line."""
+    return text.replace("\r\n", "\n") if "\n" in text else text.replace("\r", "\n")
+
+
 def with_holes(text: str, unknown: Iterable[re.Match[str]]) -> list[Passage]:
     """Return all of `text` as one passage, with a hole for each match."""
     holes = [Replacement(*found.span(), hole(found[0])) for found in unknown]

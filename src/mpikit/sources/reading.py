@@ -15,7 +15,7 @@ from mpikit.sources.headers import names_job
 from mpikit.sources.hosts.mentions import mentions
 from mpikit.sources.hosts.objects import Nested
 from mpikit.sources.nesting import Nest
-from mpikit.sources.passage import Cutter, Passage
+from mpikit.sources.passage import Cutter, Passage, with_lf
 from mpikit.sources.source import SourceFile
 from mpikit.sources.templates import PIPE_IT_IN, holds_template_logic, read_template
 from mpikit.text.faults import INPUT_TOO_LARGE
@@ -101,12 +101,12 @@ class _Reader(NamedTuple):
 
     def _through(self, cut: Cutter, content: TextFile, form: Form = Form.MANIFESTS) -> SourceFile:
         """Read the one passage that `cut` makes of the whole text."""
-        passages = cut(content.text.replace("\r\n", "\n"))
+        passages = cut(with_lf(content.text))
         read = ((each, self.read(TextFile(self.name, each.text), form)) for each in passages)
         return _joined(content, cut, read)
 
     def _host(self, content: TextFile, cut: Cutter, elsewhere: str) -> SourceFile:
-        passages = list(cut(content.text.replace("\r\n", "\n")))
+        passages = list(cut(with_lf(content.text)))
         reader = self._replace(depth=self.depth + 1)
         read = (
             (each, reader.read(TextFile(self.name, each.text), form_of_passage("", each.text)))
@@ -159,7 +159,7 @@ def _unless_broken(inner: SourceFile) -> SourceFile:
 
 def _unread(content: TextFile, where: str, passages: Sequence[Passage] = ()) -> SourceFile:
     """List the jobs that stand outside of all `passages`."""
-    text = content.normalised()
+    text = with_lf(content.text)
     lines = Lines(content.name, text)
     reason = f"an MPIJob {where}; {_TAKE_IT_OUT}"
     found = (at for start, end in _gaps(passages, len(text)) for at in mentions(text, start, end))

@@ -10,7 +10,7 @@ from mpikit.model.fields import FieldPath, Json, Object, value_at, with_value
 from mpikit.model.shape import KIND
 from mpikit.sources.discovery import objects_in
 from mpikit.sources.hosts.objects import without_given_name
-from mpikit.sources.passage import Cutter
+from mpikit.sources.passage import Cutter, with_lf
 from mpikit.sources.source import Inner, Source, SourceFile
 from mpikit.text.errors import EditError
 
@@ -93,7 +93,7 @@ def _with_passages(file: SourceFile, cut: Cutter, texts: Sequence[tuple[Source, 
     from mpikit.text.editing.lines import with_line_ends_of
 
     original = file.content.text
-    old = original.replace("\r\n", "\n")
+    old = with_lf(original)
     pieces: list[str] = []
     position, wanted = 0, {}
     for job, text in sorted(texts, key=lambda each: each[0].locate(()).span):

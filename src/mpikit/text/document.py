@@ -37,6 +37,7 @@ class Document:
         """Its offsets in the source's text. The end may count a final newline that is missing."""
         self._extents = parsed.extents
         self._locator = locator
+        self._strings: dict[FieldPath, WrittenString] = {}
 
     def locate(self, path: FieldPath, on_key: bool = False, excerpt: str = "") -> Location:
         """Find a value, its key, or an `excerpt` of it. A missing path gives its nearest ancestor.
@@ -60,12 +61,11 @@ class Document:
 
     def locator_within(self, path: FieldPath) -> Locator:
         """Return what turns offsets in the string at `path` into places in the file."""
-
-        def locate(start: int, end: int) -> Location:
-            written = WrittenString(value_at(self.data, path), self.text, self._extents(path))
-            return self._locator(*written.offsets(start, end))
-
-        return locate
+        if path not in self._strings:
+            value = value_at(self.data, path)
+            self._strings[path] = WrittenString(value, self.text, self._extents(path))
+        written = self._strings[path]
+        return lambda start, end: self._locator(*written.offsets(start, end))
 
     @cached_property
     def comments(self) -> dict[int, Comment]:

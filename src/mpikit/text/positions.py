@@ -1,9 +1,10 @@
 """From offsets in a text to lines and columns, and from a string's value back to its text."""
 
 import re
-from bisect import bisect_right
+from bisect import bisect_left, bisect_right
 from collections.abc import Callable
-from itertools import accumulate, islice
+from functools import cached_property
+from itertools import accumulate
 from typing import NamedTuple, TypeAlias
 
 from mpikit.model.fields import FieldPath
@@ -92,13 +93,21 @@ class WrittenString:
         """Return where `value[start:end]` is written."""
         if self._style == "*":  # An alias has the value, but not its words.
             return self._start, self._end
-        before = len("".join(self._value[:start].split()))
-        length = len("".join(self._value[start:end].split()))
+        before, through = (bisect_left(self._visible, offset) for offset in (start, end))
+        if before >= len(self._written):
+            return self._start, self._start + 1
+        last = min(max(through - 1, before), len(self._written) - 1)
+        return self._written[before][0], self._written[last][1]
+
+    @cached_property
+    def _visible(self) -> list[int]:
+        return [match.start() for match in re.finditer(_VISIBLE, self._value)]
+
+    @cached_property
+    def _written(self) -> list[tuple[int, int]]:
         pattern = re.compile(_WRITTEN.get(self._style, _VISIBLE))
         matches = pattern.finditer(self._text, self._start, self._end)
-        visible = (match for match in matches if not match.lastindex)
-        found = list(islice(visible, before, before + max(length, 1)))
-        return (found[0].start(), found[-1].end()) if found else (self._start, self._start + 1)
+        return [match.span() for match in matches if not match.lastindex]
 
 
 def _end_of(pattern: str, text: str, start: int) -> int:

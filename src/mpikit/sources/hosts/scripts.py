@@ -33,6 +33,8 @@ _MORE_OUTPUT = re.compile(r"(?:\s|#.*)*+(?:cat|echo|printf|if|for|while|case|\[)
 _PATCHES = re.compile(r"\b(?:kubectl|oc) (?:\S+ ){0,4}patch ")
 _EDITS = re.compile(r"(?<![\w./-])(?:sed|awk|perl|yq) ")
 _LONGEST_COMMAND = 2000
+_MOST_IN_A_COMMAND = 16
+"""bash refuses more."""
 
 
 class _Opening(NamedTuple):
@@ -51,7 +53,7 @@ def here_documents(script: str) -> Iterator[Passage]:
         position = token.end()
         if token[0] == "\n":
             command = script[max(line_start, position - _LONGEST_COMMAND) : position]
-            for opening in waiting:
+            for opening in waiting[:_MOST_IN_A_COMMAND]:
                 start = position
                 end, position = _end_of_body(script, start, opening, "(" in open_signs[-1:])
                 context = _context(command, script, position, last_appended)
