@@ -31,13 +31,14 @@ class Scenario(NamedTuple):
     job: dict
 
 
-def scenario(seed, namespace="team", most_nodes=6, most_workers=6):
+def scenario(seed, namespace="team", most_nodes=6, most_workers=6, odds=0.3):
+    """`odds` is about how likely the workers are to have each kind of placement rule."""
     random = Random(seed)
     nodes = [_node(random, f"n{seed}-{i}") for i in range(random.randint(2, most_nodes))]
     names = [each["metadata"]["name"] for each in nodes]
     pods = [_pod(random, f"other-{i}", names, namespace) for i in range(random.randint(0, 4))]
-    worker = _template(random, random.choice([1, 2, 3, "3500m"]), random.choice([0, 0, 1, 2]), 0.3)
-    launcher = _template(random, random.choice([0, "500m", 2]), 0, 0.1)
+    worker = _template(random, random.choice([1, 2, 3, "3500m"]), random.choice([0, 0, 1, 2]), odds)
+    launcher = _template(random, random.choice([0, "500m", 2]), 0, odds / 3)
     if random.random() < 0.15:
         launcher = worker
     workers = random.randint(1, most_workers)

@@ -1,5 +1,6 @@
 """Checking what a program passes in, which no parser has seen."""
 
+import os
 from collections.abc import Iterable
 from datetime import date
 from itertools import count
@@ -39,6 +40,13 @@ def one_of(choices: Iterable[str], value: str, argument: str) -> str:
     if value not in list(choices):
         raise MpikitError(f"{argument} must be one of {', '.join(choices)}; found {value!r}")
     return value
+
+
+def cluster_parts(cluster: object) -> list[Json]:
+    """Return file names and objects. Whatever is neither is refused where they are read."""
+    is_many = isinstance(cluster, Iterable) and not isinstance(cluster, str | dict)
+    parts: Json = cluster if is_many else [cluster]
+    return [os.fspath(part) if isinstance(part, os.PathLike) else part for part in parts]
 
 
 def plain_manifest(manifest: object) -> Object:

@@ -6,7 +6,7 @@ from contextlib import contextmanager
 from typing import Any, TypeAlias
 
 from mpikit import policies
-from mpikit.api.arguments import configured, one_of, plain_manifest
+from mpikit.api.arguments import cluster_parts, configured, one_of, plain_manifest
 from mpikit.api.results import (
     Conversion,
     Finding,
@@ -188,10 +188,10 @@ def fit(
 
     configuration = configured(units_per_node, v1_operator, namespace, policy)
     with _public_errors():
-        job = Analysis(plain_manifest(manifest), configuration).resolved().job
-        parts = [cluster] if isinstance(cluster, str | os.PathLike | dict) else cluster
-        snapshot = read_snapshot([p if isinstance(p, dict) else os.fspath(p) for p in parts])
-        result = fit_job(job, configuration, snapshot)
+        analysis = Analysis(plain_manifest(manifest), configuration)
+        job = analysis.resolved().job
+        snapshot = read_snapshot(cluster_parts(cluster))
+        result = fit_job(analysis.manifest, job, configuration, snapshot)
     return Fit(
         verdict=result.verdict.value,
         workers=result.workers,

@@ -8,8 +8,8 @@ from mpikit.fitting.scheduling.stage import schedule
 from mpikit.fitting.trial import Trial
 
 
-def attempt(job: Applicant, scene: Scene) -> Trial:
-    trial = Trial()
+def attempt(job: Applicant, scene: Scene, *, is_quick: bool = False) -> Trial:
+    trial = Trial(is_quick)
     admitted = admit(job, scene, trial)
     if admitted is None:
         trial.placed = 0

@@ -6,7 +6,7 @@ from typing import NamedTuple
 from mpikit.fitting.applicant import Applicant
 from mpikit.fitting.attempting import attempt
 from mpikit.fitting.scene import Scene
-from mpikit.fitting.scheduling.neighbours import selection_of
+from mpikit.fitting.selection import selection_of
 from mpikit.fitting.snapshot import Snapshot, Tenant
 from mpikit.fitting.suggesting import suggestions
 from mpikit.fitting.trial import Answer, Reason, Trial
@@ -83,10 +83,11 @@ def _once_others_leave(job: Applicant, now: Trial, emptied: Scene) -> tuple[Verd
         return Verdict.UNKNOWN, [*then.reasons, *now.reasons]
     if then.answer is not Answer.NO:
         return Verdict.LATER, now.reasons
-    if then.has_other_flavors and then.notes != now.notes:
+    if then.has_other_flavors and then.flavors != now.flavors:
         message = "it rests on which flavor has free quota when its turn comes"
         return Verdict.UNKNOWN, [Reason(Answer.UNSURE, message), *then.reasons]
-    return Verdict.NEVER, then.reasons
+    when = "" if then.placed == now.placed else "even when other work has left, "
+    return Verdict.NEVER, [each._replace(message=when + each.message) for each in then.reasons]
 
 
 def _ways_in(job: Applicant, now: Scene, refusing: Scene) -> Iterator[Reason]:

@@ -3,28 +3,20 @@
 from collections import defaultdict
 from collections.abc import Callable
 from functools import cached_property
-from typing import NamedTuple
 
 from mpikit.fitting.amounts import Amounts, add, amounts_of
 from mpikit.fitting.applicant import Applicant
 from mpikit.fitting.objects import KINDS
 from mpikit.fitting.objects.core import Namespace, Node, PriorityClass
 from mpikit.fitting.objects.devices import ResourceClaim
-from mpikit.fitting.objects.meta import Labels, LabelSelector, Metadata, Stored
+from mpikit.fitting.objects.meta import Labels, Metadata, Stored
 from mpikit.fitting.objects.pods import Pod, PodSpec, Port
+from mpikit.fitting.selection import Selection, selection_of
 from mpikit.fitting.snapshot import Snapshot, Tenant
 
 NAME_LABEL = "kubernetes.io/metadata.name"
 
 _BUILT_IN = {"system-cluster-critical": 2_000_000_000, "system-node-critical": 2_000_001_000}
-
-
-class Selection(NamedTuple):
-    """The pods that an affinity term or a spread constraint is about."""
-
-    selector: LabelSelector | None
-    namespaces: tuple[str, ...]
-    namespace_selector: LabelSelector | None = None
 
 
 class Scene:
@@ -45,6 +37,7 @@ class Scene:
         self._job = job
         self._stays = stays
         self._selected: dict[str, list[Tenant]] = {}
+        self._repellers: dict[str, dict[str, list[Tenant]]] = {}
 
     @cached_property
     def nodes(self) -> list[Node]:
@@ -86,15 +79,6 @@ class Scene:
         return ports
 
     @cached_property
-    def repellers(self) -> list[Tenant]:
-        """The pods with an anti-affinity of their own."""
-        return [
-            each
-            for each in self.tenants
-            if each.pod.spec.affinity and each.pod.spec.affinity.pod_anti_affinity.required
-        ]
-
-    @cached_property
     def claims(self) -> list[ResourceClaim]:
         """The claims that other work keeps."""
         return list(filter(self._is_kept, self.snapshot.all(ResourceClaim)))
@@ -128,6 +112,18 @@ class Scene:
                 if self.selects(selection, each.pod.metadata.labels, each.pod.metadata.namespace)
             ]
         return self._selected[key]
+
+    def repellers(self, labels: Labels) -> dict[str, list[Tenant]]:
+        """Return the pods whose anti-affinity rules out a pod of the job, by topology key."""
+        if repr(labels) not in self._repellers:
+            found = self._repellers[repr(labels)] = defaultdict(list)
+            for each in self.tenants:
+                affinity, metadata = each.pod.spec.affinity, each.pod.metadata
+                for term in affinity.pod_anti_affinity.required if affinity else ():
+                    selection = selection_of(term, metadata.labels, metadata.namespace)
+                    if self.selects(selection, labels, self.namespace):
+                        found[term.topology_key].append(each)
+        return self._repellers[repr(labels)]
 
     def namespace_labels(self, name: str) -> Labels:
         namespace = self.snapshot.get(Namespace, name)

@@ -30,7 +30,7 @@ def suggestions(job: Applicant, reasons: Sequence[Reason], scenes: Sequence[Scen
 
 def _changes(job: Applicant, remedies: Sequence[Remedy], scene: Scene) -> Iterator[str]:
     def fits(changed: Member) -> bool:
-        return attempt(job.with_member(changed), scene).answer is Answer.YES
+        return attempt(job.with_member(changed), scene, is_quick=True).answer is Answer.YES
 
     if worker := job.worker:
         most = _largest(worker.pods, lambda pods: fits(worker._replace(pods=pods)))

@@ -56,13 +56,16 @@ class Reason(NamedTuple):
 
 @dataclass
 class Trial:
+    is_quick: bool = False
+    """Whether all that counts is if the answer is YES, and neither why not nor how narrowly."""
     reasons: list[Reason] = field(default_factory=list)
     not_checked: list[str] = field(default_factory=list)
     notes: list[str] = field(default_factory=list)
-    """What happens to the job on its way, such as the flavor that it is given."""
+    """What happens to the job on its way, such as the flavors that it is given."""
     placed: int | None = None
     """How many workers get a node; None if that cannot be told."""
     gpus_each: int = 0
+    flavors: list[str] = field(default_factory=list)
     has_other_flavors: bool = False
     """Whether Kueue, with other quota in use, could have sent the pods to other nodes."""
     unsettled_by: Reason | None = None

@@ -48,8 +48,8 @@ def condition(conditions: tuple[Condition, ...], type: str) -> bool | None:
 
 
 class Requirement(Record):
-    key: str
-    operator: str
+    key: str = ""
+    operator: str = ""
     values: tuple[str, ...] = ()
 
     def matches(self, labels: Labels) -> bool:

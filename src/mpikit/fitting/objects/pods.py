@@ -93,7 +93,7 @@ class PodTerm(Record):
 
 
 class WeightedPodTerm(Record):
-    pod_affinity_term: PodTerm
+    pod_affinity_term: PodTerm = field(default_factory=PodTerm)
 
 
 class PodAffinity(Record):

@@ -61,6 +61,7 @@ class _Admission:
         self.job, self.queue, self.scene, self.trial = job, queue, scene, trial
         self.snapshot = scene.snapshot
         self.rivals = Rivals(job, queue, scene)
+        self.own = own_workload(job, scene)
         self.name = f"ClusterQueue {queue.name}"
 
     def run(self) -> Admitted | None:
@@ -77,6 +78,8 @@ class _Admission:
             result = after
             self.trial.notes.append("Kueue makes room by evicting work of lower priority")
             self.trial.hope("it rests on what the evicted work leaves free", QUEUE_AT)
+        if self.trial.answer is Answer.NO:
+            return None
         job = self.job
         for member in job.members:
             job = job.with_member(self._confined(member, result.flavors[member.role]))
@@ -126,6 +129,8 @@ class _Admission:
     def _wait_in_line(self) -> None:
         if self.queue.spec.queueing_strategy != "StrictFIFO" or self.scene.is_emptied:
             return
+        if self.own and self.own.status.admission:
+            return
         if not self.rivals.are_known and self.queue.status.pending_workloads:
             message = f"{self.name} is StrictFIFO, and the snapshot does not show who is ahead"
             self.trial.doubt(message, QUEUE_AT)
@@ -136,8 +141,7 @@ class _Admission:
     def _assign(
         self, pod_sets: list[PodSet], victims: Iterable[Workload] = ()
     ) -> Assignment | Refusal:
-        own = own_workload(self.job, self.scene)
-        leaving = [*victims, *filter(None, [own])]
+        leaving = [*victims, *filter(None, [self.own])]
         usage = {} if self.scene.is_emptied else usage_without(self.snapshot, leaving)
         listed = (self.snapshot.get(ResourceFlavor, name) for name in self.queue.flavor_names)
         flavors = {flavor.name: flavor for flavor in listed if flavor}
@@ -176,6 +180,7 @@ class _Admission:
     def _confined(self, member: Member, flavors: list[ResourceFlavor]) -> Member:
         for flavor in flavors:
             member = member.confined(flavor.spec.node_labels, flavor.spec.tolerations)
+            self.trial.flavors.append(flavor.name)
             self.trial.notes.append(f"{self.name} gives the {member} flavor {flavor.name}")
         return with_topology(member, flavors, self.scene, self.trial)
 

@@ -1,21 +1,10 @@
-"""What can be said of every way to finish a board, without trying any.
+"""What can be said of every way to finish a board, without trying any."""
 
-Workers are alike. So once the launcher has its node and the first worker has picked a domain,
-the number that get a node does not depend on the order, and can be worked out.
-"""
-
-from collections import Counter
 from collections.abc import Iterator
-from functools import cached_property
-from typing import NamedTuple
 
 from mpikit.fitting.scheduling.board import LAUNCHER, WORKER, Board
+from mpikit.fitting.scheduling.counting import Count, Range
 from mpikit.fitting.scheduling.rules import Apart, Spread, Together, domain
-
-
-class Range(NamedTuple):
-    least: int
-    most: int
 
 
 class Bounds:
@@ -23,98 +12,55 @@ class Bounds:
 
     def __init__(self, board: Board) -> None:
         self._board, self._sites = board, board.layout.sites
-        self._rules = board.binding[WORKER]
-        self._spreads = [r for r in self._rules if isinstance(r, Spread) and r.watches_itself]
-        repelling = {r.keys[0] for r in self._rules if isinstance(r, Apart) and r.watches_itself}
-        self._one_per_domain = repelling & board.layout.shared_keys
-        self._one_per_node = repelling - board.layout.shared_keys
-        self.effort = len(self._sites)
-
-    def must_succeed(self) -> bool:
-        board, needed = self._board, self._board.left[WORKER]
-        if self._is_unsettled or (board.left[LAUNCHER] and not self._is_launcher_safe()):
-            return False
-        if not board.left[LAUNCHER] or board.layout.waits:
-            return self._count(self._room).least >= needed
-        return all(each.least >= needed for each in self._counts_by_launcher())
-
-    def must_fail(self) -> bool:
-        board, needed = self._board, self._board.left[WORKER]
-        if not board.left[LAUNCHER]:
-            return self._count(self._room).most < needed
-        watching = [r for r in self._rules if isinstance(r, Spread) and LAUNCHER in r.watched]
-        if self._is_unsettled or any(not rule.watches_itself for rule in watching):
-            return sum(map(board.room, range(len(self._sites)))) < needed
-        return all(each.most < needed for each in self._counts_by_launcher())
+        self._needed = board.left[WORKER]
+        self._counts = [Count(board)]
+        self._room = self._counts[0].room
+        rules = board.binding[WORKER] if board.left[LAUNCHER] and self._needed else []
+        self._swayed = [rule for rule in rules if LAUNCHER in rule.watched]
+        """The workers' rules that the launcher has yet to change."""
 
     @property
-    def _is_unsettled(self) -> bool:
-        return self._board.left[WORKER] > 0 and any(
-            isinstance(rule, Together) and rule.is_open for rule in self._rules
-        )
+    def effort(self) -> int:
+        return sum(count.effort for count in self._counts)
 
-    @cached_property
-    def _room(self) -> dict[int, int]:
-        """The workers that each site can still take, if the spread lets them."""
-        board, room = self._board, {}
-        fixed = [r for r in self._rules if not (isinstance(r, Spread) and r.watches_itself)]
-        for index, (node, _, _) in enumerate(self._sites):
-            most = board.room(index)
-            if most > 0 and all(rule.allows(node) for rule in fixed):
-                labels = node.metadata.labels
-                if all(rule.keys[0] in labels for rule in self._spreads):
-                    room[index] = most if self._one_per_node.isdisjoint(labels) else 1
-        return room
+    def must_succeed(self) -> bool:
+        board = self._board
+        if board.left[LAUNCHER] and not self._is_launcher_safe():
+            return False
+        if not board.left[LAUNCHER] or board.layout.waits:
+            return self._counts[0].into(self._room).least >= self._needed
+        counts = self._counts_by_launcher()
+        return not self._is_a_race and all(each.least >= self._needed for each in counts)
 
-    def _count(self, room: dict[int, int], slack: int = 0) -> Range:
-        """Return how many more workers go into this room, give or take `slack` for the spread."""
-        self.effort += len(room) // 10
-        if not (self._spreads or self._one_per_domain):
-            return Range(total := sum(room.values()), total)
-        self.effort += len(room)
-        is_exact = len(self._spreads) <= 1 and len(self._one_per_domain) <= 1
-        if self._one_per_domain:
-            room, is_nested = self._one_each(room, min(self._one_per_domain))
-            is_exact &= is_nested
-        total, spread = sum(room.values()), []
-        for rule in self._spreads if is_exact or not self._one_per_domain else ():
-            by_domain: Counter[str | None] = Counter()
-            for index, most in room.items():
-                by_domain[domain(self._sites[index].node, rule.keys[0])] += most
-            spread.append(rule.most(by_domain))
-        least = min([total, *spread]) if is_exact else 0
-        return Range(least, min([total, *(each + slack for each in spread)]))
+    def must_fail(self) -> bool:
+        board = self._board
+        if not self._swayed and self._counts[0].into(self._room).most < self._needed:
+            return True
+        spreads = (rule for rule in self._swayed if isinstance(rule, Spread))
+        if self._is_a_race or not all(rule.watches_itself for rule in spreads):
+            return sum(map(board.room, range(len(self._sites)))) < self._needed
+        counts = self._counts_by_launcher()
+        return bool(board.left[LAUNCHER]) and all(each.most < self._needed for each in counts)
 
-    def _one_each(self, room: dict[int, int], key: str) -> tuple[dict[int, int], bool]:
-        """Keep room for one in each domain, and tell whether each lies within one of a spread."""
-        kept, firsts, is_nested = {}, dict[str, list[str | None]](), True
-        for index, most in room.items():
-            node = self._sites[index].node
-            value, within = domain(node, key), [domain(node, r.keys[0]) for r in self._spreads]
-            if value is None:
-                kept[index] = most
-            elif most and value not in firsts:
-                kept[index], firsts[value] = 1, within
-            elif most:
-                is_nested &= firsts[value] == within
-        return kept, is_nested
+    @property
+    def _is_a_race(self) -> bool:
+        """Whether the launcher or a worker picks the workers' domain, whichever comes first."""
+        return any(isinstance(rule, Together) and rule.is_open for rule in self._swayed)
 
     def _counts_by_launcher(self) -> Iterator[Range]:
         """Yield the count for each kind of site that the launcher could end up on."""
         board = self._board
-        watching = [rule for rule in self._rules if LAUNCHER in rule.watched]
         # A worker that came before the launcher may stand where the spread would not put it now.
-        slack = int(any(isinstance(rule, Spread) for rule in watching))
+        slack = int(any(isinstance(rule, Spread) for rule in self._swayed))
         for index in board.distinct(self._launcher_reach()):
-            if watching:
-                after = Bounds(board.after(LAUNCHER, index))
-                yield after._count(after._room, slack)
-                self.effort += after.effort
-            else:
-                left = min(self._room.get(index, 0), board.spare(index))
-                yield self._count(
-                    {**self._room, index: left} if index in self._room else self._room
-                )
+            if self._swayed:
+                self._counts.append(after := Count(board.after(LAUNCHER, index)))
+                yield after.into(after.room, slack)
+                continue
+            room = dict(self._room)
+            if left := min(room.pop(index, 0), board.spare(index)):
+                room[index] = left
+            yield self._counts[0].into(room)
 
     def _launcher_reach(self) -> Iterator[int]:
         rules = []

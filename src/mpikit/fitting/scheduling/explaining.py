@@ -17,6 +17,7 @@ from mpikit.model.job import RoleName
 from mpikit.model.plurals import counted
 
 _MOST_GROUPS = 8
+_GUESTS = {WORKER: "workers", LAUNCHER: "launcher"}
 
 
 class _Stop(NamedTuple):
@@ -92,17 +93,15 @@ class Explainer(NamedTuple):
         taken = [*self.scene.ports.get(node.name, ()), *(p for each in present for p in each.ports)]
         if port := needs.clash(taken):
             yield _Stop(Obstacle(f"host port {port.host_port} is taken", member.path("containers")))
-        guests = " and ".join(
-            f"its {each.member}{'s' * (each.member.role is WORKER)}" for each in present
-        )
+        guests = " and ".join(_GUESTS[role] for role, pods in ours.items() if pods)
+        beside = f"beside the job's {guests}, " if guests else ""
         short = tuple(n for n, a in needs.room.items() if offered.get(n) and free[n] < a)
         if short:
             is_size = member.role is WORKER and ours[WORKER] and not ours[LAUNCHER]
             at = self.job.workers_at if is_size else member.resource_path(short[0])
-            yield _Stop(Obstacle(f"beside {guests}, " if guests else "", at), short)
+            yield _Stop(Obstacle(beside, at), short)
         if not self._has_devices(member.role, node, ours):
-            text = f"too few free devices{f' beside {guests}' if guests else ''}"
-            text += f" for {self.claims.wanted(member.role)}"
+            text = f"{beside}too few free devices for {self.claims.wanted(member.role)}"
             yield _Stop(Obstacle(text, member.path("resourceClaims")))
         for rule in self.board.binding[member.role]:
             if not rule.allows(node):

@@ -62,6 +62,10 @@ class Needs:
     def clash(self, taken: Sequence[Port]) -> Port | None:
         return next((port for port in self.ports if any(map(port.clashes, taken))), None)
 
+    def copies_on(self, node: Node, free: Amounts, ports: Sequence[Port]) -> int:
+        most = self.copies(free, ports)
+        return 0 if not most or any(self.obstacles(node)) else most
+
     def copies(self, free: Amounts, ports: Sequence[Port]) -> int:
         """Return how many such pods there is room for."""
         if self.ports and self.clash(ports):

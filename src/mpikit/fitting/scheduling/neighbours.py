@@ -1,37 +1,20 @@
 """From affinity terms and spread constraints, the job's and other pods', to rules."""
 
-from collections import Counter, defaultdict
+from collections import Counter
 from collections.abc import Iterator, Mapping
 
 from mpikit.fitting.applicant import Applicant, Member
 from mpikit.fitting.objects.core import Namespace, Node
-from mpikit.fitting.objects.meta import Labels, LabelSelector, Requirement
 from mpikit.fitting.objects.pods import PodTerm, SpreadConstraint, untolerated
-from mpikit.fitting.scene import NAME_LABEL, Scene, Selection
+from mpikit.fitting.scene import NAME_LABEL, Scene
 from mpikit.fitting.scheduling.filters import Needs, Obstacle
 from mpikit.fitting.scheduling.rules import NODE_ITSELF, Apart, Rule, Spread, Together, domain
+from mpikit.fitting.selection import Selection, narrowed, selection_of
 from mpikit.fitting.trial import Trial, some_of
 from mpikit.model.job import RoleName
 from mpikit.pods.names import INDEX_LABEL
 
 _NOBODY: frozenset[RoleName] = frozenset()
-
-
-def selection_of(term: PodTerm, labels: Labels, namespace: str) -> Selection:
-    """`labels` and `namespace` are those of the pod that has the term."""
-    selector = _narrowed(term.label_selector, labels, term.match_label_keys, "In")
-    selector = _narrowed(selector, labels, term.mismatch_label_keys, "NotIn")
-    own = () if term.namespace_selector else (namespace,)
-    return Selection(selector, term.namespaces or own, term.namespace_selector)
-
-
-def _narrowed(
-    selector: LabelSelector | None, labels: Labels, keys: tuple[str, ...], operator: str
-) -> LabelSelector | None:
-    if selector is None or not keys:
-        return selector
-    more = (Requirement(key, operator, (labels[key],)) for key in keys if key in labels)
-    return LabelSelector(selector.match_labels, (*selector.match_expressions, *more))
 
 
 class Neighbours:
@@ -84,16 +67,10 @@ class Neighbours:
                 yield Apart(other, frozenset([member.role]), (key,), Obstacle(text, at), set())
 
     def _repulsions_by_others(self, member: Member) -> Iterator[Apart]:
-        scene, found = self._scene, defaultdict(list)
-        for pod, node, _ in scene.repellers:
-            for term in pod.spec.affinity.pod_anti_affinity.required if pod.spec.affinity else ():
-                selection = selection_of(term, pod.metadata.labels, pod.metadata.namespace)
-                if scene.selects(selection, member.labels, scene.namespace):
-                    found[term.topology_key].append((pod.metadata, node))
-        for key, repellers in found.items():
-            names = some_of([f"{pod.namespace}/{pod.name}" for pod, _ in repellers])
+        for key, repellers in self._scene.repellers(member.labels).items():
+            names = some_of([f"{pod.metadata.namespace}/{pod.name}" for pod, _, _ in repellers])
             obstacle = Obstacle(f"the anti-affinity of {names} rules out this {key}", member.at)
-            taken = {domain(node, key) for _, node in repellers}
+            taken = {domain(node, key) for _, node, _ in repellers}
             yield Apart(member.role, _NOBODY, (key,), obstacle, taken)
 
     def _spreads(self, needs: Needs) -> Iterator[Spread]:
@@ -105,7 +82,7 @@ class Neighbours:
             key = each.topology_key
             labelled = (node for node in scene.nodes if keys <= node.metadata.labels.keys())
             nodes = {node.name: node for node in labelled if _is_counted(node, each, needs)}
-            selector = _narrowed(each.label_selector, member.labels, each.match_label_keys, "In")
+            selector = narrowed(each.label_selector, member.labels, each.match_label_keys, "In")
             counting = selector if selector and selector.keys else None  # An empty one counts none.
             selection = self._checked(member, Selection(counting, (scene.namespace,)))
             at = member.path("topologySpreadConstraints", stated.index(each))

@@ -27,8 +27,13 @@ class _ExhaustedError(Exception):
     pass
 
 
+def one_ending(start: Board) -> Board:
+    """Finish a board in an order that is hard on the launcher."""
+    return _played(start, _crowding(start))
+
+
 def endings(start: Board) -> Ending:
-    first = _played(start, _crowding(start))
+    first = one_ending(start)
     try:
         other = _search(start, is_complete=not first.is_complete)
     except _ExhaustedError:

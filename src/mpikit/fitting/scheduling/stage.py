@@ -14,7 +14,7 @@ from mpikit.fitting.scheduling.claims import Claims
 from mpikit.fitting.scheduling.explaining import Explainer
 from mpikit.fitting.scheduling.filters import Needs, Obstacle, Pin
 from mpikit.fitting.scheduling.neighbours import Neighbours
-from mpikit.fitting.scheduling.orders import Ending, endings
+from mpikit.fitting.scheduling.orders import Ending, endings, one_ending
 from mpikit.fitting.scheduling.volumes import volume_pins
 from mpikit.fitting.trial import Answer, Reason, Tolerate, Trial
 from mpikit.model.job import RoleName
@@ -38,7 +38,11 @@ def schedule(job: Applicant, scene: Scene, trial: Trial, *, by_topology: bool) -
         _note_unmodelled(member, scene, trial)
     claims = Claims(job, scene, trial)
     needs = {each.role: Needs(each, list(_pins(each, claims, scene, trial))) for each in members}
-    ending = _place(job, needs, claims, scene, trial)
+    start = _board(job, needs, claims, scene, trial)
+    if trial.is_quick and not by_topology and not one_ending(start).is_complete:
+        trial.refuse("a pod finds no node", ())
+        return
+    ending = endings(start)
     if by_topology and ending.success:
         ending = _in_best_domain(job, ending, needs, claims, scene, trial)
     board = ending.board
@@ -95,28 +99,25 @@ def _pins(member: Member, claims: Claims, scene: Scene, trial: Trial) -> Iterato
     yield from (Pin(nodes, obstacle) for nodes in (*claims.pins[member.role], *nowhere))
 
 
-def _place(
+def _board(
     job: Applicant, needs: Mapping[RoleName, Needs], claims: Claims, scene: Scene, trial: Trial
-) -> Ending:
+) -> Board:
     neighbours = Neighbours(job, scene, trial)
     rules = [rule for each in needs.values() for rule in neighbours.rules(each, claims.sharers)]
     sites = (_site(node, needs, claims, scene) for node in scene.nodes)
     usable = [site for site in sites if site.workers or site.beside_launcher >= 0]
     layout = Layout(usable, rules, scene.nodes, waits=job.waits_for_workers)
-    return endings(Board(layout, rules, {WORKER: job.workers, LAUNCHER: job.launcher.pods}))
+    return Board(layout, rules, {WORKER: job.workers, LAUNCHER: job.launcher.pods})
 
 
 def _site(node: Node, needs: Mapping[RoleName, Needs], claims: Claims, scene: Scene) -> Site:
     free, ports = scene.free[node.name], scene.ports.get(node.name, [])
-    worker, launcher = (
-        each if each and each.copies(free, ports) and not any(each.obstacles(node)) else None
-        for each in map(needs.get, (WORKER, LAUNCHER))
-    )
-    alone = min(worker.copies(free, ports), worker.member.pods) if worker else 0
+    worker, launcher = needs.get(WORKER), needs.get(LAUNCHER)
+    alone = min(worker.copies_on(node, free, ports), worker.member.pods) if worker else 0
     alone = claims.workers_on(node.name, alone, with_launcher=False)
-    if launcher is None:
+    if not (launcher and launcher.copies_on(node, free, ports)):
         return Site(node, alone, -1)
-    beside = worker.copies(launcher.after(free), launcher.ports) if worker else 0
+    beside = worker.copies(launcher.after(free), launcher.ports) if worker and alone else 0
     return Site(node, alone, claims.workers_on(node.name, min(alone, beside), with_launcher=True))
 
 
@@ -134,4 +135,4 @@ def _in_best_domain(
     node = ending.success.layout.sites[min(ending.success.workers)].node
     confined = job.worker.confined({key: node.metadata.labels[key]}, ())
     pinned = Needs(confined, list(_pins(confined, claims, scene, trial)))
-    return _place(job, {**needs, WORKER: pinned}, claims, scene, trial)
+    return endings(_board(job, {**needs, WORKER: pinned}, claims, scene, trial))
