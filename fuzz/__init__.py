@@ -5,4 +5,13 @@ A harness is a module with `seeds()` and `check(data)`, which raises if mpikit i
 most of the fuzzer's own mutations. None imports atheris, so the tests can run them all.
 """
 
-HARNESSES = ("yaml_builder", "editor", "quantities", "mpirun", "leftovers", "webhooks", "hosts")
+HARNESSES = (
+    "templates",
+    "yaml_builder",
+    "editor",
+    "quantities",
+    "mpirun",
+    "leftovers",
+    "webhooks",
+    "hosts",
+)

@@ -212,7 +212,6 @@ def test_faults_in_an_embedded_text_have_true_lines():
 @pytest.mark.parametrize(
     ("text", "line"),
     [
-        (argo(f"{JOB}{{{{inputs.parameters.more}}}}\n"), 16),
         (f"kind: ConfigMap\ndata:\n  a: |\n    echo '\n{indented(JOB, 4)}    '\n", 6),
         (f"kind: ConfigMap\ndata:\n  a: |\n    {{% if a %}}\n{indented(JOB, 4)}", 4),
     ],
@@ -221,6 +220,11 @@ def test_a_job_that_cannot_be_extracted_is_skipped(text, line):
     file = read(text)
     assert (file.sources, file.findings) == ([], [])
     assert [skipped.line for skipped in file.skipped] == [line]
+
+
+def test_a_parameter_may_stand_for_whole_lines():
+    file = read(argo(f"{JOB}{{{{inputs.parameters.more}}}}\n"))
+    assert (len(file.sources), file.findings, file.skipped) == (1, [], [])
 
 
 def test_a_reference_to_a_job_is_no_job():

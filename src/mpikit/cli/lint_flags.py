@@ -6,8 +6,10 @@ from mpikit.cli.options import (
     add_job_options,
     add_open_mpi_option,
     add_policy_options,
+    add_render_options,
     add_variable_options,
     refuse_variables,
+    require_render_for_values,
 )
 from mpikit.linting.served import DEFAULT_SERVED
 from mpikit.linting.suppression import split_names
@@ -29,7 +31,8 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     _add_report_options(parser.add_argument_group("report"))
     _add_rule_options(parser.add_argument_group("rules"))
     _add_fix_options(parser.add_argument_group("fixes"))
-    _add_render_options(parser.add_argument_group("charts and kustomizations"))
+    charts = parser.add_argument_group("charts and kustomizations")
+    add_render_options(charts, "run helm and kustomize, and check what they print")
     add_variable_options(parser)
     parser.add_argument("--no-cache", action="store_true", help="neither read nor write the cache")
     add_policy_options(parser)
@@ -38,8 +41,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 def check_arguments(arguments: argparse.Namespace, renders: bool) -> None:
     """Refuse flags that contradict each other, before any work is done."""
-    if (arguments.helm_values or arguments.helm_set) and not renders:
-        raise MpikitError("values are for rendering charts: add --render")
+    require_render_for_values(arguments, renders)
     if wants_fixes(arguments) and arguments.render:
         raise MpikitError("rendered manifests cannot be fixed: run --fix without --render")
     if wants_fixes(arguments):
@@ -119,19 +121,6 @@ def _add_fix_options(group: argparse._ArgumentGroup) -> None:
         ("--diff", "print the fixes instead of the findings, and write nothing"),
     ):
         group.add_argument(flag, action="store_true", help=about)
-
-
-def _add_render_options(group: argparse._ArgumentGroup) -> None:
-    group.add_argument(
-        "--render",
-        action=argparse.BooleanOptionalAction,
-        help="run helm and kustomize, and check what they print",
-    )
-    for flag, metavar, about in (
-        ("--helm-values", "FILE", "values for charts; may be repeated"),
-        ("--helm-set", "KEY=VALUE", "one value for charts; may be repeated"),
-    ):
-        group.add_argument(flag, action="append", default=[], metavar=metavar, help=about)
 
 
 def _output(text: str) -> tuple[str, str]:

@@ -10,7 +10,13 @@ import sys
 from collections.abc import Callable, Iterator, Sequence
 from typing import Any
 
-from mpikit.cli.options import add_job_options, add_target_option, configuration_from
+from mpikit.cli.options import (
+    add_job_options,
+    add_render_options,
+    add_target_option,
+    configuration_from,
+    require_render_for_values,
+)
 from mpikit.cli.output import Status, emit, wants_color
 from mpikit.cli.parallel import map_in_order
 from mpikit.cli.progress import with_progress
@@ -20,6 +26,7 @@ from mpikit.operations.inputs import find_inputs
 from mpikit.operations.migrate import Order, migrate
 from mpikit.reporting.migration.report import check_report_path, write_report
 from mpikit.reporting.migration.summary import summary
+from mpikit.sources import ChartValues
 from mpikit.text.writing import Destination
 
 EXAMPLE = """\
@@ -49,6 +56,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
         "--report", metavar="FILE", help="write a report: JSON if FILE ends in .json, else Markdown"
     )
+    add_render_options(parser, "let helm prove each chart before it is written")
     add_job_options(parser)
 
 
@@ -58,8 +66,15 @@ def run(arguments: argparse.Namespace) -> int:
     if arguments.report is not None:
         check_report_path(arguments.report)
     configuration = configuration_from(arguments)
+    require_render_for_values(arguments, configuration.render)
     order = Order(
-        Shape(arguments.to), arguments.allow_loss, arguments.reformat, arguments.report is not None
+        Shape(arguments.to),
+        arguments.allow_loss,
+        arguments.reformat,
+        exact_notes=arguments.report is not None,
+        helm=ChartValues("", arguments.helm_values, arguments.helm_set)
+        if configuration.render
+        else None,
     )
     destination = Destination(
         arguments.paths,

@@ -95,6 +95,20 @@ def _override(text: str) -> "Override":
         raise argparse.ArgumentTypeError(str(error)) from None
 
 
+def add_render_options(group: argparse._ActionsContainer, effect: str) -> None:
+    group.add_argument("--render", action=argparse.BooleanOptionalAction, help=effect)
+    for flag, metavar, about in (
+        ("--helm-values", "FILE", "values for charts; may be repeated"),
+        ("--helm-set", "KEY=VALUE", "one value for charts; may be repeated"),
+    ):
+        group.add_argument(flag, action="append", default=[], metavar=metavar, help=about)
+
+
+def require_render_for_values(arguments: argparse.Namespace, renders: bool) -> None:
+    if (arguments.helm_values or arguments.helm_set) and not renders:
+        raise MpikitError("values are for rendering charts: add --render")
+
+
 def add_target_option(parser: argparse.ArgumentParser, *, required: bool = True) -> None:
     """Add `--to SHAPE`; `Shape(arguments.to)` is the target."""
     parser.add_argument(

@@ -4,6 +4,7 @@ from collections.abc import Iterable, Sequence
 
 from mpikit.model.fields import FieldPath, Json, Object, Paths, exists, leaves, value_at
 from mpikit.model.finding import Finding, Severity
+from mpikit.model.formulas import has_action
 from mpikit.model.placeholder import has_hole, has_placeholder
 from mpikit.model.sizing import UNITS_PER_NODE_UNKNOWN, UNKNOWN_VALUE
 
@@ -13,7 +14,7 @@ UNCHECKED = {
     "launch-not-read": "the launch is in a script, an image or a variable",
 }
 """The rules that mark a gap in the check, each with its reason for the summary."""
-IN_A_TEMPLATE = "a template is checked without its values; see `--render`"
+IN_A_TEMPLATE = "a template is checked without its values; `--render` fills in a chart's"
 
 # A `$VAR` in these is for the kubelet or the shell, and the rules on commands know that.
 _EXPANDED_AT_RUN_TIME = frozenset({"value", "subPathExpr"})
@@ -66,7 +67,7 @@ def report_unknowns(manifest: Object, unknowns: Sequence[FieldPath]) -> list[Fin
         return []
     first, others = value_at(manifest, unknowns[0]), len(unknowns) - 1
     subject = f"{first} and {others} more hold placeholders" if others else f"{first} is not known"
-    if has_hole(first):
+    if has_action(first):
         subject = "{} of {} values are left to the template".format(*count_holes(manifest))
     message = f"{subject}, so the job was checked only in part"
     hint = "to check all of it, fill the values in and pipe the result to `mpikit lint -`"

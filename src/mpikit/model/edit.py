@@ -1,7 +1,7 @@
 """Changes to a manifest, as data. Only the editor knows how they become text."""
 
 from collections.abc import Iterable
-from typing import NamedTuple, TypeAlias
+from typing import Any, NamedTuple, TypeAlias
 
 from mpikit.model.fields import FieldPath, Json, is_within, value_at, with_value, without
 
@@ -53,6 +53,8 @@ class Change(NamedTuple):
     moves: tuple[Move, ...] = ()
     commented: tuple[FieldPath, ...] = ()
     """Entries of the old data that `data` lacks, and that stay as comments. JSON loses them."""
+    variants: tuple[tuple[Any, "Change | None"], ...] = ()
+    """For a job in a template, all that counts: the change under each choice of conditions."""
 
     def within(self, document: Json, prefix: FieldPath) -> "Change":
         """Return this change as one to the `document` that holds its subject at `prefix`."""

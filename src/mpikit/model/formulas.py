@@ -1,7 +1,7 @@
 """A template's holes, and arithmetic on them in the template's own language."""
 
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from enum import StrEnum
 
 from mpikit.model.fields import Json
@@ -18,19 +18,37 @@ class Language(StrEnum):
     VARIABLES = "shell"
 
 
-_STRING = "quoted"
+class Fact(StrEnum):
+    """What is known of a hole, whatever fills it."""
+
+    STRING = "quoted"
+    """YAML will find it in quotes."""
+    TRUE = "true"
+    """It stands under a condition that reads the same."""
 
 
-def template_hole(
-    written: str, language: Language, scope: Iterable[str] = (), *, is_string: bool = False
-) -> Placeholder:
-    """`scope` tells the action from one that reads the same, but whose variables differ."""
-    return hole(written, "_".join([language, *sorted(set(scope)), *[_STRING] * is_string]))
+def template_hole(written: str, language: Language, marks: Iterable[str] = ()) -> Placeholder:
+    """`marks` are its facts, and what tells its variables from others of the same names."""
+    return hole(written, "_".join([language, *sorted(set(marks))]))
 
 
-def is_surely_a_string(value: Json) -> bool:
-    """Tell whether `value` is a hole that YAML will find in quotes."""
-    return isinstance(value, str) and value.endswith(f"_{_STRING}⟧")
+def has_action(value: Json) -> bool:
+    """Tell a template's holes from those of markers and of a host's variables."""
+    return isinstance(value, str) and any(found[2] for found in re.finditer(HOLE, value))
+
+
+def is_surely(value: Json, fact: Fact) -> bool:
+    return fact in _tag(value)
+
+
+def part_of(mapping: Placeholder, keys: Sequence[str]) -> Placeholder | None:
+    """Return the hole for a number within a mapping that Helm prints whole; 0 if it has none."""
+    whole = re.fullmatch(r"(?:toYaml ([\w.$]+)|([\w.$]+) \| toYaml) \| n?indent …", _code(mapping))
+    if whole is None:
+        return None
+    path = " ".join(f'"{key}"' for key in keys)
+    code = f"dig {path} 0 (default dict {whole[1] or whole[2]})"
+    return template_hole(f"{{{{ {code} }}}}", Language.HELM, _tag(mapping)[1:])
 
 
 def calculate(helm: str, jinja: str, *operands: int | Placeholder) -> Placeholder | None:
@@ -38,8 +56,7 @@ def calculate(helm: str, jinja: str, *operands: int | Placeholder) -> Placeholde
 
     Return None unless each operand is a number or one hole, in a language that can calculate.
     """
-    holes = [re.fullmatch(HOLE, each) for each in operands if isinstance(each, str)]
-    tags = [found[2].split("_") if found else [""] for found in holes]
+    tags = [_tag(each) for each in operands if isinstance(each, str)]
     languages = {tag[0] for tag in tags}
     if languages not in ({Language.HELM}, {Language.JINJA}):
         return None
@@ -48,20 +65,26 @@ def calculate(helm: str, jinja: str, *operands: int | Placeholder) -> Placeholde
     if None in terms:
         return None
     formula = (helm if language is Language.HELM else jinja).format(*terms)
-    scope = (mark for tag in tags for mark in tag[1:] if mark != _STRING)
+    scope = {mark for tag in tags for mark in tag[1:]} - set(Fact)
     return template_hole(f"{{{{ {formula} }}}}", language, scope)
+
+
+def _tag(value: Json) -> list[str]:
+    found = re.fullmatch(HOLE, value) if isinstance(value, str) else None
+    return found[2].split("_") if found else [""]
+
+
+def _code(value: Placeholder) -> str:
+    action = re.fullmatch(r"(?s)\{\{(?:-\s)?(.*?)(?:\s-)?\}\}", as_written(value))
+    return action[1].strip() if action and _tag(value)[0] else ""
 
 
 def _term(operand: int | Placeholder, language: Language) -> str | None:
     """Helm's arithmetic casts a string to a number; Jinja's must be told to."""
     if isinstance(operand, int):
         return str(operand)
-    action = re.fullmatch(r"(?s)\{\{(?:-\s)?(.*?)(?:\s-)?\}\}", as_written(operand))
-    code = (
-        re.sub(r"\|\s*(?:s?quote|to_?json)\s*$|^s?quote\s", "", action[1].strip()) if action else ""
-    )
+    code = re.sub(r"\|\s*(?:s?quote|to_?json)$|^s?quote\s", "", _code(operand)).strip()
     if not code or "…" in code or re.match(r"template\s", code):
         return None
-    code = code.strip()
     term = code if re.fullmatch(r"[\w.$]+", code) else f"({code})"
     return term if language is Language.HELM else f"{term} | int"

@@ -7,7 +7,7 @@ from mpikit.model.fields import FieldPath, Json, format_path, value_at, with_val
 from mpikit.model.finding import Finding, Severity
 from mpikit.model.job import Job, Replicas, Role, Units
 from mpikit.model.manual import declare
-from mpikit.model.placeholder import Placeholder, has_placeholder
+from mpikit.model.placeholder import Placeholder, has_hole, has_placeholder
 from mpikit.model.quantity import Quantity
 from mpikit.model.resources import is_accelerator
 
@@ -136,18 +136,23 @@ def _units_per_node(job: Job, sizing: Units, total: int) -> tuple[int, FieldPath
     if sizing.per_node is None:
         if total <= 1:  # One worker, however large a node is.
             return 1, at
-        raise _invalid(
-            UNITS_PER_NODE_UNKNOWN,
-            job.path_of("total"),
-            f"the number of workers depends on how many {sizing.resource} a node has, "
-            "which was a flag of the operator",
-            f"pass --units-per-node, or set {format_path(at)}",
-            because=(at,),
-        )
+        raise units_per_node_unknown(job, sizing)
     per_node = _known(sizing.per_node, at)
     if per_node < 1:
         raise _invalid(INVALID_SIZING, at, f"a node cannot hold {per_node} units", _POSITIVE)
     return per_node, at
+
+
+def units_per_node_unknown(job: Job, sizing: Units) -> InvalidJobError:
+    at = job.path_of("per_node")
+    return _invalid(
+        UNITS_PER_NODE_UNKNOWN,
+        job.path_of("total"),
+        f"the number of workers depends on how many {sizing.resource} a node has, "
+        "which was a flag of the operator",
+        f"pass --units-per-node, or set {format_path(at)}",
+        because=(at,),
+    )
 
 
 def written_limit(role: Role, resource: str) -> Json:
@@ -189,7 +194,10 @@ def unknown_value(
     placeholder: Placeholder, at: FieldPath, subject: str = "the size of the job"
 ) -> InvalidJobError:
     message = f"{subject} depends on {placeholder}, which is not filled in yet"
-    return _invalid(UNKNOWN_VALUE, at, message, "substitute it first, as with envsubst")
+    way_out = (
+        "write the value out" if has_hole(placeholder) else "substitute it first, as with envsubst"
+    )
+    return _invalid(UNKNOWN_VALUE, at, message, way_out)
 
 
 def _invalid(

@@ -58,13 +58,17 @@ def check_file(file: SourceFile, configuration: Configuration, mapper: Mapper = 
 
 def findings_of(source: Source, configuration: Configuration) -> list[Finding]:
     """For a job in a template, these are the findings of all its branches."""
+    file = source.locate(()).file
     if source.variants is None:
-        return _findings_of(
-            configuration, source.locate(()).file, (source.manifest, source.context)
-        )
+        return _findings_of(configuration, file, (source.manifest, source.context))
     from mpikit.operations.templates.branches import across_branches
 
-    return across_branches(source, lambda job: analyse(job, configuration).findings)
+    def judge(job: Source) -> list[Finding]:
+        # Only to try it in every branch would tell whether a template can be moved.
+        analysis = analyse(job, configuration)
+        return with_honest_fixes(analysis, file, configuration.selection, promise_moves=False)
+
+    return across_branches(source, judge)
 
 
 def place_findings(file: SourceFile, found: Sequence[list[Finding]]) -> CheckedFile:
@@ -76,7 +80,9 @@ def place_findings(file: SourceFile, found: Sequence[list[Finding]]) -> CheckedF
         if directives:
             located = [each for each in located if not _silenced(each, directives, source)]
         verdicts.append(Verdict(source, located, _checked_job(source, findings)))
-    about_text = [_as_written(each) for each in file.findings if not _silenced(each, directives)]
+    about_text = [
+        with_holes_shown(each) for each in file.findings if not _silenced(each, directives)
+    ]
     return CheckedFile(file, verdicts, about_text + mistakes)
 
 
@@ -90,11 +96,10 @@ def _findings_of(
 
 
 def _located(finding: Finding, source: Source) -> Finding:
-    located = with_written_text(source.located(finding))
-    return _as_written(located._replace(fix=None) if source.variants else located)
+    return with_holes_shown(with_written_text(source.located(finding)))
 
 
-def _as_written(finding: Finding) -> Finding:
+def with_holes_shown(finding: Finding) -> Finding:
     """A fix keeps its holes, as the editor needs them."""
     path = tuple(as_written(step) if isinstance(step, str) else step for step in finding.path)
     message, hint = as_written(finding.message), as_written(finding.hint)

@@ -13,14 +13,21 @@ from mpikit.model.fields import same
 from mpikit.model.finding import Finding, Location, Severity, Span, errors_in
 from mpikit.model.report import LintedFile
 from mpikit.operations.analysis import Analysis
-from mpikit.operations.checking import CheckedFile, analyse, place_findings
+from mpikit.operations.checking import (
+    CheckedFile,
+    analyse,
+    findings_of,
+    place_findings,
+    with_holes_shown,
+)
 from mpikit.operations.configuration import Configuration
 from mpikit.operations.inputs import Input, Mapper
 from mpikit.operations.lint import selected, summarize
-from mpikit.operations.migration.jobs import migrate_job
+from mpikit.operations.migration.jobs import MovedJob, migrate_job
 from mpikit.operations.migration.notes import message_in
 from mpikit.operations.migration.skips import can_edit
 from mpikit.operations.promises import with_honest_fixes
+from mpikit.operations.templates.migrating import migrate_in_place
 from mpikit.sources import Source, SourceFile, read_again, rewrite_sources
 from mpikit.text.errors import EditError
 from mpikit.text.writing import Destination, FileEdit
@@ -88,7 +95,12 @@ def _fix_input(configuration: Configuration, unsafe: bool, given: Input) -> Fixe
 def _state(file: SourceFile, configuration: Configuration) -> _State:
     name = file.content.name
     analyses = [analyse(source, configuration).by_every_rule() for source in file.sources]
-    found = [with_honest_fixes(each, name, configuration.selection) for each in analyses]
+    found = [
+        findings_of(source, each.configuration)
+        if source.variants
+        else with_honest_fixes(each, name, configuration.selection)
+        for source, each in zip(file.sources, analyses, strict=True)
+    ]
     return _State(place_findings(file, found), analyses)
 
 
@@ -109,7 +121,7 @@ def _settle(
                 wanted = [each for each in findings if not fixed and _is_same(each, only)]
             repair = _next_repair(source, analysis, wanted, unsafe)
             for remark in map(source.located, repair.remarks):
-                remarks[remark.job, remark.path, remark.message] = remark
+                remarks[remark.job, remark.path, remark.message] = with_holes_shown(remark)
             if repair.change:
                 changes.append((source, repair.change))
                 fixed += repair.fixed
@@ -128,10 +140,18 @@ def _next_repair(
     source: Source, analysis: Analysis, findings: list[Finding], unsafe: bool
 ) -> _Repair:
     """The move to a served version comes last, as only a valid job can be converted."""
-    fixes = list(independent_fixes(findings, unsafe))
-    change = apply_edits(analysis.manifest, (edit for fix in fixes for edit in fix.edits))
-    if not same(change.data, analysis.manifest):
-        return _Repair(change, len(fixes))
+    if source.variants:
+        from mpikit.operations.templates.fixing import fix_branches
+
+        if (
+            repair := _Repair(*fix_branches(source, analysis.configuration, findings, unsafe))
+        ).change:
+            return repair
+    else:
+        fixes = list(independent_fixes(findings, unsafe))
+        change = apply_edits(analysis.manifest, (edit for fix in fixes for edit in fix.edits))
+        if not same(change.data, analysis.manifest):
+            return _Repair(change, len(fixes))
     if unsafe and can_edit(source) and any(each.rule == UNSERVED_VERSION for each in findings):
         return _move_to_served(source, analysis)
     return _Repair()
@@ -139,20 +159,34 @@ def _next_repair(
 
 def _move_to_served(source: Source, analysis: Analysis) -> _Repair:
     target, file = newest_served(analysis.configuration.served), source.locate(()).file
+
+    def move(job: Source, finish: bool) -> MovedJob | None:
+        own = analysis if job is source else analyse(job, analysis.configuration)
+        flag = "`mpikit migrate --allow-loss`"
+        return (
+            None
+            if own.shape is target
+            else migrate_job(own, target, file, flag=flag, finish=finish)
+        )
+
     try:
-        moved = migrate_job(analysis, target, file, flag="`mpikit migrate --allow-loss`")
+        change, notes = migrate_in_place(source, analysis.configuration, move)
     except InvalidJobError as error:
         refusals = [
-            Finding(f.rule, Severity.WARNING, f"not moved to {target}: {f.message}", f.hint, f.path)
+            f._replace(
+                severity=Severity.WARNING, message=f"not moved to {target}: {f.message}", fix=None
+            )
             for f in error.findings
         ]
         return _Repair(remarks=refusals)
     to_review = [
-        Finding(note.topic, Severity.WARNING, message_in(source, note), note.hint, note.path)
-        for note in moved.notes
+        job.located(
+            Finding(note.topic, Severity.WARNING, message_in(job, note), note.hint, note.path)
+        )
+        for job, note in notes
         if note.grade is Grade.REVIEW
     ]
-    return _Repair(moved.change, 1, to_review)
+    return _Repair(change, 1, to_review)
 
 
 def _require_no_harm(before: CheckedFile, after: CheckedFile) -> None:

@@ -20,7 +20,9 @@ _MOST_TRIALS = 20
 """Each takes an analysis of the whole job. The fixed file is checked for new errors anyway."""
 
 
-def with_honest_fixes(analysis: Analysis, file: str, selection: Selection) -> list[Finding]:
+def with_honest_fixes(
+    analysis: Analysis, file: str, selection: Selection, promise_moves: bool = True
+) -> list[Finding]:
     """Return the job's findings. Safe fixes need no trial, and hidden hints promise nothing."""
     findings = analysis.findings
     risky = [
@@ -37,7 +39,7 @@ def with_honest_fixes(analysis: Analysis, file: str, selection: Selection) -> li
             hint = f"{findings[index].hint}; but then {harm[0].message}"
             findings[index] = findings[index]._replace(hint=hint, fix=None)
     for index in moves:
-        if not _would_move(analysis, findings, file):
+        if not (promise_moves and _would_move(analysis, findings, file)):
             findings[index] = findings[index]._replace(fix=None)
     return findings
 

@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 from mpikit.model.fields import FieldPath, Json, Object, Paths
 from mpikit.model.finding import Finding, Severity
-from mpikit.model.formulas import is_surely_a_string
+from mpikit.model.formulas import Fact, is_surely
 from mpikit.model.placeholder import has_hole, has_placeholder, is_only_placeholders
 from mpikit.model.settings import V1Operator
 from mpikit.model.shape import Shape
@@ -64,7 +64,7 @@ def _may_become_right(value: Json, node: Node) -> bool:
     """Tell `env: ${ENV}` from `command: mpirun -np ${N}`, which no substitution makes a list."""
     if not has_placeholder(value):
         return False
-    if is_surely_a_string(value) and type(node) in (Boolean, Integer, Record, MapOf, ListOf):
+    if is_surely(value, Fact.STRING) and type(node) in (Boolean, Integer, Record, MapOf, ListOf):
         return False
     return not isinstance(node, _BLOCKS) or is_only_placeholders(value)
 

@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Mapping, Sequence
+from functools import partial
 from typing import TypeAlias
 
 from mpikit.model.context import Part
@@ -31,7 +32,9 @@ def rewrite_sources(file: SourceFile, changes: Changes, reformat: bool = False) 
     if file.cut:
         return _with_passages(file, file.cut, list(_inner_texts(changes, reformat)))
     if file.sources and not file.documents:
-        raise EditError(file.content.name, "it is a template", _BY_HAND)
+        from mpikit.sources.branch_rewriting import rewrite_branches
+
+        return rewrite_branches(file, list(changes), partial(document_changes, reformat=reformat))
     by_document = document_changes(file, changes, reformat)
     return rewrite(file.content, by_document, reformat, file.documents)
 

@@ -3,9 +3,10 @@
 import re
 from collections.abc import Callable
 
-from mpikit.model.fields import Json
+from mpikit.model.fields import Json, Object, leaves
 from mpikit.model.finding import Skipped
 from mpikit.model.formulas import Language
+from mpikit.model.placeholder import HOLE
 from mpikit.model.shape import VERSIONS
 from mpikit.sources.headers import names_job
 from mpikit.sources.source import SourceFile
@@ -17,9 +18,9 @@ _HELM = r"\{\{[^{}\n]{0,200}?(?:\.(?:Values|Release|Chart|Capabilities)\b|\b(?:i
 _ACTION = r"\{\{(?! ?(?:inputs|workflow|steps|tasks)\.)|\{%|\{#|<%|%\{"
 """How template engines begin; Argo's parameters stand in strings, and break no YAML."""
 _ACTION_AS_SYNTAX = rf"^[ \t]*(?:- +)*(?:[\w./\"-]+: +)?(?:{_ACTION})"
-_VARIABLE_AS_LINE = r"\s*(?:\$[{(]?[A-Za-z_]|\{\w+\}\s*$)"
+_VARIABLE_AS_LINE = r"\s*(?:⟦|\$[{(]?[A-Za-z_]|\{\w+\}\s*$)"
 _FORMAT_FIELD = r"[:-] \{[A-Za-z_]\w*\}[\w.-]*\s*$"
-_ONLY_A_VARIABLE = r"^[ \t]*\$\{\w+\}[ \t]*\r?$"
+_ONLY_A_VARIABLE = rf"^[ \t]*(?:\$\{{\w+\}}|{HOLE})[ \t]*\r?$"
 _FIELD_IN_TEXT = r"(?<![$%{])\{[A-Za-z_][\w.]*\}"
 _MAY_ACT = r"\{(?:[{%]|(?<!\$\{)[A-Za-z_][\w.]*\})"
 """Valid YAML without this has no action and no format field, as with `${VAR}` or `{}`."""
@@ -27,6 +28,8 @@ _COMMENT = r"""(?m)(?<!\S)#[^\n"']*$|^[ \t]*#.*"""
 """A comment may quote a template without making the file one."""
 _FREE_TEXT = frozenset(("annotations", "args", "command", "env"))
 """Fields in which `{{` is usually meant for another program, such as a secret injector."""
+_NAMES = frozenset(("name", "generateName", "namespace", "image", "claimName"))
+"""Fields in which no brace is valid."""
 
 PIPE_IT_IN = "pipe the result to `mpikit lint -`"
 
@@ -91,9 +94,9 @@ def _first_action(content: TextFile, plain: SourceFile) -> int | None:
         return line
     # Only the jobs count: another object may carry a template as data, as a ConfigMap does.
     jobs = [job.manifest for job in plain.sources if not job.context.host]
-    if any(_holds(r"\{[{%]", job) or re.search(_HELM, str(job)) for job in jobs):
+    if any(map(_holds_action, jobs)):
         return _line_of(_ACTION, text)
-    if any(_holds(_FIELD_IN_TEXT, job) or _holds_format_field(job) for job in jobs):
+    if any(map(_holds_format_field, jobs)):
         return _line_of(_FIELD_IN_TEXT, text)
     return None
 
@@ -103,16 +106,19 @@ def _line_of(pattern: str, text: str) -> int | None:
     return text.count("\n", 0, found.start()) + 1 if found else None
 
 
-def _holds(pattern: str, value: Json) -> bool:
-    if isinstance(value, dict):
-        return any(_holds(pattern, item) for key, item in value.items() if key not in _FREE_TEXT)
-    if isinstance(value, list):
-        return any(_holds(pattern, item) for item in value)
-    return isinstance(value, str) and "{" in value and re.search(pattern, value) is not None
+def _holds_action(job: Object) -> bool:
+    strings = ((path, value) for path, value in leaves(job) if isinstance(value, str))
+    return any(
+        re.search(_HELM, value) or (re.search(r"\{[{%]", value) and _FREE_TEXT.isdisjoint(path))
+        for path, value in strings
+    )
 
 
 def _holds_format_field(value: Json) -> bool:
-    """Python's `{name}` is valid YAML: a mapping whose one key has no value."""
-    if isinstance(value, dict):
-        return list(value.values()) == [None] or any(map(_holds_format_field, value.values()))
-    return isinstance(value, list) and any(map(_holds_format_field, value))
+    """Python's `{name}` is valid YAML: a mapping whose one key has no value, or part of a name."""
+    if not isinstance(value, dict):
+        return isinstance(value, list) and any(map(_holds_format_field, value))
+    names = (value[key] for key in value.keys() & _NAMES if isinstance(value[key], str))
+    if list(value.values()) == [None] or any(re.search(_FIELD_IN_TEXT, name) for name in names):
+        return True
+    return any(map(_holds_format_field, value.values()))

@@ -3,18 +3,10 @@
 from functools import cached_property
 from typing import NamedTuple
 
-from mpikit.model.fields import FieldPath, Json, exists, value_at
+from mpikit.model.fields import FieldPath, exists, value_at
 from mpikit.model.finding import Location
-from mpikit.text.faults import Fault
-from mpikit.text.positions import Extents, Locator, WrittenString
-
-
-class Parsed(NamedTuple):
-    """What each of the parsers makes of one document's text."""
-
-    data: Json
-    extents: Extents
-    warnings: tuple[Fault, ...] = ()
+from mpikit.text.parsed import Parsed
+from mpikit.text.positions import Locator, WrittenString
 
 
 class Comment(NamedTuple):

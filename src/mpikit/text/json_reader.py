@@ -8,9 +8,9 @@ from itertools import islice
 
 from mpikit.model.fields import FieldPath, Json, Object
 from mpikit.text import faults, limits
-from mpikit.text.document import Parsed
 from mpikit.text.faults import Fault, invalid
 from mpikit.text.file import without_surrogates
+from mpikit.text.parsed import Parsed
 from mpikit.text.positions import Extent
 from mpikit.text.scalars import as_json_number
 from mpikit.text.size import check_size

@@ -10,9 +10,9 @@ from yaml import AliasEvent, MappingEndEvent, MappingStartEvent, ScalarEvent, Se
 from mpikit.model.fields import FieldPath, Json
 from mpikit.model.finding import Severity
 from mpikit.text import faults, limits, scalars
-from mpikit.text.document import Parsed
 from mpikit.text.faults import MERGE_OVERRIDES_KEY, Fault, invalid
 from mpikit.text.masking import unmask
+from mpikit.text.parsed import Parsed
 from mpikit.text.positions import Extent
 from mpikit.text.size import most_yaml_values
 from mpikit.text.syntax_errors import explain, question_mark_in_flow, refuse_escaped_slash

@@ -32,3 +32,5 @@ MAX_TEMPLATE_CHARACTERS = 4 * 1024 * 1024
 """A template's length, times the number of variants of it that are read."""
 MAX_PROBES = 64
 """Variants that are read only to learn whether a finding rests on a combination of branches."""
+MAX_EDITED_VARIANTS = 400
+"""Variants of a template in which an edit is proved: about two for each branch."""

@@ -11,7 +11,7 @@ from typing import TypeAlias
 
 from mpikit.model.fields import FieldPath, Json, Object
 from mpikit.text import limits
-from mpikit.text.document import Parsed
+from mpikit.text.parsed import Parsed
 from mpikit.text.positions import Extent
 from mpikit.text.quick_values import (
     UnusualError,

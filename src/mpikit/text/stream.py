@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from mpikit.model.finding import Finding
 from mpikit.text import limits
-from mpikit.text.document import Document, Parsed
+from mpikit.text.document import Document
 from mpikit.text.faults import (
     INPUT_TOO_LARGE,
     INVALID_YAML,
@@ -17,7 +17,8 @@ from mpikit.text.faults import (
     past_limit,
 )
 from mpikit.text.file import TextFile, too_large
-from mpikit.text.masking import PARAMETERS, VARIABLES, mask
+from mpikit.text.masking import VARIABLES, mask
+from mpikit.text.parsed import Parsed
 from mpikit.text.positions import Lines, Locator
 from mpikit.text.quick_yaml import parse_quickly
 from mpikit.text.size import check_size
@@ -66,10 +67,9 @@ def read_stream(file: TextFile) -> Stream:
     return stream
 
 
-def parse_stream(text: str, locator: Locator, embedded: bool = False) -> Stream:
-    """Parse `text`. If it is `embedded` in another object, `{{...}}` is that one's placeholder."""
+def parse_stream(text: str, locator: Locator) -> Stream:
     stream = Stream([], [], {})
-    for start, own_text, outcome in _within_limits(text, embedded):
+    for start, own_text, outcome in _within_limits(text):
         locate = _shifted(locator, start)
         if isinstance(outcome, ParseError):
             fault = outcome.fault
@@ -100,15 +100,15 @@ def _shifted(locator: Locator, offset: int) -> Locator:
     return (lambda start, end: locator(start + offset, end + offset)) if offset else locator
 
 
-def _within_limits(text: str, embedded: bool) -> Iterator[_Part]:
-    for number, part in enumerate(_parts(text, embedded)):
+def _within_limits(text: str) -> Iterator[_Part]:
+    for number, part in enumerate(_parts(text)):
         if number == limits.MAX_DOCUMENTS:
             message = f"the file has more than {limits.MAX_DOCUMENTS:,} documents"
             part = part._replace(outcome=past_limit(message, "split it into several files", 0))
         yield part
 
 
-def _parts(text: str, embedded: bool) -> Iterator[_Part]:
+def _parts(text: str) -> Iterator[_Part]:
     """Read JSON objects for as long as there are any, and the rest as YAML."""
     start, objects = 0, 0
     while text.startswith("{", opening := _after_space(text, start)):
@@ -117,7 +117,7 @@ def _parts(text: str, embedded: bool) -> Iterator[_Part]:
         try:
             parsed, start = parse_json(text, opening)
         except ParseError as error:
-            rest = list(_yaml_parts(text, start, embedded)) if objects < 2 else []
+            rest = list(_yaml_parts(text, start)) if objects < 2 else []
             readable = rest and isinstance(rest[0].outcome, Parsed)
             meant_json = text.startswith('"', _after_space(text, opening + 1))
             yield from rest if readable or (rest and not meant_json) else [_Part(0, text, error)]
@@ -128,7 +128,7 @@ def _parts(text: str, embedded: bool) -> Iterator[_Part]:
         hint = "separate all documents with `---` lines, or none"
         yield _Part(0, text, invalid("only JSON may follow two JSON objects", hint, opening))
     else:
-        yield from _yaml_parts(text, start, embedded)
+        yield from _yaml_parts(text, start)
 
 
 def _after_space(text: str, start: int) -> int:
@@ -138,7 +138,7 @@ def _after_space(text: str, start: int) -> int:
     return start + len(piece) - len(piece.lstrip())
 
 
-def _yaml_parts(text: str, start: int, embedded: bool) -> Iterator[_Part]:
+def _yaml_parts(text: str, start: int) -> Iterator[_Part]:
     text = text if text.endswith("\n") else text + "\n"
     while start < len(text):
         if text.startswith("---", start):
@@ -154,16 +154,16 @@ def _yaml_parts(text: str, start: int, embedded: bool) -> Iterator[_Part]:
         end = text.find("\n---", start) + 1 or len(text)
         own_text = text[start:end]
         if not own_text.isspace():
-            yield _Part(start, own_text, _parse(own_text, embedded))
+            yield _Part(start, own_text, _parse(own_text))
         start = end
 
 
-def _parse(text: str, embedded: bool) -> Parsed | ParseError:
+def _parse(text: str) -> Parsed | ParseError:
     """Parse one document; if its placeholders are what breaks it, parse around them."""
     try:
         return _parse_as_written(text)
     except ParseError as error:
-        masked = mask(text, PARAMETERS if embedded else VARIABLES)
+        masked = mask(text, VARIABLES)
         if masked == text or error.fault.rule != INVALID_YAML:
             return error.with_traceback(None)  # Its frames hold all that was built so far.
     from mpikit.text.libyaml import parse_yaml

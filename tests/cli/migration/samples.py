@@ -51,4 +51,4 @@ spec:
 CURRENT = V1.replace("/v1", "/v2beta1").replace("  cleanPodPolicy: Running  # free the nodes\n", "")
 INVALID = V1.replace("replicas: 4", "replica: 4").replace("name: tune", "name: typo")
 OTHER = "apiVersion:   v1  # odd spacing\nkind: ConfigMap\nmetadata: {name: 'notes'}\n"
-TEMPLATE = V1.replace("name: tune", "name: {{ .Release.Name }}")
+TEMPLATE = V1.replace("name: tune", "name: <%= name %>") + "<% end %>\n"

@@ -122,7 +122,7 @@ def test_placeholders_stay_as_they_are_written(migrate, text):
     assert "v2beta1" in text("job")
 
 
-def test_only_check_fails_on_a_template_and_only_on_an_old_one(migrate, text):
+def test_only_check_fails_on_an_unread_template_and_only_on_an_old_one(migrate, text):
     assert migrate(job=TEMPLATE).status == 0
     assert text("job") == TEMPLATE
     assert migrate("--check").status == 1

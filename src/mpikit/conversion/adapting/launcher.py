@@ -3,6 +3,7 @@
 from mpikit.conversion.passage import UNIT_SHAPES, Passage
 from mpikit.conversion.shapes.spec import is_written
 from mpikit.model.fields import Object
+from mpikit.model.formulas import Fact, is_surely
 from mpikit.model.job import Implementation, Job
 from mpikit.model.placeholder import has_placeholder
 from mpikit.model.shape import Shape
@@ -40,7 +41,7 @@ def on_master() -> Object:
 
 def _unfold_placement(job: Job, passage: Passage) -> Job:
     at = job.path_of("launcher_on_master")
-    if isinstance(job.launcher_on_master, str):
+    if isinstance(job.launcher_on_master, str) and not is_surely(job.launcher_on_master, Fact.TRUE):
         raise unknown_value(job.launcher_on_master, at, "where the launcher runs")
     passage.review(
         "launcher-on-master",

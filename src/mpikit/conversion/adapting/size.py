@@ -1,5 +1,6 @@
 """Keeping the number of workers, their units and their slots."""
 
+from mpikit.conversion.adapting.formulas import lower_placeholders
 from mpikit.conversion.passage import UNIT_SHAPES, Passage
 from mpikit.conversion.shapes import units, v1alpha1
 from mpikit.conversion.shapes.spec import is_written
@@ -24,6 +25,8 @@ def adapt_size(job: Job, passage: Passage) -> Job:
 
 
 def _spelled_out(job: Job, passage: Passage) -> Job:
+    if in_formulas := lower_placeholders(job, passage):
+        return in_formulas
     lowered = lower(job)
     if isinstance(job.sizing, Units):
         size = allocate(job)

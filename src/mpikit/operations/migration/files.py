@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Sequence
+from functools import partial
 from typing import NamedTuple, TypeAlias
 
 from mpikit.model.edit import Change
@@ -11,7 +12,7 @@ from mpikit.model.shape import Shape, shape_of
 from mpikit.operations.analysis import Analysis
 from mpikit.operations.checking import analyse
 from mpikit.operations.configuration import Configuration
-from mpikit.operations.migration.jobs import migrate_job
+from mpikit.operations.migration.jobs import MovedJob, migrate_job
 from mpikit.operations.migration.notes import remarks_on
 from mpikit.operations.migration.results import (
     MigratedFile,
@@ -21,7 +22,8 @@ from mpikit.operations.migration.results import (
     remark_on,
 )
 from mpikit.operations.migration.skips import can_edit, left_alone, skipped_parts
-from mpikit.sources import Source, SourceFile, rewrite_sources
+from mpikit.operations.templates.migrating import migrate_in_place
+from mpikit.sources import ChartValues, Source, SourceFile, rewrite_sources
 from mpikit.text.errors import EditError
 from mpikit.text.writing import FileEdit
 
@@ -39,13 +41,24 @@ class Order(NamedTuple):
     """Whether to locate the notes that need no attention, which only a report shows."""
     finish: bool = True
     """Whether to edit commands and selectors, or only to say what they need."""
+    helm: ChartValues | None = None
+    """Given if Helm is to prove each edit to a chart, with these values on top of the chart's."""
 
 
 def migrate_file(file: SourceFile, configuration: Configuration, order: Order) -> FileResult:
     """Migrate a file on its own, which a kustomization's base cannot be."""
     name = file.content.name
     results = [migrate_source(source, configuration, order, name) for source in file.sources]
-    return with_results(file, results, order)
+    migrated, edit = with_results(file, results, order)
+    if edit and order.helm and any(source.variants for source in file.sources):
+        from mpikit.operations.templates.proving import prove_with_helm
+
+        move = partial(_moved, configuration, order, name)
+        try:
+            prove_with_helm(edit, configuration.charts, order.helm, move)
+        except EditError as error:
+            return migrated.not_written(error), None
+    return migrated, edit
 
 
 def migrate_source(
@@ -53,17 +66,30 @@ def migrate_source(
 ) -> JobResult:
     if not can_edit(source):
         return left_alone(source, order.target), None
-    analysis = analyse(source, configuration)
-    name, shape = source.name, analysis.shape
+    name, shape = source.name, shape_of(source.manifest)
+    move = partial(_moved, configuration, order, file)
     try:
-        if shape is order.target:
-            _require_its_own_shape(analysis)
+        if all(shape_of(job.manifest) is order.target for job in source.each_variant()):
+            _require_its_own_shape(analyse(source, configuration))
             return MigratedJob(State.CURRENT, (), name, shape), None
-        moved = migrate_job(analysis, order.target, file, order.allow_loss, finish=order.finish)
+        change, notes = migrate_in_place(source, configuration, move, finish=order.finish)
     except InvalidJobError as error:
         return refused(source, error.findings, file), None
-    remarks = remarks_on(source, moved.notes, exact=order.exact_notes)
-    return MigratedJob(State.MIGRATED, remarks, name, shape), moved.change
+    except EditError as error:
+        job = MigratedJob(State.MIGRATED, (), name, shape)
+        return MigratedFile(file, [job]).not_written(error).jobs[0], None
+    remarks = [r for job, note in notes for r in remarks_on(job, [note], exact=order.exact_notes)]
+    return MigratedJob(State.MIGRATED, remarks, name, shape), change
+
+
+def _moved(
+    configuration: Configuration, order: Order, file: str, source: Source, finish: bool
+) -> MovedJob | None:
+    """Return None for a job that is current. Raises `InvalidJobError`."""
+    analysis = analyse(source, configuration)
+    if analysis.shape is order.target:
+        return None
+    return migrate_job(analysis, order.target, file, order.allow_loss, finish=finish)
 
 
 def refused(source: Source, findings: Sequence[Finding], file: str) -> MigratedJob:

@@ -1,4 +1,4 @@
-"""Jobs that are never rewritten: templates, patches and fragments."""
+"""Jobs that are never rewritten: patches, fragments, and those that could not be read."""
 
 from bisect import bisect_right
 from collections.abc import Iterator

@@ -86,8 +86,12 @@ def _next_shapes(shapes: Sequence[_Line | None]) -> list[_Line]:
 
 
 def _entry(unknown: Unknown, above: Sequence[_Line], following: _Line) -> str:
-    word, last = unknown.word, above[-1]
-    column = unknown.column if unknown.is_placed else _likely_column(unknown, above, following)
+    word, column, last = unknown.word, unknown.column, above[-1]
+    if not unknown.is_placed:
+        if not last.is_open:
+            return "\n".join(_at_every_depth(word, above, following)) or f"{word}: {word}"
+        has_children = following.indent > last.holder or following.has_item_at(last.holder)
+        column = following.indent if has_children else last.holder + 2
     sibling = next(line for line in reversed(above) if line.indent <= column)
     if following.has_item_at(column) or sibling.has_item_at(column):
         return f"{' ' * column}- {word}"
@@ -98,11 +102,12 @@ def _entry(unknown: Unknown, above: Sequence[_Line], following: _Line) -> str:
     return " " * column + word
 
 
-def _likely_column(unknown: Unknown, above: Sequence[_Line], following: _Line) -> int:
-    last = above[-1]
-    if last.is_open:
-        has_children = following.indent > last.holder or following.has_item_at(last.holder)
-        return following.indent if has_children else last.holder + 2
-    columns = {column for line in above for column in (line.indent, line.holder)}
-    fits = unknown.column in columns and unknown.column >= following.indent
-    return unknown.column if fits else max(following.indent, 0)
+def _at_every_depth(word: str, above: Sequence[_Line], following: _Line) -> Iterator[str]:
+    """A helper that indents its own lines may add to any collection that is still open."""
+    keys = {line.content for line in above if line.is_key}
+    items = {line.indent for line in above if line.has_item_at(line.indent)}
+    for column in sorted(keys | items, reverse=True):
+        if column in items and column >= following.indent:
+            yield f"{' ' * column}- {word}"
+        elif column >= following.indent:
+            yield f"{' ' * column}{word}: {word}"

@@ -4,10 +4,12 @@ import re
 from collections.abc import Iterator
 from string import Formatter
 
-from mpikit.text.masking import PARAMETERS
+from mpikit.model.placeholder import HOLE
+from mpikit.text.masking import VARIABLES
 from mpikit.text.templates.actions import Action, Role, broken
 
-_VARIABLES_AS_A_LINE = r"(?m)^[ \t]*(\$\{[^{}\n]+\}|\$\([^()\n]+\)|\$[A-Za-z_]\w*)[ \t]*$"
+_VARIABLES_AS_A_LINE = rf"(?m)^[ \t]*({VARIABLES}|\$\([^()\n]+\)|\$[A-Za-z_]\w*|{HOLE})[ \t]*$"
+_PARAMETER = r"\{\{(?:[^{}\n]|\{[^{}\n]*\})+\}\}"
 
 
 def lex_format(text: str) -> Iterator[Action]:
@@ -33,12 +35,11 @@ def lex_format(text: str) -> Iterator[Action]:
 
 
 def lex_parameters(text: str) -> Iterator[Action]:
-    for found in re.finditer(PARAMETERS, text):
-        if found[0].startswith("{"):
-            yield Action(*found.span(), Role.VALUE, found[0][2:-2].strip())
+    for found in re.finditer(_PARAMETER, text):
+        yield Action(*found.span(), Role.VALUE, found[0][2:-2].strip())
 
 
 def lex_variables(text: str) -> Iterator[Action]:
     """Any variable but one that stands for whole lines is a placeholder as it is."""
     for found in re.finditer(_VARIABLES_AS_A_LINE, text):
-        yield Action(*found.span(1), Role.VALUE, found[1])
+        yield Action(*found.span(1), Role.VALUE, found[1], prints_lines=True)

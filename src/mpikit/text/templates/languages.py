@@ -9,7 +9,7 @@ from mpikit.text.templates.actions import Action
 
 _JINJA_STATEMENT = r"\{%[-+]?\s*(?:if|for|set|raw|macro|include|import|from|block|with|end\w+)\b"
 _GO = r"""\{\{-?\s*(?:[.$]|/\*|(?:end|else)\s*-?\}|(?:if|range|with|define|template|include) )"""
-_GO_FIELD = r"\{\{[^{}\n'\"]{0,200}?[ (]\$?\.[A-Za-z]"
+_GO_FIELD = r"\{\{[^{}\n'\"]{0,200}?[ (]\$?\.[A-Za-z )]"
 _HELM = r"\{\{[^{}\n]{0,200}?(?:\.(?:Values|Release|Chart|Capabilities)\b|\b(?:include|tpl) )"
 _JINJA_EXPRESSION = r"\{\{[^{}\n]{0,200}?\|\s*[a-z]|(?<!\$)\{#\s"
 _PARAMETER = r"(?<!\$)\{\{ *[A-Za-z_][^{}:\n]{0,200}\}\}"

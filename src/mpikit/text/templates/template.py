@@ -139,10 +139,15 @@ def _closed(block: Block, end: Action, untaken: Conditions) -> Branch:
 def _test(action: Action, scope: list[str]) -> Conditions:
     if action.role not in (Role.IF, Role.LOOP, Role.ELSE_IF):
         return frozenset()
+    return frozenset({condition_of(action, scope)})
+
+
+def condition_of(action: Action, scope: list[str]) -> tuple[str, bool]:
+    """Return what must hold for an action's expression to be true."""
     code = " ".join(action.code.replace("$.", ".").split())
     negated = re.fullmatch(r"not (?:\(([^()]*)\)|(\S+))", code)
     subject = (negated[1] or negated[2] or "") if negated else code
-    return frozenset({("\0".join([subject, *scope]), not negated)})
+    return "\0".join([subject, *scope]), not negated
 
 
 def _bind(variables: ChainMap[str, str], action: Action, scope: list[str]) -> None:

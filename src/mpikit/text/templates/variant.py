@@ -6,13 +6,14 @@ from collections.abc import Iterator
 from itertools import accumulate
 from typing import NamedTuple
 
-from mpikit.model.formulas import Language, template_hole
+from mpikit.model.formulas import Fact, Language, template_hole
+from mpikit.model.placeholder import as_written
 from mpikit.text.file import without_surrogates
 from mpikit.text.positions import Locator
 from mpikit.text.stream import Stream, parse_stream
 from mpikit.text.templates.actions import Action, Role
 from mpikit.text.templates.entries import Unknown, as_yaml
-from mpikit.text.templates.template import Branch, Choice, Template
+from mpikit.text.templates.template import Branch, Choice, Template, condition_of
 
 _WHITE = " \t\r\n"
 _REST_OF_LINE = re.compile(r"[ \t]*(?:\n|\Z)")
@@ -40,7 +41,7 @@ def pieces_of(template: Template) -> list[Piece]:
     for action, scope, following in zip(
         template.actions, template.scopes, template.following, strict=True
     ):
-        piece = _printed(template, action, scope, branch, position)
+        piece = _printed(template, action, scope, branch)
         start, end = _reach(template, action, piece, position)
         pieces += [Piece(text[position:start], position, start, branch), piece]
         position, branch = end, following
@@ -73,9 +74,7 @@ class Variant:
         return parse_stream(text, lambda start, end: locator(*self.origin(start, end)))
 
 
-def _printed(
-    template: Template, action: Action, scope: list[str], branch: Branch, floor: int
-) -> Piece:
+def _printed(template: Template, action: Action, scope: list[str], branch: Branch) -> Piece:
     text = template.text
     piece = Piece("", action.start, action.end, branch, action)
     if action.role is Role.COMMENT and action.code.startswith("mpikit:"):
@@ -89,18 +88,25 @@ def _printed(
     around = text[action.start - 1 : action.start] + text[action.end : action.end + 1]
     is_go = template.language in (Language.HELM, Language.GO)  # Ansible unquotes its numbers.
     is_string = is_go and (around in ('""', "''") or _QUOTES.search(action.code) is not None)
-    word = template_hole(written, template.language, scope, is_string=is_string)
-    return piece._replace(text=word, column=_column(text, action, floor))
+    facts = {Fact.STRING: is_string, Fact.TRUE: condition_of(action, scope) in branch.needs}
+    word = template_hole(
+        as_written(written), template.language, [*scope, *filter(facts.get, facts)]
+    )
+    return piece._replace(text=word, column=_column(text, action))
 
 
-def _column(text: str, action: Action, floor: int) -> int | None:
+def stands_for_lines(text: str, action: Action) -> bool:
+    return _column(text, action) is not None
+
+
+def _column(text: str, action: Action) -> int | None:
     before = _margin(text, action)
     if action.indent and action.indent.new_line:
         return len(before or "")
     if before is not None and _REST_WITH_COMMENT.match(text, action.end):
         return len(before)
-    follows_key = action.trims_before and text[floor : action.start].rstrip().endswith(":")
-    return 0 if follows_key and action.prints_lines else None
+    may_begin_lines = action.trims_before and action.prints_lines
+    return 0 if may_begin_lines and text[: action.start].rstrip(" ").endswith(":") else None
 
 
 def _margin(text: str, action: Action) -> str | None:

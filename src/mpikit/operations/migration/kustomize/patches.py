@@ -59,7 +59,7 @@ def _leads_on(patch: Json, step: Step) -> bool:
 def _merge_patch(patch: Object, step: Step) -> Change:
     if step.after is None:
         return Change(patch)
-    before, (wanted, moves, commented) = step.before.change, step.after.change
+    before, (wanted, moves, commented, _) = step.before.change, step.after.change
     new = {key: value for key, value in patch.items() if key in _HEADER}
     body = {key: value for key, value in patch.items() if key not in _HEADER}
     for path, value in _statements(body, ()):

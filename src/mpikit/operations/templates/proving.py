@@ -1,0 +1,106 @@
+"""Letting Helm prove an edit: the chart must print what it printed before, migrated."""
+
+import shutil
+import tempfile
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+
+from mpikit.model.errors import InvalidJobError
+from mpikit.model.fields import Json, Object, exists, leaves, value_at, with_value
+from mpikit.model.placeholder import has_hole, hole
+from mpikit.operations.templates.migrating import Mover
+from mpikit.sources import ChartValues, Source
+from mpikit.sources.building.helm import helm_template
+from mpikit.sources.building.helm_trace import CHART_FILE
+from mpikit.sources.building.programs import BuildError
+from mpikit.sources.reading import read_output
+from mpikit.text import TextFile
+from mpikit.text.errors import EditError
+from mpikit.text.templates.editing import says
+from mpikit.text.writing import FileEdit
+
+_GIVE_VALUES = "give values with --helm-values or under `charts:`, or migrate without --render"
+
+
+def prove_with_helm(
+    edit: FileEdit,
+    configured: Sequence[ChartValues],
+    given: ChartValues,
+    move: Mover,
+) -> None:
+    """Raises `EditError`. A file that is part of no chart has nothing to prove."""
+    name = edit.file.name
+    file = Path(name).absolute()
+    chart = _chart_of(file)
+    if chart is None:
+        return
+    own = [each for each in configured if Path(each.folder).resolve() == chart.resolve()]
+    try:
+        with tempfile.TemporaryDirectory() as scratch:
+            copy = Path(scratch, chart.name)
+            shutil.copytree(chart, copy, ignore=shutil.ignore_patterns(".git"))
+            (copy / file.relative_to(chart)).write_bytes(edit.file.encode(edit.text))
+            pairs = [
+                pair
+                for _, files, sets in own or [ChartValues(name)]
+                for pair in _changed(chart, copy, [*files, *given.files], [*sets, *given.settings])
+            ]
+        if not pairs:
+            raise EditError(name, "Helm prints no job from it with these values", _GIVE_VALUES)
+        if not all(_matches(new, _migrated(old, move)) for old, new in pairs):
+            reason = "Helm prints another job from the edited template than the old one, migrated"
+            raise EditError(name, reason, "look at the edit with --diff and without --render")
+    except BuildError as error:
+        raise EditError(name, error.reason, _GIVE_VALUES) from None
+    except InvalidJobError as error:
+        reason = f"the job that Helm prints cannot be migrated: {error.findings[0].message}"
+        raise EditError(name, reason, _GIVE_VALUES) from None
+    except OSError as error:
+        raise EditError(name, f"its chart cannot be copied: {error}", "mend that") from None
+
+
+def _chart_of(file: Path) -> Path | None:
+    """A subchart may need its parent's values."""
+    homes = (each.parent for each in file.parents if each.name in ("templates", "charts"))
+    return next((each for each in reversed(list(homes)) if (each / CHART_FILE).is_file()), None)
+
+
+def _changed(
+    chart: Path, copy: Path, files: Sequence[str], settings: Sequence[str]
+) -> Iterator[tuple[Source, Object]]:
+    """The old chart is built twice, to learn which values are the time, or random."""
+    before, after, again = (
+        read_output(TextFile(str(chart), helm_template(str(each), files, settings))).sources
+        for each in (chart, copy, chart)
+    )
+    if not len(before) == len(after) == len(again):
+        raise BuildError(str(chart), "Helm prints another number of jobs after the edit")
+    for old, new, twin in zip(before, after, again, strict=True):
+        manifest = _in_common(old.manifest, twin.manifest)
+        if not _matches(new.manifest, manifest):
+            yield old._replace(manifest=manifest), new.manifest
+
+
+def _migrated(job: Source, move: Mover) -> Json:
+    """A command that comes from the values cannot get the edits that the printed one would."""
+    finished, bare = (move(job, finish) for finish in (True, False))
+    return _in_common(finished.change.data, bare.change.data) if finished and bare else job.manifest
+
+
+def _in_common(one: Json, other: Json) -> Json:
+    """Return `one` with a hole wherever `other` differs."""
+    if isinstance(one, dict) and isinstance(other, dict) and one.keys() == other.keys():
+        return {key: _in_common(value, other[key]) for key, value in one.items()}
+    if isinstance(one, list) and isinstance(other, list) and len(one) == len(other):
+        return list(map(_in_common, one, other))
+    return one if one == other else hole("anything")
+
+
+def _matches(printed: Json, wanted: Json) -> bool:
+    for path, value in leaves(wanted):
+        if has_hole(value) and exists(printed, path):
+            printed = with_value(printed, path, value)
+    one_slot = ("spec", "slotsPerWorker")  # A formula spells out the default.
+    if value_at(printed, one_slot) == 1 and not exists(wanted, one_slot):
+        wanted = with_value(wanted, one_slot, 1)
+    return says(printed, wanted)

@@ -1,0 +1,80 @@
+"""The text of new values. The ordinary editor words it, in the template's own style."""
+
+import re
+from collections.abc import Iterator
+from difflib import SequenceMatcher
+
+from mpikit.model.edit import Change
+from mpikit.model.fields import Json, with_value
+from mpikit.model.formulas import has_action, template_hole
+from mpikit.model.placeholder import HOLE, as_written, has_hole
+from mpikit.text.editing.block import block_entries
+from mpikit.text.editing.draft import Draft
+from mpikit.text.editing.page import Page
+from mpikit.text.editing.splicing import splice
+from mpikit.text.templates.actions import Role
+from mpikit.text.templates.editing.differences import Reword
+from mpikit.text.templates.editing.outline import Outline, View
+from mpikit.text.templates.editing.splices import Splice, UncertainError
+from mpikit.text.templates.languages import escaped
+
+_WORD = re.compile(rf"{HOLE}|[\w-]+|\s+|.")
+
+
+def new_lines(outline: Outline, view: View, value: Json, margin: int, at: int) -> str:
+    """Write new entries. A value with a hole is quoted as it is where it comes from."""
+    text = view.tree.text
+    nodes = (entry.node for each in view.tree.collections for entry in each.entries)
+    spellings = {n.value: text[n.start : n.end] for n in nodes if has_hole(n.value)}
+
+    def drafted(key: str | None, data: Json) -> Draft:
+        if isinstance(data, (dict, list)):
+            draft = Draft(key, data)
+            pairs = data.items() if isinstance(data, dict) else ((None, item) for item in data)
+            draft.children = [drafted(*pair) for pair in pairs]
+            return draft
+        written = spellings.get(data, "\n")
+        return Draft(
+            key,
+            data
+            if "\n" in written
+            else template_hole(_for_the_template(outline, written, at), outline.template.language),
+        )
+
+    lines = block_entries(Page(view.tree, outline.style), drafted(None, value), " " * margin)
+    return _for_the_template(outline, lines, at)
+
+
+def reworded(outline: Outline, view: View, step: Reword) -> Iterator[Splice]:
+    """Change only the words that differ, so that the actions between them stay as they are."""
+    tree = view.tree
+    text = splice(
+        tree, Change(with_value(tree.root.value, step.path, step.value)), {}, afresh=False
+    )
+    start, rest = step.entry.start, len(tree.text) - tree.text.index("\n", step.entry.node.end)
+    old, new = (_words(each[start : len(each) - rest]) for each in (tree.text, text))
+    for tag, a, b, c, d in SequenceMatcher(None, old, new, autojunk=False).get_opcodes():
+        if tag == "equal":
+            continue
+        begins, ends = (start + len("".join(old[:index])) for index in (a, b))
+        if a == b and old[a : a + 1] in ([], ["\n"]):  # A line's end may follow a trimmed action.
+            begins = ends = view.origin(begins - 1, begins)[1]
+        else:
+            begins, ends = view.origin(begins, ends)
+        if any(
+            each.role is not Role.VALUE and each.code
+            for each in outline.template.actions_in(begins, ends)
+        ):
+            raise UncertainError("a value that must change has a condition within it", begins)
+        yield Splice(begins, ends, _for_the_template(outline, "".join(new[c:d]), begins))
+
+
+def _words(text: str) -> list[str]:
+    return [found[0] for found in _WORD.finditer(text)]
+
+
+def _for_the_template(outline: Outline, text: str, at: int) -> str:
+    if any("…" in found[0] for found in re.finditer(HOLE, text)):
+        raise UncertainError("lines that an action indents would have to be written anew", at)
+    text = escaped(outline.template.language, text)
+    return re.sub(HOLE, lambda word: as_written(word[0]) if has_action(word[0]) else word[0], text)

@@ -1,0 +1,200 @@
+"""Migrating and fixing templates in place."""
+
+import pytest
+
+from tests.support.command import mpikit
+from tests.support.texts import changed, write
+from tests.templates.engines import ENGINES, needs_helm, objects, print_with_helm
+from tests.templates.generating import FILE_NAMES
+from tests.templates.judging import MIGRATE, migrated, pruned
+
+OLD = """\
+apiVersion: kubeflow.org/v1alpha1
+kind: MPIJob
+metadata:
+  name: {{ .Values.name }}
+spec:
+  gpus: {{ .Values.gpus }}  # in all
+  {{- with .Values.retries }}
+  backoffLimit: {{ . }}
+  {{- end }}
+  template:
+    spec:
+      containers:
+      - name: main
+        image: example.com/train:1
+        command: [mpirun, --allow-run-as-root, ./train]
+"""
+GPUS, COMMAND = "gpus: {{ .Values.gpus }}", "[mpirun, --allow-run-as-root, ./train]"
+CHART = {
+    "Chart.yaml": "apiVersion: v2\nname: train\nversion: 1.0.0\n",
+    "values.yaml": "name: train\ngpus: 16\n",
+}
+
+
+def old(*replacements, tail=""):
+    return changed(*replacements, text=OLD) + tail
+
+
+def run(folder, text, *command, name="job.yaml"):
+    """Return the outcome, and the file's text afterwards."""
+    (folder / name).parent.mkdir(exist_ok=True)
+    (folder / name).write_bytes(text.encode())
+    outcome = mpikit(*(command or MIGRATE), name, cwd=folder)
+    return outcome, (folder / name).read_bytes().decode()
+
+
+def test_one_template_becomes_two_roles_with_its_actions_in_both(tmp_path, snapshot):
+    tail = """\
+        {{- if .Values.debug }}
+        env:
+        - {name: NCCL_DEBUG, value: INFO}
+        {{- end }}
+      nodeSelector:
+{{ toYaml .Values.selector | indent 8 }}
+      tolerations: {{- toYaml .Values.tolerations | nindent 8 }}
+  sidecars:
+    {{- toYaml .Values.sidecars | nindent 4 }}
+"""
+    listed = "\n        - mpirun\n        - ./train"
+    outcome, text = run(tmp_path, old((f" {COMMAND}", listed), tail=tail))
+    assert outcome.status == 0, outcome.stderr
+    assert text == snapshot
+
+
+def test_line_ends_and_a_byte_order_mark_stay(tmp_path):
+    def as_saved_by_windows(text):
+        return "\ufeff" + text.replace("\n", "\r\n").removesuffix("\r\n")
+
+    assert run(tmp_path, as_saved_by_windows(OLD))[1] == as_saved_by_windows(run(tmp_path, OLD)[1])
+
+
+@pytest.mark.parametrize(("language", "print_all"), ENGINES)
+def test_the_formulas_are_right_for_every_total_that_the_operator_took(
+    tmp_path, language, print_all
+):
+    text = OLD[: OLD.index("  {{- with")] + OLD[OLD.index("  template") :]
+    text = text if language == "helm" else text.replace(".Values.", "")
+    new = run(tmp_path, text, name=FILE_NAMES[language])[1]
+    totals = [*range(1, 9), 16, 24, 800, "16"]
+    cases = [(each, {"name": "a", "gpus": gpus}) for gpus in totals for each in (text, new)]
+    jobs = [objects(each)[0] for each in print_all(cases, tmp_path)]
+    for before, after in zip(jobs[::2], jobs[1::2], strict=True):
+        assert pruned(after) == pruned(migrated(before))
+
+
+@needs_helm
+def test_slots_follow_a_limit_within_resources_that_are_printed_whole(tmp_path):
+    resources = "        resources:\n          {{- toYaml .Values.resources | nindent 10 }}\n"
+    text = old((GPUS, "replicas: 2"), tail=resources)
+    new = run(tmp_path, text)[1]
+    given = [{}, {"requests": {"cpu": 1}}, {"limits": {"nvidia.com/gpu": 4}}]
+    cases = [(new, {"name": "a", "resources": each}) for each in given]
+    printed = print_with_helm(cases, tmp_path)
+    assert [objects(each)[0]["spec"]["slotsPerWorker"] for each in printed] == [1, 1, 4]
+
+
+@pytest.mark.parametrize("gpus", ["{{ .Gpus }}", "{gpus}", "${GPUS}"])
+def test_without_arithmetic_the_job_is_refused_and_the_edit_is_shown(tmp_path, gpus):
+    text = OLD[: OLD.index("  {{- with")] + OLD[OLD.index("  template") :]
+    text = changed((GPUS, f"gpus: {gpus}"), ("{{ .Values.name }}", "train"), text=text)
+    outcome, new = run(tmp_path, text)
+    assert (outcome.status, new) == (1, text)
+    assert f"replicas: max(1, {gpus} / 8)" in outcome.stderr
+    assert "job.yaml:6" in outcome.stderr
+
+
+@pytest.mark.parametrize(
+    ("tail", "line", "reason"),
+    [
+        ('{{ include "volumes" . }}\n', 16, "has no `indent`"),
+        (
+            "      nodeSelector:\n{{ toYaml .Values.a | indent $.Values.n }}\n",
+            17,
+            "no plain number",
+        ),
+        ("      hostIPC: {{ .Values.a }}\n  launcherOnMaster: {{ .Values.b }}\n", 17, "launcher"),
+    ],
+)
+def test_what_cannot_be_edited_with_certainty_is_left_whole(tmp_path, tail, line, reason):
+    outcome, text = run(tmp_path, OLD + tail)
+    assert (outcome.status, text) == (1, OLD + tail)
+    assert reason in outcome.stderr
+    assert f"job.yaml:{line}" in outcome.stderr
+
+
+def test_a_field_is_not_moved_away_from_its_variable(tmp_path):
+    retries = "{{- $tries := .Values.retries }}\n  backoffLimit: {{ $tries }}"
+    text = old(("backoffLimit: {{ . }}", retries))
+    outcome, new = run(tmp_path, text)
+    assert (outcome.status, new) == (1, text)
+
+
+def test_an_edit_to_a_script_that_depends_on_a_branch_is_left_to_its_author(tmp_path):
+    env = "        env:\n        {{- if .Values.a }}\n        - {name: NCCL_DEBUG, value: INFO}\n"
+    env += "        {{- end }}\n        - {name: NCCL_ALGO, value: Ring}\n"
+    script = "\n        - sh\n        - -c\n        - |\n"
+    script += "          {{- if .Values.b }}\n          date\n          {{- end }}\n"
+    outcome, text = run(
+        tmp_path, old((f" {COMMAND}", f"{script}          mpirun ./train"), tail=env)
+    )
+    assert (outcome.status, " -x " in text) == (0, False)
+    assert "[unfinished]" in outcome.stderr
+    assert "NCCL_DEBUG" in outcome.stderr
+
+
+def test_fixes_are_made_in_every_branch(tmp_path):
+    current = run(tmp_path, OLD)[1]
+    branches = """\
+            {{- if .Values.a }}
+            imagePullPolicy: always
+            {{- else }}
+            env:
+            - name: {{ .Values.b }}
+              value: 0755
+            workingDri: {{ .Values.c | quote }}
+            {{- end }}
+"""
+    outcome, text = run(tmp_path, current + branches, "lint", "--fix", "--unsafe-fixes")
+    repairs = ("always", "Always"), ("0755", '"0755"'), ("Dri", "Dir")
+    assert (outcome.status, text) == (0, current + changed(*repairs, text=branches))
+
+
+def test_an_unsafe_fix_moves_a_template_to_a_served_version(tmp_path):
+    _, text = run(tmp_path, OLD, "lint", "--fix", "--unsafe-fixes", "--units-per-node", "8")
+    assert text == run(tmp_path, OLD)[1]
+
+
+def test_a_template_on_a_page_is_migrated_where_it_stands(tmp_path):
+    def page(text):
+        return f"# Training\n\n```yaml\n{text}```\n"
+
+    assert run(tmp_path, page(OLD), name="page.md")[1] == page(run(tmp_path, OLD)[1])
+
+
+def proved(folder, text, *flags):
+    write(folder, CHART)
+    return run(folder, text, *MIGRATE, "--render", *flags, name="templates/job.yaml")
+
+
+@needs_helm
+def test_helm_proves_a_chart_whose_output_is_random(tmp_path):
+    outcome, text = proved(tmp_path, old((":1", ":{{ randAlpha 8 | lower }}")))
+    assert outcome.status == 0, outcome.stderr
+    assert "v2beta1" in text
+
+
+@needs_helm
+@pytest.mark.parametrize(
+    ("text", "flags", "reason"),
+    [
+        (old((":1", ':{{ required "give a tag" .Values.tag }}')), [], "give a tag"),
+        (f"{{{{- if .Values.on }}}}\n{OLD}{{{{- end }}}}\n", [], "prints no job"),
+        (OLD, ["--helm-set", "gpus=12"], "do not fill whole nodes"),
+        (old(tail='      hostIPC: {{ "true\\n      hostPID: true" }}\n'), [], "Helm"),
+    ],
+)
+def test_what_helm_does_not_prove_is_not_written(tmp_path, text, flags, reason):
+    outcome, new = proved(tmp_path, text, *flags)
+    assert (outcome.status, new) == (1, text)
+    assert reason.lower() in outcome.stderr.lower()
