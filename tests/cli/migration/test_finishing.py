@@ -5,7 +5,7 @@ import json
 import pytest
 import yaml
 
-from tests.cli.migration.samples import V1
+from tests.cli.migration.samples import V1, V1ALPHA1
 from tests.support.command import mpikit
 from tests.support.texts import changed, write
 
@@ -203,3 +203,10 @@ def test_sshd_is_asked_for_once_for_each_image(tmp_path):
     write(tmp_path, {"a.yaml": V1, "b.yaml": V1, "c.yaml": V1.replace("tune:1", "other:1")})
     said = mpikit("migrate", "--to=v2beta1", ".", cwd=tmp_path).stderr
     assert (said.count("tune:1 needs sshd"), said.count("other:1 needs sshd")) == (1, 1)
+
+
+@pytest.mark.parametrize("header", ["ubeflow.org/v1alpha1", "kubeflow.org/v1"])
+def test_a_header_that_is_plainly_wrong_is_read_as_it_was_meant(migrate, header):
+    text, notes = migrate(V1ALPHA1.replace("kubeflow.org/v1alpha1", header))
+    assert any("it is migrated as v1alpha1" in note["hint"] for note in notes)
+    assert text.partition("\n")[2] == migrate(V1ALPHA1)[0].partition("\n")[2]

@@ -4,25 +4,26 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 from mpikit.conversion import Conversion, Grade, Note
-from mpikit.conversion.body import HEADER_BODY_MISMATCH
 from mpikit.conversion.moves import source_of
 from mpikit.linting.engine import tagged
 from mpikit.linting.rule import Tag
 from mpikit.linting.selection import Selection
 from mpikit.model.context import Part
-from mpikit.model.edit import Change, CommentOut, Move, apply_edits
+from mpikit.model.edit import Change, Move
 from mpikit.model.errors import InvalidJobError
 from mpikit.model.finding import Finding, Severity, errors_in
-from mpikit.model.shape import Shape, shape_of
+from mpikit.model.shape import Shape
 from mpikit.operations.analysis import Analysis
 from mpikit.operations.configuration import FILE_NAME, Configuration
 from mpikit.operations.migration import finishing
+from mpikit.operations.migration.headers import with_right_header, wrong_headers
 from mpikit.operations.migration.places import targets_of
 from mpikit.operations.migration.strays import (
     as_kept,
     is_about_ignored_field,
     stray_notes,
     strays_in,
+    without_strays,
 )
 from mpikit.schemas import Checked
 
@@ -56,10 +57,12 @@ def migrate_job(
     Without `finish`, commands and selectors stay as they are, and notes say what they need.
     The history in Git is the way back, so no leftovers are written.
     """
+    source = analysis.manifest
+    analysis, notes = with_right_header(analysis, to)
     if analysis.shape and analysis.context.part is Part.BASE:
         raise InvalidJobError(IN_A_TREE)
-    source, strays = analysis.manifest, strays_in(analysis)
-    analysis, notes = _as_its_operator_saw_it(analysis, strays, to)
+    strays = strays_in(analysis)
+    analysis = without_strays(analysis, strays)
     draft = finishing.Draft(analysis)
     if finish and to is Shape.V2BETA1 and not errors_in(analysis.checked.findings):
         finishing.finish(draft)
@@ -82,31 +85,7 @@ def migrate_job(
 
 def mended_by_migration(analysis: Analysis, to: Shape) -> list[Finding]:
     """Return the errors that do not keep a job from moving."""
-    return strays_in(analysis) + _wrong_header(analysis, to)
-
-
-def _wrong_header(analysis: Analysis, to: Shape) -> list[Finding]:
-    """An old spec under a header that someone has raised by hand."""
-    body = shape_of(analysis.checked.sound)
-    found = [each for each in analysis.checked.findings if each.rule == HEADER_BODY_MISMATCH]
-    return found if body is Shape.V1ALPHA1 and to not in (body, analysis.shape) else []
-
-
-def _as_its_operator_saw_it(
-    analysis: Analysis, strays: Sequence[Finding], to: Shape
-) -> tuple[Analysis, list[Note]]:
-    headers = _wrong_header(analysis, to)
-    if not (strays or headers):
-        return analysis, []
-    edits = [edit for header in headers if header.fix for edit in header.fix.edits]
-    edits += (CommentOut(stray.path) for stray in strays)
-    plain = analysis.edited(apply_edits(analysis.manifest, edits).data)
-    if faults := errors_in(plain.checked.findings):
-        # A field that is missing only now is the one that a stray was meant to be.
-        known = errors_in(analysis.checked.findings)
-        raise InvalidJobError(*(faults if all(each in known for each in faults) else known))
-    hint = "it is migrated as v1alpha1; no operator ran it as it was, so check that it is wanted"
-    return plain, [Note(Grade.REVIEW, each.rule, each.message, hint, each.path) for each in headers]
+    return strays_in(analysis) + wrong_headers(analysis, to)
 
 
 def _result(source: Analysis, conversion: Conversion, file: str) -> Analysis:

@@ -46,8 +46,7 @@ def _remark(file: SourceFile, skipped: Skipped, to: Shape) -> Remark:
         topic, text = "embedded-job", file.documents[index].text
     old = [version for version in versions_named(text) if version != to.version]
     if not old:
-        message = f"{what}; no other version than {to.version} is named"
-        return Remark(RemarkKind.SKIPPED, topic, message, "", skipped.file, skipped.line)
+        return Remark(RemarkKind.SKIPPED, topic, what, "", skipped.file, skipped.line)
     hint = f"edit it by hand; `mpikit convert --to {to}` on a finished job shows what must change"
     message = f"{what}; it still names {' and '.join(old)}"
     return Remark(RemarkKind.MANUAL, topic, message, hint, skipped.file, skipped.line)

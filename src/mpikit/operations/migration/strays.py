@@ -4,7 +4,8 @@ from collections.abc import Iterator, Sequence
 
 from mpikit.conversion import Grade, Note
 from mpikit.conversion.shapes.replica_specs import RUN_POLICY
-from mpikit.model.edit import Change, Move, apply_edits
+from mpikit.model.edit import Change, Delete, Move, apply_edits
+from mpikit.model.errors import InvalidJobError
 from mpikit.model.fields import (
     FieldPath,
     Object,
@@ -15,7 +16,7 @@ from mpikit.model.fields import (
     value_at,
     with_value,
 )
-from mpikit.model.finding import Finding, Severity
+from mpikit.model.finding import Finding, Severity, errors_in
 from mpikit.model.shape import Shape
 from mpikit.operations.analysis import Analysis
 from mpikit.operations.harm import new_faults
@@ -52,6 +53,18 @@ def _misplaced_devices(manifest: Object) -> Iterator[Finding]:
         if any("/" in str(path[-1]) for path, _ in leaves(value_at(manifest, at, {}), at)):
             message, hint = "the old operator read no resources of a pod", "move it to a container"
             yield Finding(_STRAY, Severity.ERROR, message, hint, at, on_key=True)
+
+
+def without_strays(analysis: Analysis, strays: Sequence[Finding]) -> Analysis:
+    """Return the job as its operator saw it. Raises `InvalidJobError` if it has other errors."""
+    if not strays:
+        return analysis
+    plain = analysis.edited(apply_edits(analysis.manifest, (Delete(s.path) for s in strays)).data)
+    if faults := errors_in(plain.checked.findings):
+        # A field that is missing only now is the one that a stray was meant to be.
+        known = errors_in(analysis.checked.findings)
+        raise InvalidJobError(*(known if new_faults(known, faults) else faults))
+    return plain
 
 
 def stray_notes(
