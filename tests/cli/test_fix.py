@@ -131,7 +131,7 @@ def test_one_finding_can_be_fixed_alone():
     text = f"{UNQUOTED_NUMBER}---\n{UNQUOTED_NUMBER}"
     file = Input("job.yaml", text.encode()).read()
     *_, last = (
-        each for each in lint_file(file, Configuration()).findings if each.fix and each.fix.safe
+        each for each in lint_file(file, Configuration()).findings if each.rule == "unquoted-value"
     )
     edit = fix_file(file, Configuration(), unsafe=True, only=last).edit
     assert edit.text == f"{UNQUOTED_NUMBER}---\n{CLEAN}"

@@ -210,3 +210,21 @@ def test_a_header_that_is_plainly_wrong_is_read_as_it_was_meant(migrate, header)
     text, notes = migrate(V1ALPHA1.replace("kubeflow.org/v1alpha1", header))
     assert any("it is migrated as v1alpha1" in note["hint"] for note in notes)
     assert text.partition("\n")[2] == migrate(V1ALPHA1)[0].partition("\n")[2]
+
+
+@pytest.mark.parametrize(
+    ("launcher", "is_noted"),
+    [
+        ({}, True),
+        ({"image": "openmpi:5"}, True),
+        ({"image": "openmpi:4.1"}, False),
+        ({"command": ["mpirun", "--hostfile", "/etc/mpi/hostfile", "a"]}, False),
+    ],
+)
+def test_the_variable_that_open_mpi_5_ignores_is_noted(finish, launcher, is_noted):
+    assert (("review", "hostfile-ignored") in finish(launcher)[2]) == is_noted
+
+
+def test_behind_sudo_a_variable_is_forwarded_with_its_value(finish):
+    launcher, *_ = finish({"command": ["sudo", "mpirun", "a"], "env": [DEBUG]}, {"env": [DEBUG]})
+    assert launcher["command"] == ["sudo", "mpirun", "-x", "DEBUG=a b", "a"]

@@ -26,7 +26,7 @@ def with_right_header(analysis: Analysis, to: Shape) -> tuple[Analysis, list[Not
     if not (found := wrong_headers(analysis, to)):
         return analysis, []
     mended = analysis.edited(_mended(analysis, found).data)
-    hint = f"it is migrated as {mended.shape}; no operator ran it as it was, so check that it is wanted"
+    hint = f"it is migrated as {mended.shape}; no operator ever ran it, so check that it is wanted"
     return mended, [Note(Grade.REVIEW, each.rule, each.message, hint, each.path) for each in found]
 
 

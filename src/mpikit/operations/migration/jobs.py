@@ -1,11 +1,12 @@
 """Migrating one job: a conversion that loses nothing, and whose pods would start."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 from mpikit.conversion import Conversion, Grade, Note
 from mpikit.conversion.moves import source_of
 from mpikit.linting.engine import tagged
+from mpikit.linting.launch.open_mpi import release_of, rests_on_old_variable
 from mpikit.linting.rule import Tag
 from mpikit.linting.selection import Selection
 from mpikit.model.context import Part
@@ -77,6 +78,8 @@ def migrate_job(
     commented = [stray.path for stray in strays] + [note.path for note in ignored]
     change = Change(conversion.manifest, (*conversion.moves, *carried), tuple(commented))
     notes += (as_kept(note, to) if note in ignored else note for note in conversion.notes)
+    if to is Shape.V2BETA1:
+        notes += _hostfile_note(analysis)
     if strays:
         whole = Analysis(result.manifest, Configuration(result.settings), checked=result.checked)
         notes += stray_notes(strays, source, change, whole)
@@ -121,3 +124,20 @@ def _refuse_losses(conversion: Conversion, allow_loss: bool, flag: str) -> None:
     ]
     if losses and not allow_loss:
         raise InvalidJobError(*losses)
+
+
+def _hostfile_note(analysis: Analysis) -> Iterator[Note]:
+    """An image is often rebuilt for sshd, and so may get a newer Open MPI."""
+    job = analysis.job
+    if not rests_on_old_variable(job):
+        return
+    release = release_of(job, analysis.settings)
+    if release is None or release.ignores_old_variables is not False:
+        yield Note(
+            Grade.REVIEW,
+            "hostfile-ignored",
+            "Open MPI 5.0.8 and later ignore the hostfile variable of upstream's operator, and "
+            "run every rank on the launcher",
+            "if the image has it, `mpikit lint --fix --open-mpi-version 5` sets the one it reads",
+            (*job.launcher.main_at, "image"),
+        )
