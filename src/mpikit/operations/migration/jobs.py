@@ -12,7 +12,8 @@ from mpikit.linting.selection import Selection
 from mpikit.model.context import Part
 from mpikit.model.edit import Change, Move
 from mpikit.model.errors import InvalidJobError
-from mpikit.model.finding import Finding, Severity, errors_in
+from mpikit.model.fields import Object
+from mpikit.model.finding import Finding, Severity
 from mpikit.model.shape import Shape
 from mpikit.operations.analysis import Analysis
 from mpikit.operations.configuration import FILE_NAME, Configuration
@@ -64,22 +65,25 @@ def migrate_job(
         raise InvalidJobError(IN_A_TREE)
     strays = strays_in(analysis)
     analysis = without_strays(analysis, strays)
-    draft = finishing.Draft(analysis)
-    if finish and to is Shape.V2BETA1 and not errors_in(analysis.checked.findings):
-        finishing.finish(draft)
-    analysis, renames = draft.analysis, draft.moves
-    notes += draft.notes
     conversion = analysis.converted(to, leftovers=False)
+    draft = finishing.Draft(analysis)
+    if finish and to is Shape.V2BETA1:
+        finishing.finish(draft, conversion.notes)
+    if draft.notes:
+        analysis, conversion = draft.analysis, draft.analysis.converted(to, leftovers=False)
+        notes += draft.notes
     result = _result(analysis, conversion, file)
     _refuse_losses(conversion, allow_loss, flag)
 
     ignored = [note for note in conversion.notes if is_about_ignored_field(note)]
-    carried = (Move(old, at) for old, new in renames for at in targets_of(new, conversion.moves))
+    carried = (
+        Move(old, at) for old, new in draft.moves for at in targets_of(new, conversion.moves)
+    )
     commented = [stray.path for stray in strays] + [note.path for note in ignored]
     change = Change(conversion.manifest, (*conversion.moves, *carried), tuple(commented))
     notes += (as_kept(note, to) if note in ignored else note for note in conversion.notes)
     if to is Shape.V2BETA1:
-        notes += _hostfile_note(analysis)
+        notes += _hostfile_note(result, source, conversion)
     if strays:
         whole = Analysis(result.manifest, Configuration(result.settings), checked=result.checked)
         notes += stray_notes(strays, source, change, whole)
@@ -126,12 +130,12 @@ def _refuse_losses(conversion: Conversion, allow_loss: bool, flag: str) -> None:
         raise InvalidJobError(*losses)
 
 
-def _hostfile_note(analysis: Analysis) -> Iterator[Note]:
+def _hostfile_note(result: Analysis, source: Object, conversion: Conversion) -> Iterator[Note]:
     """An image is often rebuilt for sshd, and so may get a newer Open MPI."""
-    job = analysis.job
+    job = result.job
     if not rests_on_old_variable(job):
         return
-    release = release_of(job, analysis.settings)
+    release = release_of(job, result.settings)
     if release is None or release.ignores_old_variables is not False:
         yield Note(
             Grade.REVIEW,
@@ -139,5 +143,5 @@ def _hostfile_note(analysis: Analysis) -> Iterator[Note]:
             "Open MPI 5.0.8 and later ignore the hostfile variable of upstream's operator, and "
             "run every rank on the launcher",
             "if the image has it, `mpikit lint --fix --open-mpi-version 5` sets the one it reads",
-            (*job.launcher.main_at, "image"),
+            source_of((*job.launcher.main_at, "image"), source, conversion.moves),
         )

@@ -3,6 +3,7 @@
 import json
 import re
 from difflib import SequenceMatcher
+from functools import lru_cache
 
 import yaml
 
@@ -28,6 +29,7 @@ def spell(value: Json, quote: str, *, always_quote: bool = False, in_flow: bool 
     return re.sub(_UNPRINTABLE, lambda match: f"\\u{ord(match[0]):04x}", text)
 
 
+@lru_cache(maxsize=1024)  # Most are the same few keys.
 def quote_for(text: str, in_flow: bool = False) -> str:
     """Return the quote that a string needs, if any: a single one where that saves escapes."""
     unsafe = needs_quotes_in_flow if in_flow else needs_quotes

@@ -1,15 +1,21 @@
 """The mechanical edits that keep a job's behaviour when it moves from `kubectl exec` to ssh.
 
-They are made before the conversion, whose notes then name only what is left to a person.
+They are made to the old job, so that its conversion then notes only what is left to a person.
 """
 
+from collections.abc import Iterable
+
+from mpikit.conversion import Note
 from mpikit.operations.migration.finishing.draft import Draft
 from mpikit.operations.migration.finishing.names import rename_hosts, rename_labels
-from mpikit.operations.migration.finishing.options import forward_variables, give_slots
+from mpikit.operations.migration.finishing.options import FORWARDING, forward_variables, give_slots
 
 __all__ = ["Draft", "finish"]
 
 
-def finish(draft: Draft) -> None:
-    for step in (rename_labels, rename_hosts, give_slots, forward_variables):
-        step(draft)
+def finish(draft: Draft, notes: Iterable[Note]) -> None:
+    """`notes` are those of the job's conversion as it is. Most jobs need nothing, as they show."""
+    rename_labels(draft)
+    if any(note.topic in ("exec-remnant", FORWARDING) for note in notes):
+        for step in (rename_hosts, give_slots, forward_variables):
+            step(draft)

@@ -37,9 +37,10 @@ class _Text(NamedTuple):
 
 
 def rename_labels(draft: Draft) -> None:
-    job = draft.job
-    if not re.search(_LABEL, str(draft.manifest["spec"])):
+    spec = str(draft.manifest["spec"])
+    if not any(label in spec for label in OLD_LABELS):
         return
+    job = draft.job
     stale = {label for label in OLD_LABELS if not is_set_by_hand(job, label)}
     for at, label in dict(use for role in job.roles for use in label_uses(role)).items():
         if label in stale and (edits := _label_edits(draft.manifest, at, label)):
@@ -75,7 +76,7 @@ def _label_edits(manifest: Json, at: FieldPath, label: str) -> list[Edit]:
 def rename_hosts(draft: Draft) -> None:
     """The launcher reached a worker by its pod's name. Now it needs one that DNS knows."""
     name = draft.job.name
-    if not name or has_hole(name) or "-worker-" not in str(draft.manifest["spec"]):
+    if not name or has_hole(name):
         return
     worker = re.compile(rf"(?<![\w.-]){re.escape(name)}-worker-(?:\d+|\$\{{\w+\}}|\$\w+)(?![\w.-])")
     for text in list(_texts(draft)):

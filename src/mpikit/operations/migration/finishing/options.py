@@ -17,7 +17,7 @@ from mpikit.model.job import Job
 from mpikit.model.placeholder import has_hole
 from mpikit.operations.migration.finishing.draft import Draft
 
-_FORWARDING = "rank-environment"
+FORWARDING = "rank-environment"
 _SHARED_SOURCES = {"secretKeyRef", "configMapKeyRef"}
 """The others give each pod a value of its own, which the launcher cannot stand in for."""
 
@@ -50,7 +50,7 @@ def forward_variables(draft: Draft) -> None:
         if launch.dialect is HOROVOD:
             _give_to_launcher(draft, [v for v in variables if not _is_set(v["name"], launch)])
         elif words := [word for each in variables for word in _option(each, launch, draft.job)]:
-            _add(draft, _FORWARDING, launch.word, words, "ranks no longer get the worker's env")
+            _add(draft, FORWARDING, launch.word, words, "ranks no longer get the worker's env")
 
 
 def _can_travel(variable: Object) -> bool:
@@ -96,4 +96,4 @@ def _give_to_launcher(draft: Draft, variables: Sequence[Object]) -> None:
         names = ", ".join(each["name"] for each in variables)
         message = f"the launcher gets the worker's {names}, for horovodrun to pass on to the ranks"
         edit = Set((*launcher.main_at, "env"), [*own, *variables])
-        draft.edit(_FORWARDING, launcher.main_at, message, [edit])
+        draft.edit(FORWARDING, launcher.main_at, message, [edit])
