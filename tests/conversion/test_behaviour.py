@@ -147,7 +147,7 @@ def test_a_cap_on_the_workers_restarts_is_lost():
     assert Converted(job, V2).losses == ["worker-failure"]
 
 
-def test_the_assumed_operator_is_named_only_where_the_two_differ():
+def test_the_assumed_operator_is_named_unless_it_is_given_or_proven():
     disputed = with_roles(V1, runPolicy={"activeDeadlineSeconds": 60})
     proven = with_value(disputed, ("spec", "runPolicy", "suspend"), False)
     assert "training-operator is assumed" in Converted(disputed, V2).note("v1-operator").message
@@ -156,7 +156,9 @@ def test_the_assumed_operator_is_named_only_where_the_two_differ():
     assert Converted(with_roles(RELEASED), V1).grades("v1-operator") == ["review"]
     assert Converted(disputed, V2, TRAINING_OPERATOR).grades("v1-operator") == []
     assert Converted(proven, V2).grades("v1-operator") == []
-    assert Converted(with_roles(V1, cleanPodPolicy="Running"), V2).grades("v1-operator") == []
+    assert Converted(with_roles(V1, cleanPodPolicy="Running"), V2).grades("v1-operator") == [
+        "review"
+    ]
 
 
 @pytest.mark.parametrize(
