@@ -5,12 +5,13 @@ from itertools import permutations
 from random import Random
 
 from fuzz.json_inputs import decoded, encoded, mutate
-from mpikit.conversion import convert, load_job
+from mpikit.conversion import convert
 from mpikit.conversion.leftovers.annotation import ANNOTATION, without_annotation
 from mpikit.model.errors import InvalidJobError
 from mpikit.model.fields import exists, value_at, with_value
 from mpikit.model.shape import Shape, shape_of
 from tests.conversion.laws import size
+from tests.support.loading import load_job
 from tests.support.strategies import SETTINGS, random_manifest
 
 __all__ = ["check", "mutate", "seeds"]

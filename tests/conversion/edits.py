@@ -2,11 +2,11 @@
 
 from typing import NamedTuple
 
-from mpikit.conversion import load_job
 from mpikit.model.errors import InvalidJobError
 from mpikit.model.fields import exists, leaves, same, value_at, with_value, without
 from mpikit.model.shape import Shape, shape_of
 from mpikit.model.sizing import allocate
+from tests.support.loading import load_job
 from tests.support.strategies import random_manifest
 
 _ROLES = {"launcherSpec": "Launcher", "workerSpec": "Worker"}

@@ -5,7 +5,7 @@ from collections import Counter
 from itertools import permutations
 from random import Random
 
-from mpikit.conversion import Grade, convert, load_job, refusals, served_shape
+from mpikit.conversion import Grade, convert, refusals, served_shape
 from mpikit.conversion.leftovers.annotation import ANNOTATION, without_annotation
 from mpikit.model.fields import exists, leaves, same, value_at, without
 from mpikit.model.quantity import Quantity
@@ -13,6 +13,7 @@ from mpikit.model.settings import V1Operator
 from mpikit.model.shape import Shape, shape_of
 from mpikit.model.sizing import allocate, lower
 from tests.conversion.edits import changes, is_reached, random_edit
+from tests.support.loading import load_job
 from tests.support.strategies import SETTINGS, random_manifest
 
 STORED = Shape.V2BETA1
@@ -64,7 +65,7 @@ class Journey:
                 continue
             edited = edits[-1].manifest
             write = self._convert(edited, STORED, is_edited=True, strict=False)
-            if refusals(write, view, edited):
+            if refusals(write, view, edited) or _names_another_manager(write):
                 self.counts["writes refused"] += 1
                 continue
             again = self._convert(write.manifest, shape_of(view), is_edited=True, strict=False)
@@ -150,6 +151,11 @@ def resources(job):
         for path, amount in leaves(container.get("resources", {}))
         if Quantity.parse(amount)
     }
+
+
+def _names_another_manager(conversion):
+    """An edit that is passed on as written may be one that lint refuses."""
+    return conversion.checked and "unknown-manager" in [f.rule for f in conversion.checked.findings]
 
 
 def _losses(notes):

@@ -4,7 +4,7 @@ from collections import Counter
 
 import pytest
 
-from mpikit.conversion import convert, load_job, validate
+from mpikit.conversion import convert, validate
 from mpikit.conversion.plain import as_v2beta1
 from mpikit.model.errors import InvalidJobError
 from mpikit.model.fields import same, value_at
@@ -17,6 +17,7 @@ from mpikit.operations.configuration import Configuration
 from mpikit.sources import read_file
 from tests.conversion.laws import resources, size
 from tests.conversion.samples import A1, EIGHT, GPU, V2, manifest
+from tests.support.loading import load_job
 from tests.support.shared import corpus_index, needs_shared, vectors
 
 pytestmark = needs_shared

@@ -2,7 +2,6 @@
 
 import pytest
 
-from mpikit.conversion import load_job
 from mpikit.model.errors import InvalidJobError
 from mpikit.model.fields import without
 from mpikit.model.settings import Settings
@@ -23,6 +22,7 @@ from tests.conversion.samples import (
     v1alpha1,
     with_roles,
 )
+from tests.support.loading import load_job
 
 FOUR_GPUS = template(resources=limits(gpu=4))
 

@@ -1,6 +1,6 @@
 import pytest
 
-from mpikit.conversion import convert, load_job, read_job, validate
+from mpikit.conversion import convert, read_job, validate
 from mpikit.model.edit import apply_edits
 from mpikit.model.errors import InvalidJobError
 from mpikit.model.fields import format_path, with_value, without
@@ -22,6 +22,7 @@ from tests.conversion.samples import (
     v1alpha1,
     with_roles,
 )
+from tests.support.loading import load_job
 
 
 def found(job, settings=EIGHT, **options):

@@ -7,13 +7,13 @@ import pytest
 import yaml
 
 import mpikit as api
-from mpikit.conversion import load_job
 from mpikit.model.errors import InvalidJobError
 from mpikit.model.placeholder import has_placeholder
 from mpikit.model.settings import Settings
 from mpikit.pods.blueprint import RenderOptions, blueprint_of
 from mpikit.pods.objects import config_map, render
 from tests.support.command import mpikit
+from tests.support.loading import load_job
 from tests.support.shared import SHARED, corpus_index, needs_shared, vectors
 from tests.support.stored_job import mpijob
 

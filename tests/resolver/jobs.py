@@ -2,12 +2,12 @@
 
 import json
 
-from mpikit.conversion import load_job
 from mpikit.model.footprint import written
 from mpikit.model.settings import Settings
 from mpikit.operations.enforcement import enforce
 from mpikit.policies import parse_policy
 from mpikit.resolver.overrides import Override
+from tests.support.loading import load_job
 
 GPU = "nvidia.com/gpu"
 

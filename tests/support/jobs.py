@@ -2,12 +2,12 @@
 
 import shlex
 
-from mpikit.conversion import load_job
 from mpikit.model.edit import apply_edits
 from mpikit.model.settings import Settings
 from mpikit.model.shape import VERSIONS
 from mpikit.operations.analysis import Analysis
 from mpikit.operations.configuration import Configuration
+from tests.support.loading import load_job
 
 MPIRUN = "mpirun --allow-run-as-root"
 

@@ -3,7 +3,7 @@
 from importlib import import_module
 from typing import TYPE_CHECKING
 
-from mpikit.conversion.reading import load_job, read_job
+from mpikit.conversion.reading import read_job
 from mpikit.conversion.validation import validate
 
 if TYPE_CHECKING:
@@ -17,7 +17,6 @@ __all__ = [
     "Grade",
     "Note",
     "convert",
-    "load_job",
     "read_job",
     "refusals",
     "served_shape",

@@ -2,7 +2,6 @@
 
 from mpikit.conversion.header import require_shape
 from mpikit.conversion.shapes.catalog import SHAPES
-from mpikit.conversion.validation import validate
 from mpikit.model.errors import InvalidJobError
 from mpikit.model.fields import Object
 from mpikit.model.finding import errors_in
@@ -17,12 +16,8 @@ def read_job(sound: Object, settings: Settings) -> Job:
     return SHAPES[require_shape(sound)].read(sound, settings)
 
 
-def load_job(manifest: Object, settings: Settings, placeholders: bool = True) -> Job:
-    """Read a manifest, or raise `InvalidJobError` with every error in it."""
-    return read_valid_job(validate(manifest, settings, placeholders=placeholders), settings)
-
-
 def read_valid_job(checked: Checked, settings: Settings) -> Job:
+    """Read a manifest, or raise `InvalidJobError` with every error in it."""
     if errors := errors_in(checked.findings):
         raise InvalidJobError(*errors)
     job = read_job(checked.sound, settings)
