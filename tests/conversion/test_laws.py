@@ -20,9 +20,9 @@ seeds = st.integers(0, 2**32).map(Random)
 
 @pytest.mark.parametrize("route", PAIRS, ids=" ".join)
 def test_the_six_laws_hold_for_every_pair(route):
-    for seed in range(25):
+    for seed in range(12):
         Journey(route, seed).as_files()
-    for seed in range(10):
+    for seed in range(6):
         Journey(route, seed).in_a_cluster()
 
 

@@ -36,7 +36,7 @@ def note_dead_fields(passage: Passage) -> None:
     """Account for the fields that are left out because they never had an effect."""
     job = passage.source
     for at, reason in job.ignored:
-        if _stays_in_template(job, at):
+        if _stays_in_template(job, at, passage.target):
             continue
         message = f"{format_path(at[-1:])} is left out, as it had no effect: {reason}"
         if is_within(at, RUN_POLICY) or at[-1] == "launcherOnMaster":
@@ -45,8 +45,8 @@ def note_dead_fields(passage: Passage) -> None:
             passage.exact("no-effect", at, message)
 
 
-def _stays_in_template(job: Job, at: FieldPath) -> bool:
-    keys = ("restartPolicy", *SERVICE_ACCOUNT_KEYS)
+def _stays_in_template(job: Job, at: FieldPath, target: Shape) -> bool:
+    keys = ("restartPolicy", *(() if target is Shape.V1ALPHA1 else SERVICE_ACCOUNT_KEYS))
     return any(
         at == (*role.at, "spec", key) for role in job.roles for key in keys if key in role.pod
     )

@@ -26,7 +26,7 @@ class Guard:
         The test is symmetric, so what it accepts now it accepts on the way back. It judges spec
         and status apart, so no status has a say in which spec comes back.
         """
-        if not _is_valid(candidate):
+        if not is_valid(candidate):
             return False
         parts = self._strays(candidate, self._view)
         return not parts or not parts & self._strays(self._view, candidate)
@@ -60,7 +60,7 @@ class Guard:
         return self._facts[variant]
 
 
-def _is_valid(candidate: Variant) -> bool:
+def is_valid(candidate: Variant) -> bool:
     if not candidate.strict:
         return not candidate.unstorable
     try:

@@ -5,6 +5,7 @@ would make nonsense. The item of a list goes by its name, as an index would shif
 """
 
 from collections import Counter
+from itertools import pairwise
 from typing import NamedTuple, TypeAlias
 
 from mpikit.model.fields import Json, Object, value_at
@@ -85,7 +86,9 @@ def is_blank(value: Json) -> bool:
 
 
 def format_place(place: Place) -> str:
-    return "".join(step if step.startswith("[") else f".{step}" for step in place).lstrip(".")
+    """Spell a place for people, with the main container as the first, where it nearly always is."""
+    steps = ("[0]" if pair == ("containers", MAIN) else pair[1] for pair in pairwise(("", *place)))
+    return "".join(step if step.startswith("[") else f".{step}" for step in steps).lstrip(".")
 
 
 def _divide(value: Json, parts: Json, place: Place, places: Places, main: Json) -> None:

@@ -1,6 +1,7 @@
 """Putting leftovers back: a three-way merge of the source, its view, and the view as edited."""
 
 from collections.abc import Iterable, Iterator, Sequence
+from enum import Enum, auto
 from typing import NamedTuple
 
 from mpikit.conversion.leftovers.annotation import ANNOTATION, Leftovers
@@ -8,11 +9,11 @@ from mpikit.conversion.leftovers.differences import Difference, differences, is_
 from mpikit.conversion.leftovers.places import ABSENT, Place, format_place, is_blank, places_of
 from mpikit.conversion.leftovers.search import best_result, concern_of
 from mpikit.conversion.leftovers.version1 import with_paths_applied
-from mpikit.conversion.leftovers.view import View, field_of
+from mpikit.conversion.leftovers.view import WORKER, View, field_of
 from mpikit.conversion.notes import Grade, Note
 from mpikit.conversion.variant import Variant
 from mpikit.model.fields import same
-from mpikit.model.shape import Shape, shape_of
+from mpikit.model.shape import shape_of
 
 _MOST_NAMED = 5
 
@@ -20,28 +21,40 @@ _MOST_NAMED = 5
 class Restored(NamedTuple):
     result: Variant
     notes: list[Note]
-    passed: Sequence[Place] = ()
+    passed: list[Place]
     """Fields that the view ignores, and that take effect in the result."""
+
+
+class _Fate(Enum):
+    """What the view's edits mean for one difference."""
+
+    UNTOUCHED = auto()
+    UNREACHED = auto()
+    """It is the launcher's own, and the edit was to the workers' value that stood in its stead."""
+    REPLACED = auto()
+    ORPHANED = auto()
+    """The workers have come or gone, and a part of one role is no part of another."""
 
 
 def restore(view: View, leftovers: Leftovers, lent: Sequence[Difference] = ()) -> Restored:
     """An edit beats the leftovers of its own field. Of the others, all that fit come back."""
     if leftovers.view is view.variant.shape:
-        passed = view.passed
-        wanted, replaced, unreached = _sort_out(view, leftovers)
+        passed, fates = view.passed, list(_fates(view, leftovers))
     else:  # Nothing tells what was edited, so the guard alone decides.
-        passed, replaced, unreached = {}, [], []
-        wanted = _as_recorded(view, leftovers)
-    claimed = {change.place for change in (*wanted, *replaced)}
-    lent = [change for change in lent if change.place not in claimed]
-    result = best_result(view, [*passed.values(), *wanted, *lent])
+        passed, fates = {}, [(each, _Fate.UNTOUCHED) for each in _as_recorded(view, leftovers)]
+    claimed = {change.place for change, _ in fates}
+    fates += [(change, _Fate.UNTOUCHED) for change in lent if change.place not in claimed]
+    wanted = [change for change, fate in fates if fate in (_Fate.UNTOUCHED, _Fate.UNREACHED)]
+    result = best_result(view, [*passed.values(), *wanted])
+
     places = places_of(result.manifest)
     missing = [
-        change
-        for change in (*replaced, *wanted)
-        if _matters(change, view) and not same(places.get(change.place, ABSENT), change.value)
+        (change.place, fate)
+        for change, fate in fates
+        if not same(places.get(change.place, ABSENT), change.value) and _matters(change, view)
     ]
-    notes = [*_about_missing(missing, replaced, view.to), *_about_unreached(unreached, view)]
+    unreached = [change.place for change, fate in fates if fate is _Fate.UNREACHED]
+    notes = [*_about_missing(missing, view), *_about_unreached(unreached, view)]
     arrived = [at for at, (place, value, _) in passed.items() if same(places.get(place), value)]
     return Restored(result, notes, arrived)
 
@@ -64,69 +77,59 @@ def lent_by(others: Sequence[Variant], view: View) -> list[Difference]:
     return list(lent.values())
 
 
-def _sort_out(
-    view: View, leftovers: Leftovers
-) -> tuple[list[Difference], list[Difference], list[Place]]:
-    """Return the differences that stand, those that edits replace, and where edits do not reach."""
+def _fates(view: View, leftovers: Leftovers) -> Iterator[tuple[Difference, _Fate]]:
     edited = view.edited_fields(leftovers.stated)
-    wanted: list[Difference] = []
-    replaced: list[Difference] = []
-    unreached = []
     for change in leftovers.differences:
-        if field := field_of(change.place):
-            is_edited = field in edited
+        place, value, was = change
+        if WORKER in edited and view.is_workers(place):
+            yield change, _Fate.ORPHANED
+        elif field := field_of(place):
+            yield change, _Fate.REPLACED if field in edited else _Fate.UNTOUCHED
+        elif is_order(place, value) or view.shown_for(place) == was:
+            yield change, _Fate.UNTOUCHED
         else:
-            is_edited = not is_order(*change[:2]) and view.shown_for(change.place) != change.was
-        if is_edited and not field and view.within_hidden_launcher(change.place):
-            unreached.append(change.place)
-            is_edited = False
-        (replaced if is_edited else wanted).append(change)
-    return wanted, replaced, unreached
+            yield change, _Fate.UNREACHED if view.within_hidden_launcher(place) else _Fate.REPLACED
 
 
-def _as_recorded(view: View, leftovers: Leftovers) -> list[Difference]:
+def _as_recorded(view: View, leftovers: Leftovers) -> Iterable[Difference]:
     if not leftovers.paths:
-        return list(leftovers.differences)
+        return leftovers.differences
     whole = with_paths_applied(view.plain.manifest, leftovers.paths)
     if shape_of(whole) is not view.to or (
         view.plain.is_readable and not view.plain.with_manifest(whole).is_readable
     ):
-        return []  # Such paths were never a job's, and their parts would tell nothing.
-    return list(differences(view.plain_places, places_of(whole)))
+        return ()  # Such paths were never a job's, and their parts would tell nothing.
+    return differences(view.plain_places, places_of(whole))
 
 
 def _matters(change: Difference, view: View) -> bool:
     """That a field was absent is mere spelling, unless the launcher now gets the workers'."""
     if change.value is ABSENT:
         return bool(view.within_hidden_launcher(change.place)) and not field_of(change.place)
-    return not (is_blank(change.value) or is_order(*change[:2]))
+    return not (is_blank(change.value) or is_order(change.place, change.value))
 
 
-def _about_missing(
-    missing: list[Difference], replaced: list[Difference], shape: Shape
-) -> Iterator[Note]:
+def _about_missing(missing: list[tuple[Place, _Fate]], view: View) -> Iterator[Note]:
     """A size, a status or a single value is replaced as a whole. Anything else is lost."""
-    direct = {place for place, _, _ in replaced if not place[-1].startswith("[")}
     superseded: list[Place] = []
     lost: list[Place] = []
-    for place, _, _ in missing:
-        is_whole = place in direct or place[0] == "status" or concern_of(place) == "sizing"
+    for place, fate in missing:
+        is_single = fate is _Fate.REPLACED and not place[-1].startswith("[")
+        is_whole = is_single or place[0] == "status" or concern_of(place) == "sizing"
         (superseded if is_whole else lost).append(place)
     if lost:
-        message = f"these fields can no longer be as they were in {shape}: {_some(lost)}"
-        hint = f"write them again, or make the edit in {shape}"
+        message = f"these values of {view.to} no longer fit the job, and are lost: {_some(lost)}"
+        hint = f"write them again, or make the edit in {view.to}"
         yield Note(Grade.LOSSY, "leftovers", message, hint, ANNOTATION)
     if superseded:
-        message = f"edits replace these values from {shape}: {_some(superseded)}"
+        message = f"edits replace these values from {view.to}: {_some(superseded)}"
         yield Note(Grade.EXACT, "leftovers", message, "", ANNOTATION)
 
 
 def _about_unreached(places: list[Place], view: View) -> Iterator[Note]:
     if places:
-        fields = _some([view.within_hidden_launcher(place) or place for place in places])
-        message = (
-            f"the edit does not reach the launcher, which differs from the template in {fields}"
-        )
+        fields = _some(view.within_hidden_launcher(place) or place for place in places)
+        message = f"the edit does not reach the launcher, which had its own {fields}"
         hint = f"if it should, edit the launcher in {view.to}"
         yield Note(Grade.REVIEW, "edit", message, hint, ("spec", "template"))
 

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 
 from mpikit.conversion.leftovers.differences import Difference, applied
-from mpikit.conversion.leftovers.guard import Guard
+from mpikit.conversion.leftovers.guard import Guard, is_valid
 from mpikit.conversion.leftovers.places import Place, manifest_of
 from mpikit.conversion.leftovers.view import SIZE, View
 from mpikit.conversion.variant import Variant
@@ -24,7 +24,7 @@ _COUPLED = {
 
 def best_result(view: View, changes: Sequence[Difference]) -> Variant:
     """Return the plain conversion, with all of the changes that the guard lets through."""
-    search = _Search(view, len(changes))
+    search = _Search(view, changes)
     if changes and not search.attempt([changes]):
         spec = [change for change in changes if change.place[0] != "status"]
         status = [change for change in changes if change.place[0] == "status"]
@@ -50,12 +50,13 @@ def _units(changes: Sequence[Difference]) -> list[Sequence[Difference]]:
 
 
 class _Search:
-    def __init__(self, view: View, changes: int) -> None:
+    def __init__(self, view: View, changes: Sequence[Difference]) -> None:
         self.result = view.plain
         self._view = view
         self._places = view.plain_places
-        self._guard = Guard(view.variant)
-        self._trials = min(max(_MOST_PLACES // (len(self._places) + changes), 8), _MOST_TRIALS)
+        is_unseen = all(view.cannot_show(change.place) for change in changes)
+        self._fits = is_valid if is_unseen else Guard(view.variant).fits
+        self._trials = min(max(_MOST_PLACES // (len(self._places) + len(changes)), 8), _MOST_TRIALS)
         self._refused: set[Variant] = set()
 
     def bisect(self, units: list[Sequence[Difference]]) -> list[Sequence[Difference]]:
@@ -76,9 +77,7 @@ class _Search:
         if shape_of(manifest) is not self._view.to:
             return False
         candidate = self.result.with_manifest(manifest)
-        if candidate in self._refused or not (
-            candidate is self.result or self._guard.fits(candidate)
-        ):
+        if candidate in self._refused or not (candidate is self.result or self._fits(candidate)):
             self._refused.add(candidate)
             return False
         self.result = candidate

@@ -8,7 +8,7 @@ from mpikit.conversion.leftovers.differences import Difference, applied, digest
 from mpikit.conversion.leftovers.places import MAIN, Place, Places, places_of, template_of
 from mpikit.conversion.passage import UNIT_SHAPES
 from mpikit.conversion.variant import Variant
-from mpikit.model.fields import FieldPath, is_within, value_at
+from mpikit.model.fields import FieldPath, exists, is_within, value_at
 from mpikit.model.shape import Shape
 
 WORKERS_ONLY: dict[str, Place] = {
@@ -16,6 +16,8 @@ WORKERS_ONLY: dict[str, Place] = {
     **{key: ("spec", key) for key in SERVICE_ACCOUNT_KEYS},
 }
 """What v1alpha1 does not give its launcher, within the template."""
+WORKER = "Worker"
+"""Stated as `none` while the way back gives the job no such role."""
 SIZE = ("gpus", "gpusPerNode", "processingUnits", "processingUnitsPerNode", "replicas")
 
 _LIMITS = {"backoffLimit": "backoff_limit", "activeDeadlineSeconds": "active_deadline_seconds"}
@@ -51,6 +53,7 @@ class View:
         self.to = to
         self.plain = variant.to(to)
         self._shared = shared
+        self._worker = template_of("Worker", to)[:3]
 
     @cached_property
     def places(self) -> Places:
@@ -87,6 +90,8 @@ class View:
         digests = {_key(place): digest(value) for place, value in values.items()}
         for path in self.ignored:
             digests[_key(path)] = digest(value_at(self.variant.manifest, path))
+        if not exists(self.plain.manifest, self._worker):
+            digests[WORKER] = "none"
         return {key: value for key, value in digests.items() if value}
 
     @cached_property
@@ -99,15 +104,21 @@ class View:
         keys = {key for key, _ in self.stated.items() ^ stated.items()}
         return {field_of(["spec", *key.split(".")]) for key in keys - set(map(_key, self.ignored))}
 
+    def is_workers(self, place: Place) -> bool:
+        return is_within(place, self._worker)
+
     def is_edited(self, path: FieldPath, stated: Mapping[str, str]) -> bool:
         return self.stated.get(_key(path)) != stated.get(_key(path))
 
     def shown_for(self, place: Place) -> str:
         """Return a digest of what the view shows in the stead of a place within a pod or status."""
-        within = self.within_hidden_launcher(place)
-        if within and any(is_within(within, part) for part in WORKERS_ONLY.values()):
+        if within := self._within_cleared(place):
             return digest(self.places.get(_ONE_TEMPLATE + within))
         return digest(self.base.get(place))
+
+    def cannot_show(self, place: Place) -> bool:
+        """Tell, with no conversion, of some places that no value there can contradict the view."""
+        return bool(self._within_cleared(place)) and exists(self.plain.manifest, self._worker)
 
     def within_hidden_launcher(self, place: Place) -> Place | None:
         """Return the rest of a place in the launcher's template, if the view shows the workers'."""
@@ -115,6 +126,11 @@ class View:
         if self.variant.shape is Shape.V1ALPHA1 and is_within(place, launcher):
             return place[len(launcher) :]
         return None
+
+    def _within_cleared(self, place: Place) -> Place | None:
+        within = self.within_hidden_launcher(place)
+        is_cleared = within and any(is_within(within, part) for part in WORKERS_ONLY.values())
+        return within if is_cleared else None
 
     def _passages(self) -> Iterator[tuple[Place, Place]]:
         if not self.variant.is_readable:
