@@ -137,6 +137,14 @@ def test_a_later_file_replaces_an_object_and_an_empty_list_is_no_mistake(tmp_pat
     assert verdict(JOB, *flags, cluster=files[0]) == ("fits", 2)
 
 
+def test_a_dump_that_lacks_some_nodes_is_remarked_on(tmp_path):
+    cluster = written(tmp_path, yaml.dump_all([node("one"), pod("notebook", "two")]))
+    assert (
+        "nodes that pods are on, but that the snapshot lacks: two"
+        in fit(JOB, cluster=cluster).stdout
+    )
+
+
 DAMAGED = {
     "empty": "",
     "prose": "error: the server doesn't have a resource type\n",
@@ -146,6 +154,7 @@ DAMAGED = {
     "cut yaml": yaml.dump(LIST).removesuffix("kind: List\n"),
     "cut json": json.dumps(LIST)[:200],
     "no separator": yaml.dump(node("one")) + yaml.dump(node("two")),
+    "mistyped kind": yaml.dump_all([node("one"), stored("Resourcequota", "gpus")]),
     "bad quantity": yaml.dump(node("one", "8 cores")),
     "wrong type": json.dumps({**LIST, "items": [node("one", taints="none")]}),
     "bad indentation": "kind: Node\n  metadata: {}\n",

@@ -73,6 +73,12 @@ CASES = {
         shared("theirs", 0),
         workload(8, "theirs"),
     ),
+    "too large to reclaim for": (
+        "never",
+        shared(gpus=7, preemption={"reclaimWithinCohort": "Any"}),
+        shared("theirs", 0),
+        workload(7, "theirs"),
+    ),
     "namespace labels unseen": ("unknown", queue(namespaceSelector={"matchLabels": {"a": "b"}})),
     "namespace selected": (
         "fits",
@@ -87,6 +93,15 @@ def test_verdict(case):
     verdict, *objects = CASES[case]
     fit = mpikit.fit(JOB, [LOCAL, flavor(), *objects])
     assert fit.verdict == verdict, fit.reasons
+
+
+def test_it_says_who_holds_the_quota_and_what_would_be_admitted_now():
+    fit = mpikit.fit(JOB, [LOCAL, flavor(), queue(), workload(3)])
+    assert fit.reasons == (
+        "Kueue holds the job: ClusterQueue ours has no flavor for the 2 workers. "
+        f"flavor a100 has 5 of 8 {GPU} free; 8 is needed. {GPU} is held by team/other (3)",
+    )
+    assert fit.suggestions == ("at most 1 worker", f"{GPU} 2 or less for the worker")
 
 
 def test_a_flavor_can_pin_the_launcher_to_nodes_that_it_does_not_tolerate():

@@ -13,11 +13,6 @@ from mpikit.fitting.trial import Answer, Reason, Trial
 from mpikit.fitting.verdicts import Verdict
 from mpikit.model.plurals import counted
 
-_AS_IT_IS = {
-    Answer.YES: Verdict.FITS,
-    Answer.SOMETIMES: Verdict.MAY_FIT,
-    Answer.UNSURE: Verdict.UNKNOWN,
-}
 _HEADLINES = {
     Verdict.NEVER: "never fits",
     Verdict.LATER: "fits later, when other work leaves",
@@ -53,12 +48,13 @@ class Fit(NamedTuple):
 def judge(job: Applicant, snapshot: Snapshot) -> Fit:
     now = Scene(snapshot, job)
     trial = attempt(job, now)
-    verdict, reasons, scenes = _AS_IT_IS.get(trial.answer), trial.reasons, [now]
-    if verdict is None:
+    verdict = Verdict.FITS if trial.answer is Answer.YES else Verdict.MAY_FIT
+    reasons, scenes = trial.reasons, [now]
+    if trial.answer <= Answer.UNSURE:
         emptied = Scene(snapshot, job, lambda pod: pod.is_permanent, is_emptied=True)
         verdict, reasons = _once_others_leave(job, trial, emptied)
         scenes += [emptied] if verdict is Verdict.NEVER else []
-        if doubt := next(_ways_in(job, now, scenes[-1]), None):
+        if verdict is not Verdict.UNKNOWN and (doubt := next(_ways_in(job, now, scenes[-1]), None)):
             verdict, reasons = Verdict.UNKNOWN, [doubt, *trial.reasons]
     is_stuck = verdict not in (Verdict.FITS, Verdict.UNKNOWN)
     is_counted = verdict is Verdict.FITS or (is_stuck and not trial.unsettled_by)
@@ -79,14 +75,16 @@ def judge(job: Applicant, snapshot: Snapshot) -> Fit:
 def _once_others_leave(job: Applicant, now: Trial, emptied: Scene) -> tuple[Verdict, list[Reason]]:
     then = attempt(job, emptied)
     now.not_checked += then.not_checked
+    if now.answer is Answer.UNSURE and then.answer is not Answer.NO:
+        return Verdict.UNKNOWN, now.reasons
     if then.answer is Answer.UNSURE:
-        return Verdict.UNKNOWN, [*then.reasons, *now.reasons]
+        return Verdict.UNKNOWN, [*then.reasons, *(r for r in now.reasons if r not in then.reasons)]
     if then.answer is not Answer.NO:
         return Verdict.LATER, now.reasons
     if then.has_other_flavors and then.flavors != now.flavors:
         message = "it rests on which flavor has free quota when its turn comes"
         return Verdict.UNKNOWN, [Reason(Answer.UNSURE, message), *then.reasons]
-    when = "" if then.placed == now.placed else "even when other work has left, "
+    when = "" if now.placed in (then.placed, None) else "even when other work has left, "
     return Verdict.NEVER, [each._replace(message=when + each.message) for each in then.reasons]
 
 

@@ -58,6 +58,11 @@ class Snapshot:
         return name in self.forbidden and f"{name}/{namespace}" not in self.listed
 
     @cached_property
+    def missing_nodes(self) -> list[str]:
+        used = {pod.spec.node_name for pod in self.all(Pod) if not pod.has_ended}
+        return sorted(used - {"", *(node.name for node in self.all(Node))})
+
+    @cached_property
     def tenants(self) -> list[Tenant]:
         nodes = {node.name: node for node in self.all(Node)}
         return [

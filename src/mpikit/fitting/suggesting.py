@@ -12,6 +12,7 @@ from mpikit.fitting.objects.pods import Resources, Toleration
 from mpikit.fitting.scene import Scene
 from mpikit.fitting.trial import Answer, AskForLess, Reason, Remedy, Tolerate, Unselect
 from mpikit.model.plurals import counted
+from mpikit.model.quantity import Quantity
 
 _MOST_REMEDIES = 6
 
@@ -59,26 +60,23 @@ def _less(member: Member, resource: str, fits: _Fits) -> Iterator[str]:
         return
     step = _step(resource, asked.millis)
 
-    def lowered(steps: int) -> Member:
-        amount = {resource: quantity(resource, steps * step)}
-        limits = {**stated.limits, **amount} if resource in stated.limits else stated.limits
-        changed = list(containers)
-        changed[index] = replace(
-            changed[index], resources=Resources({**stated.requests, **amount}, limits)
-        )
-        split = len(member.spec.containers)
-        spec = replace(
-            member.spec, containers=tuple(changed[:split]), init_containers=tuple(changed[split:])
-        )
-        return member._replace(spec=spec)
+    def fits_with(steps: int) -> bool:
+        return fits(_asking(member, index, resource, quantity(resource, steps * step)))
 
-    if most := _largest(-(-asked.millis // step), lambda steps: fits(lowered(steps))):
-        where = (
-            f"the {member}"
-            if len(containers) == 1
-            else f"the {member}'s container {containers[index].name}"
-        )
-        yield f"{resource} {quantity(resource, most * step)} or less for {where}"
+    if most := _largest(-(-asked.millis // step), fits_with):
+        part = f"'s container {containers[index].name}" if len(containers) > 1 else ""
+        yield f"{resource} {quantity(resource, most * step)} or less for the {member}{part}"
+
+
+def _asking(member: Member, index: int, resource: str, amount: Quantity) -> Member:
+    """Set one container's request, and its limit if it has one."""
+    containers, split = list(member.spec.all_containers), len(member.spec.containers)
+    stated = containers[index].resources
+    limits = {name: amount if name == resource else each for name, each in stated.limits.items()}
+    resources = Resources({**stated.requests, resource: amount}, limits)
+    containers[index] = replace(containers[index], resources=resources)
+    main, init = tuple(containers[:split]), tuple(containers[split:])
+    return member._replace(spec=replace(member.spec, containers=main, init_containers=init))
 
 
 def _step(resource: str, asked: int) -> int:

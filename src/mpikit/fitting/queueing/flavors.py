@@ -28,6 +28,7 @@ class Objection(NamedTuple):
     path: FieldPath
     remedy: Remedy | None = None
     short: Stock | None = None
+    """What there would be enough of, if other work left."""
 
 
 class Assignment(NamedTuple):
@@ -121,16 +122,15 @@ class Assigner(NamedTuple):
     def _shortages(
         self, pod_set: PodSet, flavor: ResourceFlavor, taken: Counter[Stock]
     ) -> Iterator[Objection]:
+        member = pod_set.member
         for name, amount in pod_set.requests.items():
             stock = Stock(flavor.name, name)
             account, needed = self.ledger[stock], taken[stock] + amount
-            free = max(account.free, 0)
+            free, is_in_use = max(account.free, 0), needed <= account.ceiling
             if needed > free:
-                has = f"at most {shown(name, account.ceiling)} {name}"
-                if needed <= account.ceiling:
-                    has = f"{shown(name, free)} of {shown(name, account.ceiling)} {name} free"
-                with_launcher = " with the launcher's" if taken[stock] else ""
+                most = f"{shown(name, account.ceiling)} {name}"
+                has = f"{shown(name, free)} of {most} free" if is_in_use else f"at most {most}"
                 text = f"flavor {flavor.name} has {has}; {shown(name, needed)} is needed"
-                member = pod_set.member
-                remedy = AskForLess(member.role, name)
-                yield Objection(text + with_launcher, member.resource_path(name), remedy, stock)
+                text += " with the launcher's" if taken[stock] else ""
+                at, remedy = member.resource_path(name), AskForLess(member.role, name)
+                yield Objection(text, at, remedy, stock if is_in_use else None)

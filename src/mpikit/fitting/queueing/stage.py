@@ -24,7 +24,7 @@ from mpikit.fitting.queueing.queues import QUEUE_AT, open_queue, queue_name
 from mpikit.fitting.queueing.rivals import PRIORITY_LABEL, Rivals, own_workload
 from mpikit.fitting.queueing.topology import with_topology
 from mpikit.fitting.scene import Scene
-from mpikit.fitting.trial import Answer, Trial, holders, some_of
+from mpikit.fitting.trial import Answer, AskForLess, Trial, holders, some_of
 from mpikit.model.plurals import counted
 
 
@@ -167,12 +167,11 @@ class _Admission:
         held = [
             line for each in short for line in holders(each.resource, self.rivals.holding(each))
         ]
+        nearest = sorted(objections, key=lambda each: not isinstance(each.remedy, AskForLess))
         pods = counted(member.pods, str(member)) if member.pods > 1 else member
         self.trial.refuse(
             f"Kueue holds the job: {self.name} has no flavor for the {pods}",
-            next((each.path for each in objections if each.short), objections[0].path)
-            if objections
-            else QUEUE_AT,
+            next((each.path for each in nearest), QUEUE_AT),
             [each.text for each in objections] + held,
             [each.remedy for each in objections if each.remedy],
         )

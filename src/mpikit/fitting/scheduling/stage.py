@@ -16,7 +16,7 @@ from mpikit.fitting.scheduling.filters import Needs, Obstacle, Pin
 from mpikit.fitting.scheduling.neighbours import Neighbours
 from mpikit.fitting.scheduling.orders import Ending, endings, one_ending
 from mpikit.fitting.scheduling.volumes import volume_pins
-from mpikit.fitting.trial import Answer, Reason, Tolerate, Trial
+from mpikit.fitting.trial import Answer, Reason, Tolerate, Trial, some_of
 from mpikit.model.job import RoleName
 from mpikit.model.resources import is_accelerator
 
@@ -25,14 +25,12 @@ _KUEUE_GATES = "kueue.x-k8s.io/"
 
 def schedule(job: Applicant, scene: Scene, trial: Trial, *, by_topology: bool) -> None:
     """`by_topology` says that Kueue picks the domain, and starts all the pods or none."""
-    snapshot = scene.snapshot
     if not any(node.status.allocatable for node in scene.nodes):
         why = scene.unseen(Node) or "no Node offers any resources"
         trial.not_checked.append(f"the scheduler: {why}")
         trial.placed = 0 if not job.workers else None
         return
-    if why := "you may not list them all" if "Pod" in snapshot.forbidden else scene.unseen(Pod):
-        trial.not_checked.append(f"the room that other pods hold: {why}")
+    trial.not_checked += _gaps(scene)
     members = [each for each in job.members if each.pods]
     for member in members:
         _note_unmodelled(member, scene, trial)
@@ -61,6 +59,14 @@ def schedule(job: Applicant, scene: Scene, trial: Trial, *, by_topology: bool) -
             if role not in claims.stuck:
                 trial.add(reason := explainer.reason(role, ending.answer))
                 trial.not_checked += _tolerations_added(reason, needs[role])
+
+
+def _gaps(scene: Scene) -> Iterator[str]:
+    snapshot = scene.snapshot
+    if why := "you may not list them all" if "Pod" in snapshot.forbidden else scene.unseen(Pod):
+        yield f"the room that other pods hold: {why}"
+    if missing := snapshot.missing_nodes:
+        yield f"nodes that pods are on, but that the snapshot lacks: {some_of(missing)}"
 
 
 def _tolerations_added(reason: Reason, needs: Needs) -> Iterator[str]:

@@ -1,10 +1,11 @@
 """From dumps, manifests and saved snapshots to one `Snapshot`."""
 
 from collections.abc import Iterable, Sequence
+from unicodedata import normalize
 
 import msgspec
 
-from mpikit.fitting.objects import from_json, kind_of
+from mpikit.fitting.objects import KINDS, Kind, from_json, kind_of
 from mpikit.fitting.objects.meta import Stored
 from mpikit.fitting.snapshot import Snapshot
 from mpikit.fitting.trial import some_of
@@ -60,8 +61,11 @@ class Collector:
             try:
                 self.objects.append(from_json(data, kind.type))
             except msgspec.ValidationError as error:
-                called = value_at(data, ("metadata", "name"), "without a name")
+                called = value_at(data, ("metadata", "name")) or "without a name"
                 raise MpikitError(f"{place}: {name} {called} is damaged: {error}") from None
+        elif meant := _meant(version, name):
+            advice = f"write `apiVersion: {meant.versions[0]}` and `kind: {meant.name}`"
+            raise MpikitError(f"{place}: {version} has no kind {name!r}; {advice}")
         else:
             self._passed_over.add(f"{version} {name}")
 
@@ -82,6 +86,14 @@ class Collector:
         self.listed.update(header.listed)
         self.forbidden.update(header.forbidden)
         self.add_all(f"{entry.place}: items", header.items)
+
+
+def _meant(version: str, name: str) -> Kind | None:
+    """Return the kind that a mistyped header is after, which must not be passed over."""
+    letters = "".join(filter(str.isalpha, normalize("NFKC", name))).lower()
+    kind = next((each for each in KINDS.values() if each.name.lower() == letters), None)
+    is_foreign = kind and "/" in version and not kind_of(version, kind.name)
+    return None if is_foreign else kind
 
 
 def read_snapshot(parts: Sequence[str | Object], onto: Collector | None = None) -> Snapshot:
