@@ -1,6 +1,7 @@
 """What a container, a pod and a whole job take of each resource, as Kubernetes counts it."""
 
 from collections.abc import Iterable, Iterator, Mapping
+from functools import lru_cache
 from typing import NamedTuple, TypeAlias
 
 from mpikit.model.fields import FieldPath, Object
@@ -29,7 +30,10 @@ class Footprint(NamedTuple):
 
 def written(owner: Object) -> Footprint:
     """Return what a container or a pod spec states, less the values that cannot be known."""
-    return Footprint(_parsed(stated(owner, "requests")), _parsed(stated(owner, "limits")))
+    resources = owner.get("resources")
+    if not resources:
+        return Footprint({}, {})
+    return Footprint(_parsed(resources.get("requests")), _parsed(resources.get("limits")))
 
 
 def of_container(container: Object) -> Footprint:
@@ -58,12 +62,15 @@ def of_containers(pod: Object) -> Footprint:
 
 def of_pod(pod: Object, *, overhead: bool = True) -> Footprint:
     """Pod-level resources replace the containers' total, and a stated overhead is added."""
-    containers, own = of_containers(pod), written(pod)
+    containers = of_containers(pod)
+    if not (pod.get("resources") or pod.get("overhead")):
+        return containers
+    own = written(pod)
     # A pod's missing request is its containers', but huge pages are never overcommitted.
     pages = {name: limit for name, limit in own.limits.items() if name.startswith("hugepages-")}
     requests = own.limits | containers.requests | pages | own.requests
     limits = containers.limits | own.limits
-    stated_overhead = _parsed(pod.get("overhead") or {}) if overhead else {}
+    stated_overhead = _parsed(pod.get("overhead")) if overhead else {}
     extra = {name: amount for name, amount in stated_overhead.items() if amount.nanos > 0}
     on_limits = {name: amount for name, amount in extra.items() if name in limits}
     return total([Footprint(requests, limits), Footprint(extra, on_limits)])
@@ -102,11 +109,20 @@ def total(footprints: Iterable[Footprint]) -> Footprint:
     return result
 
 
-def _parsed(section: Mapping[str, object]) -> Amounts:
-    amounts = ((name, Quantity.parse_or_none(value)) for name, value in section.items())
-    return {name: _as_stored(amount) for name, amount in amounts if amount is not None}
+def _parsed(section: Mapping[str, object] | None) -> Amounts:
+    if not section:
+        return {}
+    return {
+        name: amount
+        for name, value in section.items()
+        if isinstance(value, (str, int, float)) and (amount := _as_stored(value)) is not None
+    }
 
 
-def _as_stored(amount: Quantity) -> Quantity:
+@lru_cache(maxsize=1024, typed=True)
+def _as_stored(value: str | float) -> Quantity | None:
     """The API server rounds up to a thousandth."""
-    return Quantity(amount.millis * 10**6, amount.notation) if amount.nanos % 10**6 else amount
+    amount = Quantity.parse_or_none(value)
+    if amount is not None and amount.nanos % 10**6:
+        return Quantity(amount.millis * 10**6, amount.notation)
+    return amount

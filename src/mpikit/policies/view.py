@@ -118,12 +118,12 @@ def _numbers(amounts: footprint.Footprint) -> Object:
 
 def _for_cel(value: Json) -> Json:
     """Drop nulls, so that `has` tells what is set; and replace what CEL has no value for."""
+    if isinstance(value, str):
+        return value if value.isascii() else value.encode(errors="replace").decode()
     if isinstance(value, dict):
         return {_for_cel(key): _for_cel(item) for key, item in value.items() if item is not None}
     if isinstance(value, list):
-        return [_for_cel(item) for item in value]
-    if isinstance(value, str):
-        return value if value.isascii() else value.encode(errors="replace").decode()
+        return list(map(_for_cel, value))
     if isinstance(value, int) and not -_INT64 <= value < _INT64:
         return _INT64 - 1 if value > 0 else -_INT64
     return value

@@ -188,6 +188,8 @@ def _judge_range(subject: _Subject, bound: str, name: str, term: Term) -> Iterat
         if (amount := subject.amounts.section(section).get(name)) is not None
         and (amount > term.value if is_max else amount < term.value)
     }
+    if not outside:
+        return
     blamed = [section for section in outside if not subject.is_derived(section, name)]
     for section in blamed or list(outside)[:1]:
         found, hint = str(outside[section]), f"use {term.value} or {'less' if is_max else 'more'}"

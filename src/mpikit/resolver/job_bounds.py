@@ -38,7 +38,6 @@ def judge_job(job: Job, sheets: Mapping[RoleName, list[Sheet]], terms: Terms) ->
     if not any(bounds.values()):
         return
     total = footprint.of_job(job, workers)
-    launcher = footprint.of_role(job.launcher, 1)
     reported = set()
     for section, verb in (("requests", "requests"), ("limits", "has limits of")):
         for name, term in bounds[section].items():
@@ -46,7 +45,7 @@ def judge_job(job: Job, sheets: Mapping[RoleName, list[Sheet]], terms: Terms) ->
             if amount is None or amount <= term.value or name in reported:
                 continue
             reported.add(name)
-            own = launcher.section(section).get(name)
+            own = footprint.of_role(job.launcher, 1).section(section).get(name)
             role = job.worker if job.worker and (own is None or own <= term.value) else job.launcher
             if role is job.worker and workers > 1:
                 at, hint = job.path_of("workers"), f"use fewer workers, or less {name} on each"

@@ -98,7 +98,7 @@ def _with_changes(role: Role, sheets: list[Sheet]) -> Role:
     for sheet in sheets:
         for path, amount in sheet.changes().items():
             template = with_value(template, path[len(role.at) :], str(amount))
-    return role._replace(template=template)
+    return role if template is role.template else role._replace(template=template)
 
 
 def _refusals(role: Role, sheets: list[Sheet]) -> Iterator[Finding]:

@@ -23,7 +23,7 @@ class Sheet:
         self.runs_ranks = self.is_main and (is_worker or launcher_has_ranks)
         self.processing_resource = job.sizing.resource if self.is_main and is_worker else None
         self.written = footprint.written(container)
-        self.amounts = footprint.written(container)
+        self.amounts = footprint.Footprint(*map(dict, self.written))
         self.decisions: list[Decision] = []
         self.findings: list[Finding] = []
         self._container = container
@@ -48,15 +48,9 @@ class Sheet:
         if old == amount:
             return
         self.amounts.section(section)[name] = amount
-        decision = Decision(
-            step, self.role.name, section, str(amount), reason, self.path(section, name)
-        )
+        what = (step, self.role.name, section, str(amount), reason, self.path(section, name))
         replaced = None if old is None else str(old)
-        self.decisions.append(
-            decision._replace(
-                container=self.name, resource=name, replaced=replaced, because=because
-            )
-        )
+        self.decisions.append(Decision(*what, self.name, name, replaced, because))
 
     def path(self, section: str, name: str) -> FieldPath:
         return (*self.at, "resources", section, name)
@@ -93,6 +87,8 @@ class Sheet:
 
     def changes(self) -> dict[FieldPath, Quantity]:
         """Return the values that differ from the template's, by their path in the source."""
+        if not self.decisions:
+            return {}
         return {
             self.path(section, name): amount
             for section in footprint.SECTIONS
