@@ -4,7 +4,7 @@ from random import Random
 
 import pytest
 
-from mpikit.conversion import convert, served_shape, shapes_without_room, standing_for
+from mpikit.conversion import Storing, convert, served_shape, shapes_without_room
 from mpikit.conversion.leftovers.annotation import ANNOTATION
 from mpikit.model.fields import value_at, with_value, without
 from mpikit.model.settings import Settings
@@ -165,7 +165,7 @@ def test_no_other_entry_crowds_out_the_way_back():
 
 def test_a_view_can_be_made_to_stand_for_a_stored_job():
     job = with_value(stored(V2, SIXTEEN_GPUS), (*LAUNCHER, *MAIN, "resources"), limits(cpu=1))
-    view = standing_for(SIXTEEN_GPUS, job, EIGHT)
+    view = Storing(SIXTEEN_GPUS, EIGHT).leading_to(job)
     assert view["spec"] == SIXTEEN_GPUS["spec"]
     assert stored(V2, view)["spec"] == job["spec"]
 

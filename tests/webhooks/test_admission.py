@@ -1,13 +1,15 @@
 import json
 import re
+from collections import Counter
 
 import pytest
 import yaml
 
-from mpikit.conversion import convert
+from mpikit.conversion import convert, validation
 from mpikit.model.fields import value_at, with_value, without
 from mpikit.model.settings import Settings
 from mpikit.model.shape import VERSIONS, Shape, shape_of
+from mpikit.operations import analysis
 from mpikit.operations.analysis import Analysis
 from mpikit.operations.configuration import Configuration
 from mpikit.pods.blueprint import RenderOptions
@@ -262,6 +264,26 @@ class TestUpdates:
 
         assert stored(admitted(new, CLUSTER, view)) == stored(view)
 
+    def test_an_edit_that_cannot_take_effect_is_refused_with_the_reason(self, old):
+        view = shown_as(old, "v1alpha1", CLUSTER)
+        ignored = with_value(
+            view, ("spec", "template", "spec", "containers", 0, "resources", "limits", GPU), 1
+        )
+        ignored = with_value(without(ignored, ("spec", "replicas")), ("spec", "gpus"), 4)
+        assert re.search(
+            r"error\[not-converted\] .*overwrit", admit(ignored, CLUSTER, view).refusal
+        )
+
+    def test_damaging_the_leftovers_does_not_erase_what_they_keep(self, old):
+        view = shown_as(with_value(old, SUSPEND, True), "v1alpha1", CLUSTER)
+        assert "would be lost" in admit(annotated(view, "leftovers", "{"), CLUSTER, view).refusal
+
+    def test_an_edit_that_misses_the_launcher_says_so(self):
+        old = admitted(with_value(job("v2beta1"), (*LAUNCHER, "image"), "launcher:1"), CLUSTER)
+        view = shown_as(old, "v1alpha1", CLUSTER)
+        new = with_value(view, ("spec", "template", "spec", "containers", 0, "image"), "mpi:2")
+        assert "does not reach the launcher" in str(admit(new, CLUSTER, view).warnings)
+
     def test_an_edit_of_the_resources_is_resolved_afresh_and_can_be_undone(self, old):
         def reapplied(manifest, current):
             return admitted({**manifest, "metadata": current["metadata"]}, CLUSTER, current)
@@ -329,7 +351,8 @@ class TestStopping:
             for resumed in (with_value(view, SUSPEND, False), without(view, SUSPEND)):
                 assert f"{rule}]" in admit(resumed, CLUSTER, view).refusal
         view = shown_as(stopped, "v1alpha1", CLUSTER)
-        assert f"{rule}]" in admit(annotated(view, "leftovers", "{}"), CLUSTER, view).refusal
+        emptied = annotated(view, "leftovers", '{"version": 1, "shapes": {}}')
+        assert f"{rule}]" in admit(emptied, CLUSTER, view).refusal
 
     def test_an_edit_that_cannot_be_stored_does_not_keep_a_job_running(self, running, version):
         broken = with_value(without(running, (*ROLES, "Launcher")), SUSPEND, True)
@@ -404,3 +427,35 @@ def test_a_fault_of_our_own_refuses_the_job(monkeypatch):
     result, answer = reviews.WEBHOOKS["validate"].review(body, CLUSTER)
 
     assert (result, answer["response"]["allowed"]) == ("error", False)
+
+
+@pytest.mark.parametrize("shape", Shape)
+def test_no_manifest_is_validated_or_resolved_twice_in_a_request(shape, monkeypatch):
+    calls = Counter()
+
+    def count(module, name):
+        function = getattr(module, name)
+
+        def counted(subject, *rest):
+            calls[name, json.dumps(subject, sort_keys=True, default=repr)] += 1
+            return function(subject, *rest)
+
+        monkeypatch.setattr(module, name, counted)
+
+    created = admitted(job(shape), CLUSTER)
+    old = shown_as(stored(created), shape.version, CLUSTER)
+    larger = {**job(shape, workers=3), "metadata": old["metadata"]}
+    requests = [
+        ("mutate", job(shape)),
+        ("validate", created),
+        ("mutate", larger, old),
+        ("validate", admitted(larger, CLUSTER, old), old),
+        ("validate", labelled(old, purpose="debug"), old),
+    ]
+    count(validation, "check")
+    count(analysis, "enforce")
+    for webhook, *manifests in requests:
+        calls.clear()
+        ask(webhook, admission_review(webhook, *manifests), CLUSTER)
+        assert {name for name, _ in calls} == {"check", "enforce"}
+        assert set(calls.values()) == {1}, webhook

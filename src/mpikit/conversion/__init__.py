@@ -7,7 +7,7 @@ from mpikit.conversion.reading import read_job
 from mpikit.conversion.validation import validate
 
 if TYPE_CHECKING:
-    from mpikit.conversion.cluster import refusals, shapes_without_room, standing_for
+    from mpikit.conversion.cluster import Storing, refusals, shapes_without_room
     from mpikit.conversion.converting import Conversion, convert
     from mpikit.conversion.leftovers.keeping import served_shape
     from mpikit.conversion.notes import Grade, Note
@@ -16,12 +16,12 @@ __all__ = [
     "Conversion",
     "Grade",
     "Note",
+    "Storing",
     "convert",
     "read_job",
     "refusals",
     "served_shape",
     "shapes_without_room",
-    "standing_for",
     "validate",
 ]
 
@@ -30,7 +30,7 @@ _HOMES = {
     "convert": "converting",
     "refusals": "cluster",
     "shapes_without_room": "cluster",
-    "standing_for": "cluster",
+    "Storing": "cluster",
     "served_shape": "leftovers.keeping",
     "Grade": "notes",
     "Note": "notes",

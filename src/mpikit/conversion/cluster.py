@@ -1,13 +1,21 @@
 """What a webhook must know of a write, beyond the job that it converts to."""
 
+from functools import cached_property
+
 from mpikit.conversion.converting import Conversion, convert
-from mpikit.conversion.explaining import NOT_CONVERTED
-from mpikit.conversion.leftovers.annotation import surely_has_room, without_annotation
+from mpikit.conversion.explaining import NOT_CONVERTED, explain
+from mpikit.conversion.leftovers.annotation import (
+    ANNOTATION,
+    UnfitError,
+    read_annotation,
+    surely_has_room,
+    without_annotation,
+)
 from mpikit.conversion.leftovers.keeping import Keeper, served_shape
 from mpikit.conversion.notes import Grade, Note
 from mpikit.conversion.stored import STORED
 from mpikit.conversion.variant import Variant
-from mpikit.model.fields import Object, same, value_at
+from mpikit.model.fields import Object, exists, same, value_at
 from mpikit.model.settings import Settings
 from mpikit.model.shape import VERSIONS, Shape
 from mpikit.schemas import Checked
@@ -18,6 +26,12 @@ def refusals(conversion: Conversion, before: Object, after: Object) -> list[Note
 
     `conversion` is that of `after`, to the shape in which it is stored.
     """
+    if value_at(before, ANNOTATION) != value_at(after, ANNOTATION):
+        try:
+            read_annotation(after)
+        except UnfitError as error:
+            message = f"what {ANNOTATION[-1]} kept would be lost, since {error}"
+            return [Note(Grade.LOSSY, "leftovers", message, "leave it as it was", ANNOTATION)]
     return [
         note
         for note in conversion.notes
@@ -37,12 +51,36 @@ def shapes_without_room(stored: Object, settings: Settings) -> list[Shape]:
     return [to for to in shapes if convert(stored, to, settings, strict=False).lost_leftovers]
 
 
-def standing_for(
-    view: Object, stored: Object, settings: Settings, checked: Checked | None = None
-) -> Object | None:
-    """Return `view` with the leftovers that lead to `stored`, or None if there is no room for them.
+class Storing:
+    """An old version's view on its way into a cluster. All answers rest on one plain conversion."""
 
-    The two must differ only in what the view cannot show. `checked` is the view's validation.
-    """
-    keeper = Keeper(view, STORED, settings, False, checked)
-    return keeper.lead_to(Variant(without_annotation(stored), keeper.source.settings, strict=False))
+    def __init__(self, view: Object, settings: Settings, checked: Checked | None = None) -> None:
+        self._view = view
+        self._keeper = Keeper(view, STORED, settings, False, checked)
+
+    @cached_property
+    def conversion(self) -> Conversion:
+        """Its own leftovers are worked out only where they might not fit."""
+        keeper = self._keeper
+        result = keeper.convert()
+        stored, fits = (
+            (result.manifest, True) if surely_has_room(self._view) else keeper.annotate(result)
+        )
+        return Conversion(stored, tuple(dict.fromkeys(keeper.notes)), (), result.checked, not fits)
+
+    @cached_property
+    def first_notes(self) -> list[Note]:
+        """What the author of a new job is to know, even if it has leftovers already."""
+        notes = self.conversion.notes
+        if exists(self._view, ANNOTATION):
+            plain = explain(self._keeper.source, STORED)
+            notes += tuple(note for note in plain if note.topic != NOT_CONVERTED)
+        return list(dict.fromkeys(notes))
+
+    def leading_to(self, stored: Object) -> Object | None:
+        """Return the view with leftovers that lead to `stored`, or None if there is no room.
+
+        The two must differ only in what the view cannot show.
+        """
+        settings = self._keeper.source.settings
+        return self._keeper.lead_to(Variant(without_annotation(stored), settings, strict=False))

@@ -3,9 +3,7 @@
 from itertools import chain
 from typing import NamedTuple
 
-from mpikit.conversion.header import require_shape
 from mpikit.conversion.leftovers.annotation import ANNOTATION as LEFTOVERS
-from mpikit.conversion.leftovers.annotation import without_annotation
 from mpikit.model.edit import apply_edits
 from mpikit.model.errors import InvalidJobError
 from mpikit.model.fields import Object, exists, same, value_at, with_value
@@ -13,7 +11,6 @@ from mpikit.model.finding import Finding, Severity
 from mpikit.resolver.clamps import CLAMPED
 from mpikit.resolver.receipt import Entry, entries_for, still_in
 from mpikit.webhooks import reapplying
-from mpikit.webhooks.serving import converted
 from mpikit.webhooks.submission import SUSPEND, Submission, with_status_of
 
 _FROM_SETTINGS = ("gpusPerNode", "processingUnitsPerNode", "processingResourceType")
@@ -34,7 +31,7 @@ def mutate(new: Submission, old: Submission | None, applied: Object | None) -> M
         mutation = _updated(new, old)
         manifest, before = _with_stored_status(old, mutation.manifest), old.manifest
     else:
-        mutation = _resolved(new, frozenset()) or Mutation(new.manifest, frozenset())
+        mutation = _resolved(new, None) or Mutation(new.manifest, frozenset())
         manifest, before = mutation.manifest, {}
     stamped = reapplying.with_receipt(manifest, new.manifest, before, mutation.entries)
     return mutation._replace(manifest=stamped)
@@ -56,13 +53,19 @@ def _updated(new: Submission, old: Submission) -> Mutation:
         return Mutation(kept.manifest, earlier)
     if kept.stops(old):
         if obstacles := kept.obstacles(old):
-            stopped = _shown_like(old, with_value(old.stored.manifest, SUSPEND, True))
-            manifest = _with_leftovers_of(stopped, {**new.manifest, "spec": stopped["spec"]})
-            return Mutation(manifest, earlier, tuple(map(_left_out, obstacles)))
+            return Mutation(_only_stopped(new, old), earlier, tuple(map(_left_out, obstacles)))
         if reapplying.has_same_resources(kept.manifest, old.manifest):
             return Mutation(kept.manifest, earlier)  # A newer policy waits for the resume.
     # An earlier default that no longer fits is not the author's fault.
-    return _resolved(kept, earlier) or _resolved(new, earlier) or Mutation(new.manifest, earlier)
+    return _resolved(kept, old) or _resolved(new, old) or Mutation(new.manifest, earlier)
+
+
+def _only_stopped(new: Submission, old: Submission) -> Object:
+    view = {**new.manifest, "spec": old.manifest.get("spec")}
+    view = with_value(view, SUSPEND, True) if exists(new.manifest, SUSPEND) else view
+    spec = with_value(old.stored.manifest, SUSPEND, True)["spec"]
+    stored = with_status_of(old.stored.manifest, {**new.stored.manifest, "spec": spec})
+    return new.other(view).storing.leading_to(stored) or new.manifest
 
 
 def _left_out(obstacle: Finding) -> Finding:
@@ -75,27 +78,27 @@ def _with_stored_status(old: Submission, manifest: Object) -> Object:
     is_as_shown = same(value_at(manifest, LEFTOVERS), value_at(old.manifest, LEFTOVERS))
     if is_as_shown or not old.is_converted:
         return manifest
-    before, after = old.stored.manifest, old.other(manifest).stored.manifest
-    if same(after.get("status"), before.get("status")):
+    view, before = old.other(manifest), old.stored.manifest
+    if same(view.stored.manifest.get("status"), before.get("status")):
         return manifest
-    return _with_leftovers_of(_shown_like(old, with_status_of(before, after)), manifest)
+    return _leading_to(with_status_of(before, view.stored.manifest), view, old)
 
 
-def _resolved(job: Submission, earlier: frozenset[Entry]) -> Mutation | None:
+def _resolved(job: Submission, old: Submission | None) -> Mutation | None:
     """Return None for a job that is to be refused, which must reach validation as written."""
+    earlier = reapplying.entries_on(old.manifest if old else {})
     mutation = _with_values(job, earlier)
     if mutation is None or not job.is_converted:
         return mutation
     if not (job.configuration.policy or job.resolution.unwritable):
         return mutation
     # v1alpha1 has no place for the launcher's resources, but its leftovers do.
-    stored = job.other(mutation.manifest).stored
-    rest = _with_values(stored, earlier, mutation.entries)
+    view = job.other(mutation.manifest)
+    rest = _with_values(view.stored, earlier, mutation.entries)
     if rest is None:
         return mutation
-    manifest = (
-        mutation.manifest if rest.manifest is stored.manifest else _shown_like(job, rest.manifest)
-    )
+    is_complete = rest.manifest is view.stored.manifest
+    manifest = view.manifest if is_complete else _leading_to(rest.manifest, view, old)
     return Mutation(manifest, rest.entries, mutation.warnings or rest.warnings)
 
 
@@ -119,10 +122,7 @@ def _with_values(job: Submission, *earlier: frozenset[Entry]) -> Mutation | None
     return Mutation(manifest, frozenset(entries.values()), clamps)
 
 
-def _shown_like(job: Submission, stored: Object) -> Object:
-    return converted(stored, require_shape(job.manifest).version, job.configuration).manifest
-
-
-def _with_leftovers_of(view: Object, manifest: Object) -> Object:
-    leftovers = value_at(view, LEFTOVERS)
-    return with_value(manifest, LEFTOVERS, leftovers) if leftovers else without_annotation(manifest)
+def _leading_to(stored: Object, view: Submission, old: Submission | None) -> Object:
+    """New leftovers would hide from validation why it must refuse a view."""
+    led = None if view.obstacles(old) else view.storing.leading_to(stored)
+    return led or view.manifest

@@ -7,6 +7,7 @@ from collections.abc import Callable
 from http import HTTPStatus
 from typing import NamedTuple
 
+from mpikit.conversion.stored import STORED
 from mpikit.model.errors import MpikitError
 from mpikit.model.fields import Json, Object, value_at, with_value
 from mpikit.model.finding import errors_in
@@ -17,7 +18,6 @@ from mpikit.webhooks.mutation import mutate
 from mpikit.webhooks.patching import json_patch
 from mpikit.webhooks.serving import (
     INCOMPLETE,
-    STORED,
     WAY_OUT,
     is_incomplete,
     served,

@@ -1,20 +1,24 @@
 """A job as it is being written, and as the cluster would store it."""
 
-from functools import cached_property
+from functools import cache, cached_property
 
-from mpikit.conversion import Conversion
+from mpikit.conversion import Note, Storing, refusals
+from mpikit.conversion.explaining import NOT_CONVERTED
+from mpikit.conversion.stored import STORED
+from mpikit.linting.engine import all_rules
+from mpikit.linting.rule import Tag
+from mpikit.linting.selection import Selection
 from mpikit.model.context import Context
 from mpikit.model.edit import Set
 from mpikit.model.errors import InvalidJobError
 from mpikit.model.fields import FieldPath, Object, overlap, same, value_at, without
 from mpikit.model.finding import Finding, Severity
 from mpikit.operations.analysis import Analysis
+from mpikit.operations.catalog import MANUALS
 from mpikit.operations.configuration import Configuration
 from mpikit.resolver.overrides import ANNOTATION_AT as OVERRIDES_AT
 from mpikit.schemas import Checked
-from mpikit.webhooks.serving import STORED, converted
 
-NOT_CONVERTED = "not-converted"
 SUSPEND: FieldPath = ("spec", "runPolicy", "suspend")
 _ASKED: tuple[FieldPath, ...] = (("spec",), OVERRIDES_AT)
 
@@ -29,23 +33,23 @@ class Submission(Analysis):
         self.is_converted = configuration.converts and self.shape is not STORED
         self._of_request = [self]
 
-    def other(self, manifest: Object, checked: Checked | None = None) -> "Submission":
+    def other(self, manifest: Object) -> "Submission":
         """Return the request's one analysis of `manifest`."""
-        for known in self._of_request:
-            if same(known.manifest, manifest):
-                return known
-        other = Submission(manifest, self.configuration, checked)
-        other._of_request = self._of_request
-        self._of_request.append(other)
-        return other
+        return self._known(manifest) or self._add(Submission(manifest, self.configuration))
 
     @cached_property
-    def storing(self) -> Conversion:
-        return converted(self.manifest, STORED.version, self.configuration)
+    def storing(self) -> Storing:
+        return Storing(self.manifest, self.settings, self.checked)
 
     @cached_property
     def stored(self) -> "Submission":
-        return self.other(self.storing.manifest) if self.is_converted else self
+        if not self.is_converted:
+            return self
+        conversion = self.storing.conversion
+        configuration = self.configuration._replace(selection=_beyond_pods())
+        return self._known(conversion.manifest) or self._add(
+            Submission(conversion.manifest, configuration, conversion.checked)
+        )
 
     @cached_property
     def missing_values(self) -> list[Set]:
@@ -73,17 +77,39 @@ class Submission(Analysis):
             return True
         before, after = old.stored.manifest, self.stored.manifest
         is_same = all(same(value_at(before, at), value_at(after, at)) for at in _ASKED)
-        return is_same and not self.obstacles(old)
+        is_edited = not same(old.manifest.get("spec"), self.manifest.get("spec"))
+        return is_same and not (is_edited and self.obstacles(old))
 
     def obstacles(self, old: "Submission | None") -> list[Finding]:
         """Say why the stored job would not be what this write makes of `old`."""
-        notes = self.storing.notes if self.is_converted else ()
-        return [
-            Finding(NOT_CONVERTED, Severity.ERROR, note.message, note.hint, note.path)
-            for note in notes
-            if note.topic == NOT_CONVERTED
-            and not (old and same(old.manifest.get("spec"), self.manifest.get("spec")))
-        ]
+        if not self.is_converted:
+            return []
+        if old:
+            notes = refusals(self.storing.conversion, old.manifest, self.manifest)
+        else:  # What a new job loses is a warning, as in `mpikit convert`.
+            notes = [note for note in self.storing.conversion.notes if note.topic == NOT_CONVERTED]
+        return list(map(_obstacle, notes))
+
+    def _known(self, manifest: Object) -> "Submission | None":
+        return next((each for each in self._of_request if same(each.manifest, manifest)), None)
+
+    def _add(self, other: "Submission") -> "Submission":
+        other._of_request = self._of_request
+        self._of_request.append(other)
+        return other
+
+
+@cache
+def _beyond_pods() -> Selection:
+    """Only a stored job's errors are told, and its pods have been judged as they were written."""
+    rules = (rule.name for rule in all_rules() if Tag.POD not in rule.tags)
+    return Selection(frozenset(name for name in rules if MANUALS[name].severity is Severity.ERROR))
+
+
+def _obstacle(note: Note) -> Finding:
+    message = f"this cannot be stored as {STORED}: {note.message}"
+    hint = note.hint or f"run `mpikit convert --to {STORED}` on the job to see the place"
+    return Finding(NOT_CONVERTED, Severity.ERROR, message, hint, note.path)
 
 
 def with_status_of(source: Object, manifest: Object) -> Object:

@@ -2,14 +2,18 @@
 
 from collections.abc import Iterator
 
-from mpikit.conversion import Grade
+from mpikit.conversion import Grade, shapes_without_room
+from mpikit.conversion.explaining import NOT_CONVERTED
+from mpikit.conversion.stored import STORED
 from mpikit.model.errors import InvalidJobError
 from mpikit.model.fields import value_at
 from mpikit.model.finding import Finding, Severity, errors_in
-from mpikit.webhooks.serving import INCOMPLETE, STORED, WAY_OUT, is_incomplete
-from mpikit.webhooks.submission import NOT_CONVERTED, Submission
+from mpikit.model.shape import Shape
+from mpikit.webhooks.serving import INCOMPLETE, WAY_OUT, is_incomplete
+from mpikit.webhooks.submission import Submission
 
 NOT_RESOLVED = "not-resolved"
+NO_ROOM = "no-room-for-leftovers"
 
 
 def judge(new: Submission, old: Submission | None) -> list[Finding]:
@@ -17,11 +21,11 @@ def judge(new: Submission, old: Submission | None) -> list[Finding]:
     if old and old.is_converted and is_incomplete(old.manifest):
         return [Finding(NOT_CONVERTED, Severity.ERROR, INCOMPLETE, WAY_OUT)]
     if old and new.asks_nothing_beyond(old):
-        return _breaches_by_metadata(new, old)
+        return [*_breaches_by_metadata(new, old), *_outgrown_versions(new, old)]
     findings = _in_full(new, old)
     if old and new.stops(old) and new.stored.is_suspended:
         return list(map(_until_resumed, errors_in(findings)))
-    return findings
+    return findings if errors_in(findings) else [*_outgrown_versions(new, old), *findings]
 
 
 def _in_full(new: Submission, old: Submission | None) -> list[Finding]:
@@ -69,10 +73,36 @@ def _once_stored(job: Submission, said: list[Finding], is_new: bool) -> Iterator
     for error in errors_in(_lint(job.stored)):
         severity = Severity.ERROR if error.binding else Severity.WARNING  # As lint would have it.
         yield error._replace(severity=severity, message=f"stored as {STORED}, {error.message}")
-    for note in job.storing.notes if is_new else ():
-        if note.grade is not Grade.EXACT and not any(each.path == note.path for each in said):
+    if is_new:
+        paths = {finding.path for finding in said}
+        notes = [note for note in job.storing.first_notes if note.path not in paths]
+    else:
+        notes = [note for note in job.storing.conversion.notes if note.topic == "edit"]
+    for note in notes:
+        if note.grade is not Grade.EXACT:
             message = f"stored as {STORED}: {note.message}"
             yield Finding(note.topic, Severity.WARNING, message, note.hint, note.path)
+
+
+def _outgrown_versions(new: Submission, old: Submission | None) -> Iterator[Finding]:
+    if not new.configuration.converts or new is old:
+        return
+    shapes = shapes_without_room(new.stored.manifest, new.settings)
+    known = shapes_without_room(old.stored.manifest, old.settings) if old and shapes else []
+    if versions := [shape.version for shape in shapes if shape not in known]:
+        message = (
+            f"the job is so large that no annotation can keep what {' and '.join(versions)} "
+            "cannot say of it, so it could be read but not written there"
+        )
+        hint = "apply it with --server-side, or move large values to a ConfigMap"
+        is_kubectls = Shape.V1.version in versions  # Through which a job must be able to stop.
+        yield Finding(
+            NO_ROOM,
+            Severity.ERROR if is_kubectls else Severity.WARNING,
+            message,
+            hint,
+            ("metadata", "annotations"),
+        )
 
 
 def _evasions(stored: Submission) -> Iterator[Finding]:
