@@ -38,6 +38,20 @@ spec:
         resources:
           limits: {nvidia.com/gpu: 1}
 """
+V1 = """\
+apiVersion: kubeflow.org/v1
+kind: MPIJob
+metadata: {name: solve}
+spec:
+  mpiReplicaSpecs:
+    Launcher:
+      template:
+        spec:
+          containers: [{name: main, image: "a:1", command: [mpirun, ./solve]}]
+    Worker:
+      replicas: 2
+      template: {spec: {containers: [{name: main, image: "a:1"}]}}
+"""
 VALUES = "RUN=a LEVEL=INFO\n"
 
 
@@ -73,6 +87,24 @@ SCRIPTS = {
 def test_a_migrated_script_prints_the_migration_of_what_it_printed(tmp_path, script):
     new = migrated(tmp_path, "submit.sh", script)
     assert printed_by(new) == migrated(tmp_path, "job.yaml", printed_by(script))
+
+
+@pytest.mark.parametrize(
+    "printer", ["$MORE\n", '$(echo "$MORE")  # Why.\n', "${MORE:+$MORE$NEWLINE}"]
+)
+def test_lines_that_the_shell_prints_bring_their_own_indentation(tmp_path, printer):
+    def script(job, line, more):
+        job = job.replace(line, printer + line)
+        return f"NEWLINE=$'\\n' MORE='{more}'\ncat <<EOF\n{job}EOF\n"
+
+    stays = script(V1, "    Worker:\n", "          nodeName: a")
+    new = document(printed_by(migrated(tmp_path, "stays.sh", stays)))
+    assert new.data == document(migrated(tmp_path, "job.yaml", printed_by(stays))).data
+
+    moves = script(OLD, "      containers:\n", "      nodeName: a")
+    write_files(tmp_path, {"moves.sh": moves})
+    assert "1 refused" in mpikit("migrate", "--to=v2beta1", "moves.sh", cwd=tmp_path).stderr
+    assert (tmp_path / "moves.sh").read_text() == moves
 
 
 def test_a_migrated_script_reads_as_its_author_wrote_it(tmp_path, snapshot):
@@ -119,6 +151,15 @@ HOSTS = {
 def test_only_the_job_changes_and_its_host_keeps_its_style(tmp_path, name):
     host = HOSTS[name]
     assert migrated(tmp_path, name, host(PLAIN)) == host(migrated(tmp_path, "job.yaml", PLAIN))
+
+
+def test_a_template_in_a_string_is_migrated_and_given_no_name(tmp_path):
+    job = (
+        V1.replace("metadata: {name: solve}\n", "")
+        + "{% if a %}\n  slotsPerWorker: 2\n{% endif %}\n"
+    )
+    new = migrated(tmp_path, "a.yaml", HOSTS["map.yaml"](job))
+    assert ("v2beta1" in new, "metadata" in new, "      {% if a %}" in new) == (True, False, True)
 
 
 def test_a_nested_job_is_not_given_the_name_that_its_host_would_give_it(tmp_path):

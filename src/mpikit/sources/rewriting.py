@@ -87,7 +87,8 @@ def _as_held(change: Change, job: Source, written: Object) -> Change:
         return Change(written)
     if job.context.part is Part.FRAGMENT and change.moves:
         raise _refusal(job, "only part of the job is written here", _BY_HAND)
-    return change._replace(data=without_given_name(change.data, written))
+    variants = ((choice, each and _as_held(each, job, written)) for choice, each in change.variants)
+    return change._replace(data=without_given_name(change.data, written), variants=tuple(variants))
 
 
 def _with_passages(file: SourceFile, cut: Cutter, texts: Sequence[tuple[Source, str]]) -> str:
