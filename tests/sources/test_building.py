@@ -188,7 +188,9 @@ def test_the_configuration_turns_building_on_and_gives_sets_of_values(tmp_path):
     assert linted("--select=ranks-exceed-slots", "--helm-set=workers=8", "a") == (0, [], [])
     assert linted("--no-render", "a") == (0, [], [])
     os.remove("many.yaml")
-    assert mpikit("lint", "a").status == 2
+    assert "many.yaml: no such file" in mpikit("lint", "a").stderr
+    os.rename("a", "b")
+    assert "a: it is listed under `charts`, but has no Chart.yaml" in mpikit("lint", "b").stderr
 
 
 @pytest.mark.parametrize(

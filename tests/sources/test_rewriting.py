@@ -97,7 +97,7 @@ def test_lines_that_the_shell_prints_bring_their_own_indentation(tmp_path, print
         job = job.replace(line, printer + line)
         return f"NEWLINE=$'\\n' MORE='{more}'\ncat <<EOF\n{job}EOF\n"
 
-    stays = script(V1, "    Worker:\n", "          nodeName: a")
+    stays = script(V1, "          containers: [", "          nodeName: a")
     new = document(printed_by(migrated(tmp_path, "stays.sh", stays)))
     assert new.data == document(migrated(tmp_path, "job.yaml", printed_by(stays))).data
 

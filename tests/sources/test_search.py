@@ -152,9 +152,8 @@ def test_a_repositorys_settings_run_no_program(tree, tmp_path, monkeypatch, conf
     assert (tmp_path / "ran").exists(), "Git on its own does run it"
 
 
-def test_a_faulty_pattern_is_named():
-    with pytest.raises(MpikitError, match=r"'a\\\\'"):
-        Patterns(["a\\"])
+def test_a_faulty_pattern_matches_nothing_and_spoils_no_other():
+    assert list(map(Patterns(["a\\", "!", "b"]).covers, ["a", "b"])) == [False, True]
 
 
 FILES = [

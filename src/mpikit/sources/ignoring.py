@@ -3,8 +3,7 @@
 import os
 import re
 from collections.abc import Iterable
-
-from mpikit.model.errors import MpikitError
+from contextlib import suppress
 
 _GIT_SECONDS = 60
 _LIST_IGNORED = ("ls-files", "-z", "--others", "--ignored", "--exclude-standard", "--directory")
@@ -21,12 +20,11 @@ class Patterns:
         from pathspec import GitIgnoreSpec
 
         self.lines = tuple(lines)
-        try:  # pathspec would take `a/**` for the folder too, and not only for what is in it.
-            self._spec = GitIgnoreSpec.from_lines(
-                re.sub(r"/\*\*$", "/**/*", line) for line in self.lines
-            )
-        except ValueError as error:
-            raise MpikitError(f"{error}; write it as in .gitignore") from None
+        self._spec = GitIgnoreSpec([])
+        for line in self.lines:
+            with suppress(ValueError):  # As in Git, a faulty pattern matches nothing.
+                # pathspec would take `a/**` for the folder too, and not only for what is in it.
+                self._spec += GitIgnoreSpec.from_lines([re.sub(r"/\*\*$", "/**/*", line)])
 
     def covers(self, path: str) -> bool:
         """Tell whether `path`, or a folder that it lies in, matches. A folder's ends in `/`."""

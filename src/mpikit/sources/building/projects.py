@@ -5,6 +5,7 @@ from collections.abc import Callable, Iterator, Sequence
 from functools import partial
 from typing import NamedTuple
 
+from mpikit.model.errors import MpikitError
 from mpikit.model.fields import value_at
 from mpikit.model.finding import Skipped
 from mpikit.sources.blanks import Blanks
@@ -45,6 +46,9 @@ class Builder(NamedTuple):
         Return the results, and the files that are left to be read as they stand: a template
         whose job no set of values turns on is one, and so is all of what does not build.
         """
+        for folder, *_ in self.configured:
+            if not _is_chart(folder):
+                raise MpikitError(f"{folder}: it is listed under `charts`, but has no {CHART_FILE}")
         built = [file for chart in _charts_of(files) for file in self._chart(chart)]
         covered = {source.locate(()).file for file in built for source in file.sources}
         for top in _top_kustomizations(files):
@@ -85,7 +89,7 @@ def _charts_of(files: Sequence[str]) -> list[str]:
         steps = folder.split(os.sep)
         above = (steps[:index] for index, step in enumerate(steps) if step == "templates")
         folders.update(os.sep.join(each) or "." for each in above)
-    charts = sorted(each for each in folders if os.path.isfile(os.path.join(each, CHART_FILE)))
+    charts = sorted(filter(_is_chart, folders))
     subcharts = tuple(os.path.join(os.path.abspath(chart), "charts", "") for chart in charts)
     return [chart for chart in charts if not os.path.abspath(chart).startswith(subcharts)]
 
@@ -104,6 +108,10 @@ def _may_make_job(chart: str, values: Sequence[str]) -> bool:
 
 def _folder(file: str) -> str:
     return os.path.dirname(file) or "."
+
+
+def _is_chart(folder: str) -> bool:
+    return os.path.isfile(os.path.join(folder, CHART_FILE))
 
 
 def _is_library(chart: str) -> bool:
