@@ -23,7 +23,7 @@ def main(cases: int = 1000) -> int:
             if not comparison.agrees:
                 disagreements += 1
                 print(f"seed {seed}: {comparison}", flush=True)
-            print(f"{seed + 1} of {cases}", end="\r", file=sys.stderr, flush=True)
+            print(f"{seed + 1} of {cases}, {disagreements} wrong", end="\r", file=sys.stderr)
     print("| Verdict | Placed whole | Stuck |\n|---|---|---|")
     for verdict in sorted({verdict for verdict, _ in tally}):
         print(f"| {verdict} | {tally[verdict, True]} | {tally[verdict, False]} |")

@@ -1,17 +1,20 @@
 """Asking kube-scheduler itself where a scenario's pods go. There is no kubelet, so none runs."""
 
 import json
-from itertools import count
 from typing import NamedTuple
 
 import mpikit
 from tests.fitting.every_order import every_ending
 from tests.fitting.objects import HOST, node, pod_spec, stored
 from tests.fitting.scenarios import scenario
-from tests.support.cluster import Cluster, collection_path
+from tests.support.cluster import Cluster
 from tests.support.waiting import wait_until
 
 _NOW = {"gracePeriodSeconds": 0}
+_PODS = "/api/v1/namespaces/team/pods"
+_PROBE_TAINT = {"key": "probe", "effect": "NoSchedule"}
+_PROBE_NODE = node("probe", taints=[_PROBE_TAINT]) | {"metadata": {"name": "probe"}}
+"""It has no topology and takes no other pod, so it changes no verdict."""
 
 
 class SchedulingCluster(Cluster):
@@ -33,6 +36,11 @@ class SchedulingCluster(Cluster):
         }
         settings.write_text(json.dumps(configuration))
         self._spawn("kube-scheduler", f"--config={settings}", "--secure-port=0")
+        self.create_namespace("team")
+        self.create(_PROBE_NODE)
+        self.pod_events = iter(
+            self.send("GET", f"{_PODS}?watch=1&timeoutSeconds=86400", preload_content=False)
+        )
 
 
 class Comparison(NamedTuple):
@@ -54,8 +62,7 @@ class Comparison(NamedTuple):
 
 
 def compare(cluster, seed):
-    namespace = cluster.create_namespace(f"case-{seed}")
-    nodes, pods, job = scenario(seed, namespace)
+    nodes, pods, job = scenario(seed)
     try:
         objects = [cluster.create(each) for each in (*nodes, *pods)]
         fit = mpikit.fit(job, objects)
@@ -64,14 +71,14 @@ def compare(cluster, seed):
         when_empty = None
         leaving = [each for each in pods if "ownerReferences" not in each["metadata"]]
         if fit.verdict == "never" and leaving:
-            _clear(cluster, namespace)
+            cluster.call("DELETE", _PODS, _NOW)
             for each in pods:
                 if each not in leaving:
                     cluster.create(each)
             _, when_empty = _run(cluster, job, seed)
     finally:
-        _clear(cluster, namespace)
-        cluster.call("DELETE", "/api/v1/nodes")
+        cluster.call("DELETE", _PODS, _NOW)
+        cluster.call("DELETE", f"/api/v1/nodes?labelSelector={HOST}")
     return Comparison(
         fit, {n for n, _ in every_ending(job, objects)}, placed, is_complete, when_empty
     )
@@ -79,11 +86,11 @@ def compare(cluster, seed):
 
 def _run(cluster, job, seed):
     """Create the pods one by one, the launcher at any point, and then retry those that wait."""
-    namespace, objects = job["metadata"]["namespace"], mpikit.render(job)
+    objects = mpikit.render(job)
     pods = [each for each in objects if each["kind"] == "Pod"]
     template = objects[-1]["spec"]["template"]
     labels = template["metadata"]["labels"]
-    launcher = stored("Pod", "launcher", namespace, labels=labels, spec=template["spec"])
+    launcher = stored("Pod", "launcher", "team", labels=labels, spec=template["spec"])
     waiting, before = pods.copy(), None
     waiting.insert([len(pods), 0, seed % (len(pods) + 1)][seed % 3], launcher)
     while waiting and waiting != before:
@@ -97,35 +104,21 @@ def _run(cluster, job, seed):
 
 def _is_placed(cluster, pod):
     """A pod that is refused is removed, as the scheduler would wait a second to try it again."""
-    created = cluster.create(pod)
-    path, name = collection_path(pod), created["metadata"]["name"]
-    since = created["metadata"]["resourceVersion"]
-    watch = f"{path}?watch=1&fieldSelector=metadata.name={name}&resourceVersion={since}"
-    events = cluster.send("GET", watch, preload_content=False)
-    try:
-        judged = json.loads(next(iter(events)))["object"]
-    finally:
-        events.close()
-        events.release_conn()
+    created = cluster.create(pod)["metadata"]
+    changes = (each["object"] for each in map(json.loads, cluster.pod_events))
+    versions = (each for each in changes if each["metadata"]["uid"] == created["uid"])
+    judged = next(each for each in versions if each["status"].get("conditions"))
     if not judged["spec"].get("nodeName"):
         (condition,) = judged["status"]["conditions"]
         assert condition["reason"] == "Unschedulable", condition
-        cluster.call("DELETE", f"{path}/{name}", _NOW)
+        cluster.call("DELETE", f"{_PODS}/{created['name']}", _NOW)
     return bool(judged["spec"].get("nodeName"))
 
 
 def _await_sight(cluster, seed):
-    """The scheduler has seen every change to the nodes once it knows one that was made last."""
-    name = f"probe-{seed}"
-    cluster.create(node(name))
-    spec = pod_spec(nodeSelector={HOST: name})
-    probes = (stored("Pod", f"{name}-{i}", "default", spec=spec) for i in count())
-    wait_until(lambda: _is_placed(cluster, next(probes)), "the scheduler to see the nodes")
-    cluster.call("DELETE", f"/api/v1/nodes/{name}")
-    _clear(cluster, "default")
-    wait_until(lambda: not _is_placed(cluster, next(probes)), "the scheduler to miss the probe")
-    _clear(cluster, "default")
-
-
-def _clear(cluster, namespace):
-    cluster.call("DELETE", f"/api/v1/namespaces/{namespace}/pods", _NOW)
+    """The scheduler has seen every change to the nodes once it knows of the last."""
+    labels = {"case": str(seed)}
+    cluster.call("PATCH", "/api/v1/nodes/probe", {"metadata": {"labels": labels}})
+    spec = pod_spec(nodeSelector=labels, tolerations=[_PROBE_TAINT])
+    probe = stored("Pod", "probe", "team", spec=spec)
+    wait_until(lambda: _is_placed(cluster, probe), "the scheduler to see the nodes")

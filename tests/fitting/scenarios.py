@@ -31,18 +31,18 @@ class Scenario(NamedTuple):
     job: dict
 
 
-def scenario(seed, namespace="team", most_nodes=6, most_workers=6, odds=0.3):
+def scenario(seed, most_nodes=6, most_workers=6, odds=0.3):
     """`odds` is about how likely the workers are to have each kind of placement rule."""
     random = Random(seed)
     nodes = [_node(random, f"n{seed}-{i}") for i in range(random.randint(2, most_nodes))]
     names = [each["metadata"]["name"] for each in nodes]
-    pods = [_pod(random, f"other-{i}", names, namespace) for i in range(random.randint(0, 4))]
+    pods = [_pod(random, f"other-{i}", names) for i in range(random.randint(0, 4))]
     worker = _template(random, random.choice([1, 2, 3, "3500m"]), random.choice([0, 0, 1, 2]), odds)
     launcher = _template(random, random.choice([0, "500m", 2]), 0, odds / 3)
     if random.random() < 0.15:
         launcher = worker
     workers = random.randint(1, most_workers)
-    return Scenario(nodes, pods, job(workers, worker, launcher, namespace))
+    return Scenario(nodes, pods, job(workers, worker, launcher))
 
 
 def _node(random, name):
@@ -61,7 +61,7 @@ def _node(random, name):
     )
 
 
-def _pod(random, name, nodes, namespace):
+def _pod(random, name, nodes):
     spec = {"ports": [_PORT]} if random.random() < 0.2 else {}
     if random.random() < 0.1:
         repelled = term(random.choice(_KEYS), random.choice(_SELECTED))
@@ -69,7 +69,7 @@ def _pod(random, name, nodes, namespace):
     return pod(
         name,
         random.choice(nodes),
-        namespace,
+        "team",
         random.choice([{"app": "cache"}, {"app": "cache"}, {ROLE: "worker"}, {}]),
         ("DaemonSet", "agent") if random.random() < 0.2 else None,
         cpu=random.choice(["100m", 1, 3, 6]),
