@@ -1,6 +1,7 @@
 """The cache makes lint quicker, and never anything else."""
 
 import json
+import multiprocessing
 import os
 import random
 import shutil
@@ -155,6 +156,50 @@ def test_a_change_to_the_code_counts_and_a_new_installation_does_not(repository,
     assert "is nix among" in lint_with(moved)
 
 
+@pytest.mark.parametrize("variable", ["MPIKIT_CACHE_DIR", "XDG_CACHE_HOME"])
+@pytest.mark.parametrize("place", ["repository/.cache", "repository/way-out", "way-in/.cache"])
+def test_it_is_never_in_the_repository(variable, place, repository, tmp_path, monkeypatch):
+    for folder in (repository / ".git", tmp_path / "outside"):
+        folder.mkdir()
+    (repository / "way-out").symlink_to(tmp_path / "outside")
+    (tmp_path / "way-in").symlink_to(repository)
+    monkeypatch.delenv("MPIKIT_CACHE_DIR")
+    monkeypatch.setenv(variable, str(tmp_path / place))
+    for cwd, path in ((repository, "-"), (tmp_path, "repository/0.yaml")):
+        said = mpikit("lint", path, cwd=cwd, stdin=CLEAN).stderr
+        assert ("inside the repository" in said) == (variable == "MPIKIT_CACHE_DIR")
+    assert list(tmp_path.rglob("*.sqlite3")) == []
+
+
+def test_a_home_under_git_may_hold_the_cache_of_other_repositories(
+    repository, tmp_path, monkeypatch
+):
+    for folder in (tmp_path, repository):
+        (folder / ".git").mkdir()
+    monkeypatch.setenv("HOME", str(tmp_path))
+    monkeypatch.setenv("MPIKIT_CACHE_DIR", "~/kept")  # As CI passes it on, with no shell.
+    mpikit("lint", cwd=repository)
+    assert any((tmp_path / "kept").iterdir())
+
+
+def test_a_user_without_a_home_needs_no_cache(repository, monkeypatch):
+    for variable in ("MPIKIT_CACHE_DIR", "XDG_CACHE_HOME", "HOME"):
+        monkeypatch.delenv(variable, raising=False)
+    monkeypatch.setattr(os, "getuid", lambda: 1_000_680_000)
+    assert agrees(repository)
+
+
+def test_a_python_without_sqlite_needs_no_cache(repository, monkeypatch):
+    monkeypatch.delitem(sys.modules, store.__name__)
+    monkeypatch.setitem(sys.modules, "sqlite3", None)
+    assert agrees(repository)
+
+
+def test_a_first_run_does_not_count_its_own_cache(repository, monkeypatch):
+    monkeypatch.setenv("MPIKIT_CACHE_DIR", str(repository / "cache"))
+    assert mpikit("lint", "--no-cache", cwd=repository) == mpikit("lint", cwd=repository)
+
+
 def test_it_is_in_the_users_folder_unless_moved_or_turned_off(repository, tmp_path, monkeypatch):
     monkeypatch.delenv("MPIKIT_CACHE_DIR")
     monkeypatch.setenv("HOME", str(tmp_path / "home"))
@@ -226,3 +271,12 @@ def test_workers_share_the_cache(tmp_path, monkeypatch):
     cold, warm = (mpikit("lint", "--format=json", cwd=folder) for _ in range(2))
     assert cold == warm == mpikit("lint", "--format=json", "--no-cache", cwd=folder)
     assert len(json.loads(warm.stdout)["findings"]) >= 240
+
+
+def test_workers_that_are_not_forked_take_a_cache_that_is_open(repository, monkeypatch):
+    monkeypatch.setattr(os, "sched_getaffinity", lambda _: range(2), raising=False)
+    spawning = multiprocessing.get_context("spawn")
+    monkeypatch.setattr(multiprocessing, "get_context", lambda: spawning)
+    mpikit("lint", cwd=repository)
+    write(repository, {f"{number}.txt": "" for number in range(300)})
+    assert "Nothing was written" in mpikit("lint", "--diff", cwd=repository).stderr

@@ -33,6 +33,10 @@ class Store:
             self.put(untouched, digest := code_digest())
         self._code = bytes.fromhex(digest)
 
+    def __getstate__(self) -> dict[str, object]:
+        """Where workers are not forked, as on macOS, they are sent the store, and connect anew."""
+        return vars(self) | {"_connection": None}
+
     def key(self, grounds: Json, content: bytes = b"") -> bytes:
         """Return the key for what mpikit's present code makes of these grounds and this content."""
         return _digest(self._code, _ENCODER.encode(grounds).encode(), b"\0", content)
@@ -40,8 +44,8 @@ class Store:
     def get(self, key: bytes) -> str | None:
         if key in self._new:
             return self._new[key]
-        if self._has_failed:
-            return None
+        if self._has_failed or not (self._connection or os.path.exists(self._file)):
+            return None  # To look makes no file, which a search of its folder would then count.
         with self._as_a_miss():
             query = "SELECT value, digest FROM entries WHERE key = ?"
             for value, digest in self._connect().execute(query, (key,)).fetchall():

@@ -4,8 +4,9 @@ import argparse
 import os
 import sys
 
+from mpikit.cli.cache import cache_from
 from mpikit.cli.lint_flags import add_arguments, check_arguments, wants_fixes
-from mpikit.cli.options import cache_from, configuration_from, inputs_from
+from mpikit.cli.options import configuration_from, inputs_from
 from mpikit.cli.output import Status, emit, tell, tell_findings, wants_color
 from mpikit.cli.parallel import map_in_order
 from mpikit.model.errors import MpikitError

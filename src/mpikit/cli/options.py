@@ -3,8 +3,7 @@
 import argparse
 import os
 import sys
-from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from collections.abc import Sequence
 from typing import TYPE_CHECKING
 
 from mpikit.model.errors import MpikitError
@@ -153,23 +152,6 @@ def configuration_from(
     nearest = nearest_configuration(os.getcwd())
     file = arguments.config or (nearest and os.path.relpath(nearest))
     return load_configuration(file, flags_from(arguments), store)
-
-
-@contextmanager
-def cache_from(arguments: argparse.Namespace) -> Iterator["Store | None"]:
-    """No file of a repository has a say in where the cache is, so none can forge it."""
-    if arguments.no_cache or os.environ.get("MPIKIT_NO_CACHE", "") not in ("", "0"):
-        yield None
-        return
-    from platformdirs import user_cache_dir
-
-    from mpikit.caching.store import Store
-
-    store = Store(os.path.abspath(os.environ.get("MPIKIT_CACHE_DIR") or user_cache_dir("mpikit")))
-    try:
-        yield store
-    finally:
-        store.save()
 
 
 def inputs_from(paths: Sequence[str], configuration: Configuration) -> list[Input]:

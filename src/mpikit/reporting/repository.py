@@ -13,7 +13,7 @@ class Repository:
     """The checkout around the working folder, or the working folder if there is none."""
 
     def __init__(self) -> None:
-        self._root = os.path.join(os.path.realpath(_root(os.getcwd())), "")
+        self._root = os.path.join(os.path.realpath(checkout_around(os.getcwd()) or "."), "")
         self._paths: dict[str, str] = {}
 
     def path_of(self, file: str) -> str:
@@ -35,7 +35,7 @@ class Repository:
         return finding._replace(location=finding.location._replace(file=file))
 
 
-def _root(start: str) -> str:
+def checkout_around(start: str) -> str | None:
     folder = start
     while os.path.dirname(folder) != folder:
         if os.path.exists(os.path.join(folder, ".git")):
@@ -44,4 +44,4 @@ def _root(start: str) -> str:
     # In a container without Git, CI unpacks an archive instead.
     checkouts = filter(None, map(os.environ.get, _CHECKOUT_VARIABLES))
     inside = os.path.join(start, "")
-    return next((each for each in checkouts if inside.startswith(os.path.join(each, ""))), start)
+    return next((each for each in checkouts if inside.startswith(os.path.join(each, ""))), None)
