@@ -14,26 +14,29 @@ class Editor:
         self.client, self.folder = client, folder
         self.version = 0
 
-    async def open(self, text, name="job.yaml"):
-        self.text, self.uri = text, (self.folder / name).as_uri()
-        item = types.TextDocumentItem(self.uri, "yaml", self.version, text)
+    async def open(self, text, name="job.yaml", language="yaml"):
+        self.text, self.uri = text, name if ":" in name else (self.folder / name).as_uri()
+        item = types.TextDocumentItem(self.uri, language, self.version, text)
         self.client.text_document_did_open(types.DidOpenTextDocumentParams(item))
         return await self.diagnostics()
 
     async def type(self, text):
+        self.send(text)
+        return await self.diagnostics()
+
+    def send(self, text):
         self.text, self.version = text, self.version + 1
         document = types.VersionedTextDocumentIdentifier(self.version, self.uri)
         change = types.TextDocumentContentChangeWholeDocument(text)
         self.client.text_document_did_change(types.DidChangeTextDocumentParams(document, [change]))
-        return await self.diagnostics()
 
     async def diagnostics(self):
         notification = self.client.wait_for_notification(types.TEXT_DOCUMENT_PUBLISH_DIAGNOSTICS)
         return list((await asyncio.wait_for(notification, 60)).diagnostics)
 
-    async def actions(self, words):
+    async def actions(self, words, **context):
         at = types.Range(self.position(words), self.position(words))
-        params = types.CodeActionParams(self._document, at, types.CodeActionContext([]))
+        params = types.CodeActionParams(self._document, at, types.CodeActionContext([], **context))
         actions = await self.client.text_document_code_action_async(params)
         return {action.title: action for action in actions or ()}
 

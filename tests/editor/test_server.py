@@ -1,6 +1,9 @@
+import json
 import textwrap
 
 import pytest
+import yaml
+from lsprotocol import types
 
 from tests.support.command import mpikit
 from tests.support.texts import CLEAN, OLD_VERSION, TOO_MANY_RANKS, UNQUOTED_NUMBER, changed, write
@@ -132,6 +135,8 @@ async def test_hover(editor, snapshot):
             "image",
         ),
         ("          containers:\n", "          containers:\n          - ‸\n", "image", "volumes"),
+        ("  runPolicy:", "  <<: *usual\n  ${MORE}\n  ‸\n  runPolicy:", "sshAuthMountPath", "kind"),
+        ("apiVersion: kubeflow.org/v2beta1", "api‸", "apiVersion", "kind"),
         ("kubeflow.org/v2beta1", "kube‸", "kubeflow.org/v1", "spec"),
         ("v2beta1\nkind: MPIJob\n", "v1alpha1\nkind: MPIJob\nspec:\n  ‸\n", "gpus", "runPolicy"),
         ("v2beta1\nkind: MPIJob\n", "v1\nkind: MPIJob\nspec:\n  ‸\n", "mainContainer", "gpus"),
@@ -144,3 +149,58 @@ async def test_completion_knows_the_place_and_the_version(editor, old, new, offe
     for text in (job, job.replace("\n", "\r\n"), script, nested):
         labels = await editor.complete(text)
         assert (offered in labels, withheld in labels) == (True, False)
+
+
+@pytest.mark.parametrize(
+    ("language", "form"),
+    [("yaml", "job.yaml"), ("shellscript", "submit.sh"), ("markdown", "page.md")],
+)
+async def test_an_untitled_buffer_is_read_by_its_language(editor, language, form):
+    text = FORMS[form].removeprefix("#!/bin/sh\n")
+    assert rules(await editor.open(text, f"untitled:{language}", language)) == [
+        "ranks-exceed-slots"
+    ]
+
+
+async def test_a_large_buffer_is_checked_when_the_typing_pauses(editor):
+    large = "# A long preamble.\n" * 3000 + TOO_MANY_RANKS
+    await editor.open(large)
+    for ranks in (5, 6, 7):
+        editor.send(large.replace('"8"', f'"{ranks}"'))
+    (found,) = await editor.diagnostics()
+    assert "7 ranks" in found.message
+    assert await editor.actions('"7"', trigger_kind=types.CodeActionTriggerKind.Automatic) == {}
+    assert "Ignore ranks-exceed-slots here" in await editor.actions('"7"')
+
+
+async def test_the_finding_under_the_cursor_comes_before_others_on_its_line(editor):
+    job = changed(("/opt/pi", ", ".join(map(str, range(100, 115)))))
+    await editor.open(json.dumps(yaml.safe_load(job)), "job.json")
+    assert next(iter(await editor.actions("114"))) == 'Fix unquoted-value: write "114"'
+
+
+async def test_only_the_kinds_of_action_that_are_asked_for_are_offered(editor):
+    await editor.open(OLD_VERSION)
+    assert list(await editor.actions("apiVersion", only=["refactor"])) == ["Migrate to v2beta1"]
+    assert await editor.actions("apiVersion", only=["source.fixAll"]) == {}
+
+
+async def test_an_excluded_file_is_not_offered_for_migration(editor):
+    write(editor.folder, {".mpikit.yaml": "exclude: [job.yaml]"})
+    assert (await editor.open(OLD_VERSION), await editor.actions("gpus")) == ([], {})
+
+
+async def test_the_first_line_after_a_byte_order_mark_is_like_any_other(editor):
+    assert "processingUnits" in await editor.complete(
+        "\ufeff" + changed(("  gpus:", "  ‸\n  gpus:"), text=OLD_VERSION)
+    )
+    await editor.take((await editor.actions("kubeflow"))["Ignore unserved-version here"])
+    assert editor.text.startswith("\ufeff# mpikit: ignore[unserved-version]\napiVersion")
+
+
+async def test_hover_knows_every_branch_of_a_template(editor):
+    branches = "{{- if .Values.a }}\n  mpiImplementation: Intel\n{{- else }}\n"
+    branches += "  sshAuthMountPath: /root/.ssh\n{{- end }}\n  runPolicy:"
+    await editor.open(changed(("  runPolicy:", branches)), "templates/job.yaml")
+    for key in ("mpiImplementation", "sshAuthMountPath"):
+        assert (await editor.hover(key)).startswith(f"`{key}`")

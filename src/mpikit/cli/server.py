@@ -12,6 +12,8 @@ from mpikit.model.errors import MpikitError
 
 EXAMPLE = "mpikit server --hints"
 
+_LEFT_WITHOUT_SHUTDOWN = 1  # The protocol asks for it.
+
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--hints", action="store_true", help="show advice too")
@@ -31,5 +33,5 @@ def run(arguments: argparse.Namespace) -> int:
             f"this command needs the package {error.name}; "
             "install mpikit with its extra, as in: pip install '.[lsp]'"
         ) from error
-    serve(Workspace(flags_from(arguments), arguments.config))
-    return Status.FINE
+    was_shut_down = serve(Workspace(flags_from(arguments), arguments.config))
+    return Status.FINE if was_shut_down else _LEFT_WITHOUT_SHUTDOWN

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 from lsprotocol import types
 
-from mpikit.editor.buffer import Buffer
+from mpikit.editor.buffer import MARK, Buffer
 from mpikit.editor.diagnostics import diagnostic
 from mpikit.model.finding import Finding
 from mpikit.model.shape import Shape, shape_of
@@ -14,6 +14,7 @@ from mpikit.operations.migrate import Order, migrate_file
 
 _MOST_FINDINGS = 10  # Each action is proven by linting its result.
 _NEWEST = Shape.V2BETA1
+KINDS = _FIX, _REWRITE = types.CodeActionKind.QuickFix, types.CodeActionKind.RefactorRewrite
 
 
 class Action(NamedTuple):
@@ -26,24 +27,35 @@ class Action(NamedTuple):
 
 
 def code_actions(
-    buffer: Buffer, uri: str, at: types.Range, with_disabled: bool
+    buffer: Buffer, params: types.CodeActionParams, with_disabled: bool
 ) -> list[types.CodeAction]:
+    """Editors ask unbidden whenever the cursor moves, which a large buffer cannot keep up with."""
+    at, uri, context = params.range, params.text_document.uri, params.context
+    if buffer.is_large and context.trigger_kind == types.CodeActionTriggerKind.Automatic:
+        return []
     lines = types.Range(types.Position(at.start.line, 0), buffer.range_of_line(at.end.line + 1).end)
-    findings = buffer.findings_in(lines)[:_MOST_FINDINGS]
+    touched = buffer.findings_in(at)[:_MOST_FINDINGS]
+    beside = [each for each in buffer.findings_in(lines) if each not in touched]
+    findings = [*touched, *beside][:_MOST_FINDINGS] if _is_asked(_FIX, context) else []
+    ignores = {each.text: each for finding in findings for each in _ignore(buffer, finding)}
     actions = [
         *(action for finding in findings for action in _fix(buffer, finding)),
-        *_migration(buffer),
-        *(action for finding in findings for action in _ignore(buffer, finding)),
+        *(_migration(buffer) if _is_asked(_REWRITE, context) else ()),
+        *ignores.values(),
     ]
     return [_code_action(buffer, uri, each) for each in actions if each.text or with_disabled]
 
 
+def _is_asked(kind: types.CodeActionKind, context: types.CodeActionContext) -> bool:
+    return not context.only or kind.value.startswith(tuple(context.only))
+
+
 def _code_action(buffer: Buffer, uri: str, action: Action) -> types.CodeAction:
     title, text, finding, is_safe, notes = action
-    kind = types.CodeActionKind.QuickFix if finding else types.CodeActionKind.RefactorRewrite
+    kind = _FIX if finding else _REWRITE
     if text is None:
         return types.CodeAction(title, kind, disabled=types.CodeActionDisabled(notes))
-    text = "\ufeff" * buffer.text.startswith("\ufeff") + text.removeprefix("\ufeff")
+    text = MARK * buffer.text.startswith(MARK) + text.removeprefix(MARK)
     if notes:
         buffer.notes_on[text] = notes
     return types.CodeAction(
@@ -65,7 +77,8 @@ def _fix(buffer: Buffer, finding: Finding) -> Iterator[Action]:
 
 
 def _migration(buffer: Buffer) -> Iterator[Action]:
-    if all(shape_of(source.manifest) in (None, _NEWEST) for source in buffer.file.sources):
+    jobs = (job for source in buffer.file.sources for job in source.each_variant())
+    if all(shape_of(job.manifest) in (None, _NEWEST) for job in jobs):
         return
     order = Order(_NEWEST, exact_notes=False)
     migrated, edit = migrate_file(buffer.file, buffer.configuration, order)
@@ -78,12 +91,12 @@ def _ignore(buffer: Buffer, finding: Finding) -> Iterator[Action]:
     """Offer a comment only where it silences the finding, and changes no job."""
     manifests = [source.manifest for source in buffer.file.sources]
     for line in _lines_that_speak_for(buffer, finding):
-        below = buffer.lines[line - 1]
+        below = buffer.lines[line - 1].removeprefix(MARK)
         indent = below[: len(below) - len(below.lstrip(" "))]
         end = "\r\n" if buffer.lines[0].endswith("\r\n") else "\n"
         comment = f"{indent}# mpikit: ignore[{finding.rule}]{end}"
         result = buffer.with_text(
-            "".join([*buffer.lines[: line - 1], comment, *buffer.lines[line - 1 :]])
+            "".join([*buffer.lines[: line - 1], comment, below, *buffer.lines[line:]])
         )
         is_harmless = [source.manifest for source in result.file.sources] == manifests
         if is_harmless and len(result.report.findings) < len(buffer.report.findings):

@@ -1,7 +1,10 @@
 """One state of an open file: what lint says of it, and its places in the editor's terms."""
 
 import re
+from bisect import bisect_left
+from collections.abc import Sequence
 from functools import cached_property
+from itertools import accumulate
 
 from lsprotocol import types
 from pygls.workspace import PositionCodec
@@ -16,6 +19,9 @@ from mpikit.sources import Kustomizations, SourceFile
 
 _LINE = r"[^\r\n]*(?:\r\n|\r|\n)|[^\r\n]+"
 """The protocol knows fewer line ends than `str.splitlines` does."""
+_LARGE = 50_000
+MARK = "\ufeff"
+"""A few editors send the byte order mark, which the reader's columns do not count."""
 
 
 class Buffer:
@@ -31,7 +37,15 @@ class Buffer:
         self.notes_on: dict[str, str] = {}
         """What a person must check if the text becomes one that an action has offered."""
         self._codec = codec
-        self._surroundings = self._input().surroundings
+        self._offsets: dict[int, Sequence[int]] = {}
+        is_excluded = self.configuration.matches(path, self.configuration.exclude)
+        self._input = self._as_it_stands(b"" if is_excluded else text.encode(errors="replace"))
+        self._surroundings = self._input.surroundings
+
+    @property
+    def is_large(self) -> bool:
+        """Whether a check takes longer than the gap between two keystrokes may."""
+        return len(self.text) > _LARGE
 
     @cached_property
     def lines(self) -> list[str]:
@@ -40,7 +54,7 @@ class Buffer:
 
     @cached_property
     def file(self) -> SourceFile:
-        return self._input().read()
+        return self._input.read()
 
     @cached_property
     def report(self) -> Report:
@@ -49,12 +63,14 @@ class Buffer:
             return Report()
         if isinstance(self.configured, MpikitError):
             raise self.configured
-        if self.configuration.matches(self.path, self.configuration.exclude):
-            return Report()
         return report_of([lint_file(self.file, self.configuration)], self.configuration)
 
     def is_current(self, configured: Configuration | MpikitError) -> bool:
-        return configured is self.configured and self._input().surroundings == self._surroundings
+        """Most open files hold no job, and so their kustomizations need no watching."""
+        return configured is self.configured and (
+            not self._input.is_of_interest
+            or self._as_it_stands(None).surroundings == self._surroundings
+        )
 
     def with_text(self, text: str) -> "Buffer":
         return Buffer(self.path, text, self.configured, self._codec)
@@ -69,7 +85,7 @@ class Buffer:
 
     def range_of(self, span: Span) -> types.Range:
         line, column, end_line, end_column = span
-        return types.Range(self._position(line, column), self._position(end_line, end_column))
+        return types.Range(self.position(line, column), self.position(end_line, end_column))
 
     def range_of_line(self, line: int) -> types.Range:
         text = self.line(line - 1)
@@ -80,12 +96,14 @@ class Buffer:
 
     def before(self, position: types.Position) -> str:
         """Return the text between the start of a position's line and the position."""
-        line, units = self.line(position.line), 0
-        for column, character in enumerate(line):
-            if units >= position.character:
-                return line[:column]
-            units += self._codec.client_num_units(character)
-        return line
+        column = bisect_left(self._offsets_in(position.line), position.character)
+        return self.line(position.line)[:column].removeprefix(MARK * (position.line == 0))
+
+    def position(self, line: int, column: int) -> types.Position:
+        """Both count from 1, as in a `Span`."""
+        offsets = self._offsets_in(line - 1)
+        column += line == 1 and self.text.startswith(MARK)
+        return types.Position(line - 1, offsets[min(column, len(offsets)) - 1])
 
     def edit_to(self, text: str) -> types.TextEdit:
         """Replace only the lines from the first change to the last, so that the cursor stays."""
@@ -99,13 +117,18 @@ class Buffer:
         changed = "".join(new[start : len(new) - kept])
         return types.TextEdit(types.Range(types.Position(start, 0), end), changed)
 
-    def _position(self, line: int, column: int) -> types.Position:
-        has_mark = line == 1 and self.text.startswith("\ufeff")  # The reader does not count it.
-        before = self.line(line - 1)[: column - 1 + has_mark]
-        return types.Position(line - 1, self._codec.client_num_units(before))
+    def _offsets_in(self, index: int) -> Sequence[int]:
+        """The editor's count for each column. Minified JSON has all its findings on one line."""
+        if index not in self._offsets:
+            line = self.line(index)
+            self._offsets[index] = (
+                range(len(line) + 1)
+                if line.isascii()
+                else list(accumulate(map(self._codec.client_num_units, line), initial=0))
+            )
+        return self._offsets[index]
 
-    def _input(self) -> Input:
-        content = self.text.encode(errors="replace")
+    def _as_it_stands(self, content: bytes | None) -> Input:
         is_patch = self.configuration.matches(self.path, self.configuration.partial)
         blanks = self.configuration.blanks
         return Input(

@@ -2,7 +2,7 @@
 
 from lsprotocol import types
 
-from mpikit.editor.buffer import Buffer
+from mpikit.editor.buffer import MARK, Buffer
 from mpikit.editor.hover import describe
 from mpikit.editor.outline import Cursor, cursor_in
 from mpikit.model.resources import GPU
@@ -13,20 +13,21 @@ _RESOURCES = ("cpu", "memory", "ephemeral-storage", GPU)
 
 
 def completions(buffer: Buffer, position: types.Position) -> list[types.CompletionItem]:
-    cursor = cursor_in(buffer.lines, position.line, buffer.before(position))
+    before, (first, *others) = buffer.before(position), buffer.lines
+    cursor = cursor_in([first.removeprefix(MARK), *others], position.line, before)
     if cursor is None:
         return []
     if (cursor.path, cursor.key) == ((), "apiVersion"):
         items = [_value(f"{GROUP}/{version}") for version in reversed(VERSIONS)]
     elif cursor.shape is None:
-        items = []
+        items = [] if cursor.path or cursor.key else _keys(Shape.V2BETA1, cursor)
     elif cursor.key:
         field = field_at(cursor.shape, (*cursor.path, cursor.key))
         items = list(map(_value, field.values if field else ()))
     else:
         items = _keys(cursor.shape, cursor)
     # Editors disagree on whether a dot or a slash ends a word.
-    start = types.Position(position.line, position.character - len(cursor.word))
+    start = buffer.position(position.line + 1, len(before) - len(cursor.word) + 1)
     for item in items:
         item.text_edit = types.TextEdit(
             types.Range(start, position), item.insert_text or item.label

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 
 from lsprotocol import types
 
-from mpikit.editor.buffer import Buffer
+from mpikit.editor.buffer import MARK, Buffer
 from mpikit.linting.suppression import ANNOTATION, MARKER
 from mpikit.model.fields import FieldPath, Json
 from mpikit.model.shape import shape_of
@@ -60,19 +60,24 @@ def _manual(rule: str) -> str:
 
 
 def _rule_named(buffer: Buffer, position: types.Position) -> list[str]:
-    line, column = buffer.line(position.line), len(buffer.before(position))
+    line, column = buffer.line(position.line).removeprefix(MARK), len(buffer.before(position))
     words = re.finditer(r"[a-z0-9-]+", line) if MARKER in line or ANNOTATION in line else ()
     return [word[0] for word in words if word.start() <= column <= word.end()]
 
 
 def _field_under(buffer: Buffer, position: types.Position) -> list[tuple[Source, FieldPath]]:
     """Return the innermost field whose key or value is there, if any is."""
+    cursor = position.line + 1, len(buffer.before(position)) + 1
+    starts = [(source.locate(()).span[:2], source) for source in buffer.file.sources]
+    nearest = max((start for start, _ in starts if start <= cursor), default=None)
     found = [
-        (source, path)
-        for source in buffer.file.sources
-        for path in _paths(source.manifest, ())
+        (job, path)
+        for start, source in starts
+        if start == nearest
+        for job in source.each_variant()
+        for path in _paths(job.manifest, ())
         for on_key in (True, False)
-        if (at := buffer.range_of(source.locate(path, on_key).span)).start <= position <= at.end
+        if (span := job.locate(path, on_key).span)[:2] <= cursor <= span[2:]
     ]
     return [max(found, key=lambda each: len(each[1]))] if found else []
 

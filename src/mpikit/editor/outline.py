@@ -7,10 +7,12 @@ from typing import NamedTuple
 from mpikit.model.fields import Object
 from mpikit.model.shape import KIND, Shape, shape_of
 
-_ENTRY = re.compile(r"""( *(?:- +)*)["']?([\w./-]+)["']?:(?:\s+["']?([^\s"'#]*)|$)""")
+_ENTRY = re.compile(
+    r"""( *(?:- +)*)["']?([\w./$-][\w./${}-]*|<<)["']? *:(?:\s+["']?([^\s"'#]*)|$)"""
+)
 _TYPED = re.compile(r"""( *(?:- +)*)(?:([\w./-]+): +["']?)?([\w./-]*)""")
 _RELEASED: Object = {"mpiReplicaSpecs": {}}
-_TRANSPARENT = ("- ", "#", "{{", "{%", "{#")
+_TRANSPARENT = ("- ", "#", "{", "}", "]", "$")
 
 
 class Cursor(NamedTuple):
@@ -83,7 +85,8 @@ def _entries(lines: Sequence[str], numbers: range, column: int) -> Iterator[_Ent
 
 def _is_foreign(line: str, column: int) -> bool:
     text = line.lstrip()
-    return bool(text) and len(line) - len(text) <= column and not text.startswith(_TRANSPARENT)
+    is_ours = text in ("", "-") or text.startswith(_TRANSPARENT)
+    return not is_ours and len(line) - len(text) <= column
 
 
 def _is_proposal(lines: Sequence[str]) -> bool:

@@ -3,15 +3,18 @@
 import asyncio
 import logging
 import os
+import signal
+import sys
 from collections.abc import Callable
 from functools import partial
 from typing import TypeVar
 
 from lsprotocol import types
 from pygls.lsp.server import LanguageServer
+from pygls.workspace import TextDocument
 
 from mpikit import __version__
-from mpikit.editor.actions import code_actions
+from mpikit.editor.actions import KINDS, code_actions
 from mpikit.editor.buffer import Buffer
 from mpikit.editor.completion import completions
 from mpikit.editor.diagnostics import diagnostics, not_checked
@@ -25,6 +28,8 @@ _log = logging.getLogger(__name__)
 
 _SECONDS_BETWEEN_LOOKS = 1
 """Many editors watch no files for a server, and a policy may lie outside their workspace."""
+_SECONDS_OF_PAUSE = 0.3
+_ENDINGS = {"bash": ".sh", "sh": ".sh", "shellscript": ".sh", "zsh": ".sh", "markdown": ".md"}
 
 
 class _Server(LanguageServer):
@@ -34,25 +39,43 @@ class _Server(LanguageServer):
         self.configurations = configurations
         self.buffers: dict[str, Buffer] = {}
         self.watcher: asyncio.Task[None] | None = None
+        self.was_shut_down = False
+        self._waiting: dict[str, asyncio.TimerHandle] = {}
 
-    def check(self, uri: str) -> None:
-        document = self.workspace.get_text_document(uri)
-        is_saved = uri.startswith("file:")
-        path = (
-            document.path if is_saved else os.path.join(self.workspace.root_path or "", "new.yaml")
-        )
-        if uri in self.buffers and (notes := self.buffers[uri].notes_on.get(document.source)):
+    def take_in(self, uri: str) -> None:
+        """Check the document's present text; a large one only when the typing pauses."""
+        document, previous = self.workspace.get_text_document(uri), self.forget(uri)
+        if previous and (notes := previous.notes_on.get(document.source)):
             self.window_show_message(types.ShowMessageParams(types.MessageType.Warning, notes))
+        path = self._path_of(document)
         configured = self.configurations.configuration_of(path)
-        buffer = self.buffers[uri] = Buffer(
-            path, document.source, configured, document.position_codec
-        )
+        buffer = Buffer(path, document.source, configured, document.position_codec)
+        self.buffers[uri] = buffer
+        check = partial(self._check, uri, buffer, document.version)
+        if previous and buffer.is_large:
+            self._waiting[uri] = asyncio.get_running_loop().call_later(_SECONDS_OF_PAUSE, check)
+        else:
+            check()
+
+    def forget(self, uri: str) -> Buffer | None:
+        if waiting := self._waiting.pop(uri, None):
+            waiting.cancel()
+        return self.buffers.pop(uri, None)
+
+    def _path_of(self, document: TextDocument) -> str:
+        """What is not on disk counts as a file of its language at the top of the workspace."""
+        if document.uri.startswith("file:"):
+            return document.path
+        ending = _ENDINGS.get(document.language_id or "", ".yaml")
+        return os.path.join(self.workspace.root_path or "", f"untitled{ending}")
+
+    def _check(self, uri: str, buffer: Buffer, version: int | None) -> None:
         try:
             found = diagnostics(buffer)
         except Exception as error:  # Or the last state's findings would stay on the screen.
             _log.exception("cannot check %s", uri)
             found = [not_checked(buffer, f"mpikit failed with {type(error).__name__}; see its log")]
-        self.publish(uri, found, document.version)
+        self.publish(uri, found, version)
 
     def publish(self, uri: str, found: list[types.Diagnostic], version: int | None = None) -> None:
         self.text_document_publish_diagnostics(types.PublishDiagnosticsParams(uri, found, version))
@@ -60,7 +83,7 @@ class _Server(LanguageServer):
     def check_what_is_outdated(self) -> None:
         for uri, buffer in list(self.buffers.items()):
             if not buffer.is_current(self.configurations.configuration_of(buffer.path)):
-                self.check(uri)
+                self.take_in(uri)
 
     async def watch(self) -> None:
         while True:
@@ -76,12 +99,16 @@ class _Server(LanguageServer):
             return None
 
 
-def serve(configurations: Workspace) -> None:
-    """Talk to an editor on stdin and stdout, until it says to exit."""
+def serve(configurations: Workspace) -> bool:
+    """Talk to an editor on stdin and stdout. Return whether it ended with a shutdown."""
     server = _Server(configurations)
     _follow_documents(server)
     _answer_requests(server)
-    server.start_io()
+    # Ctrl-C would otherwise wait for the thread that reads stdin, and there is nothing to save.
+    signal.signal(signal.SIGINT, signal.SIG_DFL)
+    with open(sys.stdout.fileno(), "wb", closefd=False) as stdout:  # pygls closes what it gets.
+        server.start_io(stdout=stdout)
+    return server.was_shut_down
 
 
 def _follow_documents(server: _Server) -> None:
@@ -89,17 +116,21 @@ def _follow_documents(server: _Server) -> None:
     def initialized(_: types.InitializedParams) -> None:
         server.watcher = asyncio.create_task(server.watch())
 
+    @server.feature(types.SHUTDOWN)
+    def shut_down(_: None) -> None:
+        server.was_shut_down = True
+
     @server.feature(types.TEXT_DOCUMENT_DID_OPEN)
     def opened(params: types.DidOpenTextDocumentParams) -> None:
-        server.check(params.text_document.uri)
+        server.take_in(params.text_document.uri)
 
     @server.feature(types.TEXT_DOCUMENT_DID_CHANGE)
     def changed(params: types.DidChangeTextDocumentParams) -> None:
-        server.check(params.text_document.uri)
+        server.take_in(params.text_document.uri)
 
     @server.feature(types.TEXT_DOCUMENT_DID_CLOSE)
     def closed(params: types.DidCloseTextDocumentParams) -> None:
-        server.buffers.pop(params.text_document.uri, None)
+        server.forget(params.text_document.uri)
         server.publish(params.text_document.uri, [])
 
     @server.feature(types.TEXT_DOCUMENT_DID_SAVE)
@@ -112,14 +143,11 @@ def _follow_documents(server: _Server) -> None:
 
 
 def _answer_requests(server: _Server) -> None:
-    kinds = [types.CodeActionKind.QuickFix, types.CodeActionKind.RefactorRewrite]
-
-    @server.feature(types.TEXT_DOCUMENT_CODE_ACTION, types.CodeActionOptions(kinds))
+    @server.feature(types.TEXT_DOCUMENT_CODE_ACTION, types.CodeActionOptions(KINDS))
     def actions(params: types.CodeActionParams) -> list[types.CodeAction] | None:
         known = server.client_capabilities.text_document
         with_disabled = bool(known and known.code_action and known.code_action.disabled_support)
-        uri, at = params.text_document.uri, params.range
-        offer = partial(code_actions, uri=uri, at=at, with_disabled=with_disabled)
+        offer = partial(code_actions, params=params, with_disabled=with_disabled)
         return server.answer(params.text_document, offer)
 
     @server.feature(types.TEXT_DOCUMENT_HOVER)
