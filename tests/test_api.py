@@ -146,7 +146,7 @@ def test_a_value_without_end_is_an_error(function):
     cyclic["spec"]["template"] = cyclic
     deep = wide = []
     for _ in range(5000):
-        deep = [deep]
+        deep = [(deep,)]
     for _ in range(40):
         wide = [wide, wide]
     for job, cause in (
@@ -156,6 +156,29 @@ def test_a_value_without_end_is_an_error(function):
     ):
         with pytest.raises(mpikit.MpikitError, match=cause):
             function(job)
+
+
+def test_a_tuple_is_a_list():
+    job = YAML(typ="safe").load(CLEAN)
+    pod = job["spec"]["mpiReplicaSpecs"]["Launcher"]["template"]["spec"]
+    rendered = mpikit.render(job)
+    pod["containers"] = tuple(pod["containers"])
+    assert mpikit.render(job) == rendered
+
+
+@pytest.mark.parametrize(
+    ("function", "arguments"),
+    [
+        (mpikit.lint, [CLEAN]),
+        (mpikit.load, [None]),
+        (mpikit.load_policy, ["a\0"]),
+        (mpikit.migrate, [{"kind": "MPIJob"}, "v1"]),
+        (mpikit.migrate, [[{"kind": "MPIJob"}], "v1"]),
+    ],
+)
+def test_what_is_no_path_is_told_so(function, arguments):
+    with pytest.raises(mpikit.MpikitError, match="must name a file; found"):
+        function(*arguments)
 
 
 def test_migrate_tells_in_a_dry_run_what_it_then_does(tmp_path):

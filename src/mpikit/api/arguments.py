@@ -1,7 +1,7 @@
 """Checking what a program passes in, which no parser has seen."""
 
 import os
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from datetime import date
 from itertools import count
 
@@ -42,10 +42,22 @@ def one_of(choices: Iterable[str], value: str, argument: str) -> str:
     return value
 
 
+def file_name(path: object, argument: str = "path") -> str:
+    name = os.fspath(path) if isinstance(path, os.PathLike) else path
+    if not isinstance(name, str):
+        raise MpikitError(f"{argument} must name a file; found {type(path).__name__}")
+    if not name or "\0" in name or ("\n" in name and not os.path.lexists(name)):
+        raise MpikitError(f"{argument} must name a file; found the text {name[:40]!r}")
+    return name
+
+
+def file_names(paths: object) -> list[str]:
+    return [file_name(path, "each of paths") for path in _one_or_many(paths)]
+
+
 def cluster_parts(cluster: object) -> list[Json]:
     """Return file names and objects. Whatever is neither is refused where they are read."""
-    is_many = isinstance(cluster, Iterable) and not isinstance(cluster, str | dict)
-    parts: Json = cluster if is_many else [cluster]
+    parts = _one_or_many(cluster)
     return [os.fspath(part) if isinstance(part, os.PathLike) else part for part in parts]
 
 
@@ -59,7 +71,7 @@ def plain_manifest(manifest: object) -> Object:
     def plain(value: object, path: FieldPath, holders: tuple[int, ...]) -> Json:
         if next(values) > MAX_UNLISTED_VALUES:
             raise MpikitError(f"the manifest has more than {MAX_UNLISTED_VALUES:,} values")
-        if not isinstance(value, dict | list):
+        if not isinstance(value, Mapping | list | tuple):
             return _scalar(value)
         if id(value) in holders:
             raise MpikitError(f"the manifest contains itself, at {format_path(path)}")
@@ -69,12 +81,16 @@ def plain_manifest(manifest: object) -> Object:
                 f"the manifest nests more than {MAX_DEPTH} levels deep, below {place}"
             )
         holders += (id(value),)
-        if isinstance(value, list):
+        if not isinstance(value, Mapping):
             return [plain(item, (*path, index), holders) for index, item in enumerate(value)]
         return {_scalar(k): plain(item, (*path, str(k)), holders) for k, item in value.items()}
 
     copy: Object = plain(manifest, (), ())
     return copy
+
+
+def _one_or_many(given: object) -> Iterable[Json]:
+    return given if isinstance(given, Iterable) and not isinstance(given, str | dict) else [given]
 
 
 def _scalar(value: object) -> Json:

@@ -6,7 +6,14 @@ from contextlib import contextmanager
 from typing import Any, TypeAlias
 
 from mpikit import policies
-from mpikit.api.arguments import cluster_parts, configured, one_of, plain_manifest
+from mpikit.api.arguments import (
+    cluster_parts,
+    configured,
+    file_name,
+    file_names,
+    one_of,
+    plain_manifest,
+)
 from mpikit.api.results import (
     Conversion,
     Finding,
@@ -46,7 +53,7 @@ def load(path: Path) -> list[dict[str, Any]]:
 
     Raises `MpikitError` for a template, and `InvalidJobError` for broken YAML.
     """
-    file = _whole(read_sources(read_text(path)).finished())
+    file = _whole(read_sources(read_text(file_name(path))).finished())
     if faults := finding.errors_in(file.findings):
         raise InvalidJobError(*_public(faults))
     return [data_as_written(source.manifest) for source in file.sources]
@@ -54,7 +61,7 @@ def load(path: Path) -> list[dict[str, Any]]:
 
 def load_policy(path: Path) -> Policy:
     """Read a policy file, or raise `MpikitError` with the line of each mistake in it."""
-    return Policy(policies.load_policy(os.fspath(path)))
+    return Policy(policies.load_policy(file_name(path)))
 
 
 def lint(
@@ -74,7 +81,7 @@ def lint(
     configuration = configuration._replace(served=served)
     if not isinstance(source, str | os.PathLike):
         return list(_public(Analysis(plain_manifest(source), configuration).findings))
-    content = read_text(source)
+    content = read_text(file_name(source, "source"))
     given = Input(content.name, content.encode(content.text), True, neighbours=Kustomizations())
     return list(_public(check_file(_whole(given.read()), configuration).findings))
 
@@ -110,14 +117,13 @@ def migrate(
 ) -> Migration:
     """Rewrite the jobs in files and folders, as `mpikit migrate` does."""
     order = migrating.Order(Shape(one_of(Shape, to, "to")), allow_loss, reformat)
-    names = [
-        os.fspath(path) for path in ([paths] if isinstance(paths, str | os.PathLike) else paths)
-    ]
+    names = file_names(paths)
     settings = configured(units_per_node, v1_operator).settings
     flags = Flags(settings.units_per_node, settings.v1_operator, fail_on_skipped=fail_on_skipped)
-    configuration = load_configuration(None if config is None else os.fspath(config), flags)
+    config = None if config is None else file_name(config, "config")
+    configuration = load_configuration(config, flags)
     if report is not None:
-        check_report_path(os.fspath(report))
+        check_report_path(file_name(report, "report"))
     destination = Destination(names, write=not dry_run, diff_from=os.getcwd())
     done = migrating.migrate(find_inputs(names, configuration), configuration, order, destination)
     if report is not None:
