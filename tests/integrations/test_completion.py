@@ -35,6 +35,8 @@ def suggested(line):
         ("rules unknown-fie", ["unknown-field"]),
         ("lint --ignore unknown-fie", ["unknown-field"]),
         ("convert --to=v2", ["--to=v2beta1"]),
+        ("lint --select unquoted-value,unknown-fie", ["unquoted-value,unknown-field"]),
+        ("lint --served v1,v2", ["v1,v2beta1"]),
     ],
 )
 def test_suggestions_come_from_the_parsers(line, expected):

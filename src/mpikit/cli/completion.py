@@ -15,6 +15,7 @@ from argcomplete.completers import BaseCompleter, FilesCompleter
 
 from mpikit.cli.output import Status, emit
 from mpikit.cli.parser import build_parser
+from mpikit.model.shape import VERSIONS
 from mpikit.operations.catalog import MANUALS
 
 EXAMPLE = """\
@@ -61,7 +62,7 @@ def _completions(words: Sequence[str]) -> Iterator[str]:
     finder = CompletionFinder(
         build_parser(words[:1]),
         always_complete_options=False,
-        default_completer=_Rules(),
+        default_completer=_Names(),
         append_space=False,
     )
     for state in count():
@@ -70,13 +71,20 @@ def _completions(words: Sequence[str]) -> Iterator[str]:
         yield completed[len(line) - len(words[-1]) :]
 
 
-class _Rules(BaseCompleter):
-    def __call__(self, *, action: argparse.Action, **_: Any) -> Any:
-        takes_rules = str(action.metavar).startswith("RULE")
-        return {name: manual.summary for name, manual in MANUALS.items()} if takes_rules else {}
+class _Names(BaseCompleter):
+    """Rules and versions, of which some flags take a list with commas."""
+
+    def __call__(self, *, prefix: str, action: argparse.Action, **_: Any) -> Any:
+        metavar, names = str(action.metavar), {}
+        if metavar.startswith("RULE"):
+            names = {name: manual.summary for name, manual in MANUALS.items()}
+        elif action.dest == "served":
+            names = dict.fromkeys(VERSIONS, "")
+        listed = prefix[: prefix.rfind(",") + 1] if metavar.endswith(",...") else ""
+        return {listed + name: about for name, about in names.items()}
 
 
 class _Values(BaseCompleter):
     def __call__(self, *, action: argparse.Action, **line: Any) -> Any:
         is_file = any(word in str(action.metavar) for word in _FILE_METAVARS)
-        return (FilesCompleter() if is_file else _Rules())(action=action, **line)
+        return (FilesCompleter() if is_file else _Names())(action=action, **line)
