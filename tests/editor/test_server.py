@@ -191,9 +191,8 @@ async def test_an_excluded_file_is_not_offered_for_migration(editor):
 
 
 async def test_the_first_line_after_a_byte_order_mark_is_like_any_other(editor):
-    assert "processingUnits" in await editor.complete(
-        "\ufeff" + changed(("  gpus:", "  ‸\n  gpus:"), text=OLD_VERSION)
-    )
+    job = "\ufeff" + OLD_VERSION[OLD_VERSION.index("apiVersion") :]
+    assert "processingUnits" in await editor.complete(job.replace("  gpus:", "  ‸\n  gpus:"))
     await editor.take((await editor.actions("kubeflow"))["Ignore unserved-version here"])
     assert editor.text.startswith("\ufeff# mpikit: ignore[unserved-version]\napiVersion")
 
