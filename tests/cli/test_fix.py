@@ -135,3 +135,9 @@ def test_one_finding_can_be_fixed_alone():
     )
     edit = fix_file(file, Configuration(), unsafe=True, only=last).edit
     assert edit.text == f"{UNQUOTED_NUMBER}---\n{CLEAN}"
+
+
+def test_a_safe_fix_does_not_rename_one_of_two_entries_and_drop_the_other(tmp_path):
+    job = changed(("  slotsPerWorker:", "  SlotsPerWorker: 1\n  SlotsPerWorker:"))
+    outcome, text = fix(tmp_path, job)
+    assert (text, "merge the two first" in outcome.stderr) == (job, True)

@@ -126,7 +126,7 @@ def _settle(
                 changes.append((source, repair.change))
                 fixed += repair.fixed
         if not changes:
-            _require_no_harm(original.checked, state.checked)
+            _require_no_harm(original.checked, state.checked, unsafe)
             return state.checked, fixed, list(remarks.values())
         state = _state(read_again(file, rewrite_sources(file, changes)), configuration)
     raise EditError(file.content.name, "its fixes undo each other", "fix it by hand")
@@ -189,10 +189,13 @@ def _move_to_served(source: Source, analysis: Analysis) -> _Repair:
     return _Repair(change, 1, to_review)
 
 
-def _require_no_harm(before: CheckedFile, after: CheckedFile) -> None:
+def _require_no_harm(before: CheckedFile, after: CheckedFile, unsafe: bool) -> None:
     name = before.file.content.name
     if len(before.verdicts) != len(after.verdicts):
         raise EditError(name, "the fixed text would hold other jobs", "fix it by hand")
+    if not unsafe and len(after.file.findings) < len(before.file.findings):
+        reason = "the fixes would drop one of two entries that have the same key"
+        raise EditError(name, reason, "merge the two first")
     for old, new in zip(before.verdicts, after.verdicts, strict=True):
         if (errors := errors_in(new.findings)) and not errors_in(old.findings):
             reason = f"the fixes would bring a new error: {errors[0].message}"

@@ -24,14 +24,17 @@ def migrate(
 ) -> Migration:
     """Only this process writes, so a run that is stopped still knows what it has written."""
     files: list[MigratedFile] = []
+    stopped_by = None
     units = in_trees(inputs, configuration)
     try:
         for results in mapper(partial(_migrate_unit, configuration, order), units):
             with uninterrupted():
                 files += _put(results, destination)
     except (KeyboardInterrupt, MemoryError, MpikitError) as stop:
-        return Migration(order.target, files, destination.writes, stop)
-    return Migration(order.target, files, destination.writes)
+        stopped_by = stop
+    ranks = {each.name: rank for rank, each in enumerate(inputs)}
+    files.sort(key=lambda file: ranks.get(file.name, 0))
+    return Migration(order.target, files, destination.writes, stopped_by)
 
 
 def _migrate_unit(

@@ -140,9 +140,10 @@ def _drafted(name: str, content: bytes) -> Iterator[Callable[[], None]]:
         if not is_new:
             _make_like(path, draft)
         yield lambda: os.replace(draft, path)
-    finally:
+    except BaseException:
         with contextlib.suppress(OSError):
             os.unlink(draft)
+        raise
 
 
 def _make_like(original: str, path: str) -> None:

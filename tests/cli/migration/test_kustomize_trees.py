@@ -242,7 +242,7 @@ def test_a_tree_that_cannot_move_stays_whole(tmp_path, reason):
 def test_a_base_does_not_move_without_its_overlays(tmp_path):
     before = texts(tree(tmp_path, ALPHA, "patches: [path: size.yaml]\n", size_yaml=SIZE))
     result = migrate(tmp_path, "base/job.yaml")
-    assert result.status == 1
+    assert (result.status, texts(tmp_path)) == (1, before)
     assert "not among the paths given\n" in result.stderr
     assert "at prod/size.yaml" in result.stderr
     assert "repairs" not in mpikit("lint", "--select=unserved-version", cwd=tmp_path).stdout
@@ -250,7 +250,6 @@ def test_a_base_does_not_move_without_its_overlays(tmp_path):
         "kustomize-tree" in mpikit("lint", "--fix", "--unsafe-fixes", "base", cwd=tmp_path).stderr
     )
     assert "v1alpha1" in (tmp_path / "base/job.yaml").read_text()
-    assert texts(tmp_path).keys() == before.keys()
 
 
 @pytest.mark.usefixtures("without_root")
@@ -266,3 +265,10 @@ def test_without_kustomize_the_tree_moves_and_a_note_says_so(tmp_path, monkeypat
     result = migrate(tmp_path)
     assert (result.status, "[kustomize-unproven]" in result.stderr) == (0, True)
     assert "replicas: 4" in (tmp_path / "prod/size.yaml").read_text()
+
+
+def test_nothing_remote_is_fetched_for_the_proof(tmp_path, monkeypatch):
+    overlay = "patches: [path: size.yaml, path: 'https://example.invalid/patch.yaml']\n"
+    tree(tmp_path, ALPHA, overlay, size_yaml=SIZE)
+    monkeypatch.setenv("PATH", "")
+    assert "it names something that is remote" in migrate(tmp_path).stderr

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from functools import partial
 from typing import NamedTuple, TypeAlias
 
+from mpikit.model.context import Part
 from mpikit.model.edit import Change
 from mpikit.model.errors import InvalidJobError
 from mpikit.model.finding import Finding, errors_in
@@ -97,6 +98,9 @@ def refused(source: Source, findings: Sequence[Finding], file: str) -> MigratedJ
     is_example = source.context.example
     state = State.SKIPPED if is_example else State.REFUSED
     kind = RemarkKind.SKIPPED if is_example else RemarkKind.REFUSED
+    if source.context.part is Part.NAMED_LIKE_A_PATCH:
+        advice = "if this is a patch, migrate it together with the kustomization that names it"
+        findings = [each._replace(hint=f"{each.hint}; {advice}") for each in findings]
     remarks = (remark_on(source.located(finding), kind, file) for finding in findings)
     return MigratedJob(state, list(dict.fromkeys(remarks)), source.name, shape_of(source.manifest))
 

@@ -33,14 +33,16 @@ _WORKERS = ("spec", "mpiReplicaSpecs", "Worker", "replicas")
 
 def strays_in(analysis: Analysis) -> list[Finding]:
     """Return the unknown fields, unless one was meant to size a job that else has no workers."""
+    checked = analysis.checked
     found = [
         finding
-        for finding in analysis.checked.findings
+        for finding in checked.findings
         if finding.rule == UNKNOWN_FIELD and not str(finding.path[-1]).startswith("$")
     ]
-    if _WORKERS in analysis.checked.doubtful and not exists(analysis.manifest, _WORKERS):
+    is_meant = _WORKERS in checked.doubtful and all(f.path != _WORKERS for f in checked.findings)
+    if is_meant and not exists(analysis.manifest, _WORKERS):
         return []
-    return found + list(_misplaced_devices(analysis.checked.sound))
+    return found + list(_misplaced_devices(checked.sound))
 
 
 def _misplaced_devices(manifest: Object) -> Iterator[Finding]:

@@ -53,7 +53,7 @@ def _repeats(
                 (*at, index, key),
                 f"{at[-1]}[{earlier}] already has the {key} {shown(identity[0])}",
                 "remove this copy" if is_copy else "keep one of the two, or merge them",
-                fix=Fix((Delete((*at, index)),), safe=True) if is_copy else None,
+                fix=Fix((Delete((*at, index)),), safe=False) if is_copy else None,
                 because=((*at, earlier, key), (*at, earlier, "protocol"), (*at, index, "protocol")),
                 severity=severity,
             )

@@ -28,11 +28,11 @@ class Revision:
     """Raises `InvalidJobError` for what cannot be rewritten."""
 
     def __init__(self, trace: Trace, kustomizations: Sequence[str], order: Order) -> None:
-        self.remarks: dict[str, list[Remark]] = defaultdict(list)
-        """By real path, as the changes are."""
+        self.remarks: list[Remark] = []
         self._order = order
         self._names: dict[str, str] = {}
         self._changes: dict[str, dict[int, Change]] = defaultdict(dict)
+        """By real path and document."""
         uses = defaultdict(list)
         for use in trace.uses:
             home = os.path.realpath(use.patch.file or use.patch.location.file)
@@ -74,8 +74,7 @@ class Revision:
                 holder, target = use.patch.holder, (*use.patch.at, "target")
                 data = with_new_version(self._data(holder), target, self._order.target)
                 self._put(holder, Change(data))
-        home = os.path.realpath(patch.file or patch.location.file)
-        self.remarks[home] += dict.fromkeys(_remarks(document, change, steps))
+        self.remarks += dict.fromkeys(_remarks(document, change, steps))
 
     def _data(self, document: Document) -> Json:
         changes = self._changes.get(os.path.realpath(document.locate(()).file), {})

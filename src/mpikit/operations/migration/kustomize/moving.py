@@ -55,6 +55,8 @@ class _Move:
         self._given = {os.path.realpath(each.name): each for each in tree.given}
         named = [name for each in tree.kustomizations for name in resources_of(each)]
         self._listed = {os.path.realpath(kustomization_in(name) or name) for name in named}
+        tops = (each for each in tree.kustomizations if os.path.realpath(each) not in self._listed)
+        self._tops = [each for each in tops if not is_component(each)] or tree.kustomizations
         self._files: dict[str, SourceFile] = {}
 
     def results(self, order: Order) -> list[FileResult]:
@@ -84,9 +86,8 @@ class _Move:
 
     def _moved(self, order: Order) -> list[FileResult]:
         kustomizations = self._tree.kustomizations
-        tops = [each for each in kustomizations if os.path.realpath(each) not in self._listed]
         trace = Trace(self._read, self._configuration, order)
-        for top in (tops := [each for each in tops if not is_component(each)] or [*kustomizations]):
+        for top in self._tops:
             trace.follow(top)
         broken = (fault for name in trace.bases for fault in errors_in(self._read(name).findings))
         if obstacles := [*broken, *trace.obstacles]:
@@ -103,11 +104,11 @@ class _Move:
         by_path = {os.path.realpath(file.name): (file, edit) for file, edit in results}
         for path in self._given.keys() - by_path.keys():
             by_path[path] = migrate_file(self._read(path), self._configuration, order)
-        remarks = [remark for each in revision.remarks.values() for remark in each]
+        remarks = [*revision.remarks]
         for use in trace.uses:
             remarks += () if use.steps or use.bystanders else stale_patch(use.patch, order.target)
         if trace.uses or any(map(_has_references, kustomizations)):
-            remarks += self._proven(tops, results, order)
+            remarks += self._proven(results, order)
         (first, edit), *rest = (by_path[path] for path in self._given)
         return [(first._replace(patches=remarks), edit), *rest]
 
@@ -139,9 +140,7 @@ class _Move:
                 *(obstacle(message, IN_A_TREE.hint, _at(name)) for name in others)
             )
 
-    def _proven(
-        self, tops: Sequence[str], results: Sequence[FileResult], order: Order
-    ) -> Iterator[Remark]:
+    def _proven(self, results: Sequence[FileResult], order: Order) -> Iterator[Remark]:
         """Yield a remark for each build that cannot be tried."""
         contents = {edit.file.name: edit.file.encode(edit.text) for _, edit in results if edit}
 
@@ -153,7 +152,7 @@ class _Move:
             ).change.data
             return new
 
-        for top in tops:
+        for top in self._tops:
             try:
                 prove(top, contents, migrated)
             except NoProofError as error:

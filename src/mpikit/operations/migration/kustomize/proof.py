@@ -2,12 +2,13 @@
 
 import json
 import os
+import re
 import tempfile
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from pathlib import Path
 
 from mpikit.model.errors import InvalidJobError, MpikitError
-from mpikit.model.fields import Json, Object, format_path
+from mpikit.model.fields import Json, Object, format_path, leaves
 from mpikit.model.finding import Location, Span
 from mpikit.model.shape import KIND, display_name
 from mpikit.operations.migration.kustomize.applying import differences
@@ -15,8 +16,11 @@ from mpikit.operations.migration.kustomize.selectors import is_a_job
 from mpikit.operations.migration.kustomize.tracing import obstacle
 from mpikit.sources.building.kustomize import builder
 from mpikit.sources.building.programs import output_of
-from mpikit.sources.kustomizations import kustomizations_under, resources_of
+from mpikit.sources.kustomizations import documents_of, kustomizations_under, resources_of
 from mpikit.text import TextFile, read_documents
+
+_REMOTE = r"(?:[^=\s]+=)?(?:\w+://|git@|git::|github\.com[/:])"
+_PLAIN_TEXT = frozenset({"metadata", "commonAnnotations", "literals", "images"})
 
 
 class NoProofError(MpikitError):
@@ -26,9 +30,8 @@ class NoProofError(MpikitError):
 def prove(top: str, contents: Mapping[str, bytes], migrated: Callable[[Object], Object]) -> None:
     """Raise `InvalidJobError` unless the files' new `contents` give the `migrated` jobs."""
     kustomizations = kustomizations_under(top)
-    named = (name for each in kustomizations for name in resources_of(each))
-    if not all(map(os.path.exists, named)):
-        raise NoProofError("it names a resource that is remote or missing")
+    if any(map(_reaches_out, kustomizations)):
+        raise NoProofError("it names something that is remote or missing")
     try:
         old = _built(os.path.dirname(top) or ".")
     except MpikitError as error:
@@ -46,6 +49,16 @@ def prove(top: str, contents: Mapping[str, bytes], migrated: Callable[[Object], 
         raise InvalidJobError(obstacle(f"once migrated, {fault}", hint, place))
 
 
+def _reaches_out(kustomization: str) -> bool:
+    """kustomize would download what is remote, and a migration stays on this machine."""
+    return not all(map(os.path.exists, resources_of(kustomization))) or any(
+        re.match(_REMOTE, str(value))
+        for document in documents_of(kustomization)
+        for path, value in leaves(document.data)
+        if _PLAIN_TEXT.isdisjoint(path)
+    )
+
+
 def _fault_of_new_tree(
     top: str, kustomizations: Sequence[str], contents: Mapping[str, bytes], wanted: list[Json]
 ) -> str | None:
@@ -56,7 +69,7 @@ def _fault_of_new_tree(
         _mirror(root, Path(mirror), files)
         folder = str(Path(mirror, Path(top).resolve().parent.relative_to(root)))
         try:
-            new = _built(folder)
+            new = _built(folder, "--load-restrictor=LoadRestrictionsNone")  # For the links.
         except MpikitError as error:
             return str(error).removeprefix(f"{folder}: ").replace(mirror, os.path.relpath(root))
     if len(new) != len(wanted):
@@ -93,7 +106,7 @@ def _mirror(root: Path, mirror: Path, files: Mapping[Path, bytes]) -> None:
                 )
 
 
-def _built(folder: str) -> list[Json]:
-    command = [*builder(folder), "--load-restrictor=LoadRestrictionsNone", os.path.abspath(folder)]
+def _built(folder: str, *flags: str) -> list[Json]:
+    command = [*builder(folder), *flags, os.path.abspath(folder)]
     documents = read_documents(TextFile(folder, output_of(command, folder))).documents
     return [document.data for document in documents if isinstance(document.data, dict)]
