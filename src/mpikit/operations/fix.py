@@ -98,7 +98,7 @@ def _state(file: SourceFile, configuration: Configuration) -> _State:
     found = [
         findings_of(source, each.configuration)
         if source.variants
-        else with_honest_fixes(each, name, configuration.selection)
+        else with_honest_fixes(each, name, configuration.selection, thorough=True)
         for source, each in zip(file.sources, analyses, strict=True)
     ]
     return _State(place_findings(file, found), analyses)

@@ -1,18 +1,24 @@
-"""A finding offers a fix only if `--fix` would make it, and it makes none that does harm."""
+"""A finding offers a fix only if `--fix` would make it, and that makes none that does harm.
 
-from collections.abc import Sequence
+Every lint comes through here, so it reasons where it can and tries a fix only where it must.
+"""
+
+from collections.abc import Iterator, Sequence
 from itertools import islice
 
 from mpikit.conversion.names import check_name
+from mpikit.linting.engine import run_rules, tagged
 from mpikit.linting.fixes import independent_fixes
+from mpikit.linting.rule import Tag
 from mpikit.linting.selection import Selection
 from mpikit.linting.served import MOVE_TO_SERVED, newest_served
-from mpikit.linting.unknowns import UNCHECKED
 from mpikit.model.context import Part
-from mpikit.model.edit import Delete, Move, apply_edits
+from mpikit.model.edit import Move, apply_edits
 from mpikit.model.errors import InvalidJobError
+from mpikit.model.fields import FieldPath
 from mpikit.model.finding import Finding, errors_in
 from mpikit.model.shape import Shape
+from mpikit.model.sizing import UNITS_PER_NODE_UNKNOWN
 from mpikit.operations.analysis import Analysis
 from mpikit.operations.harm import new_faults
 
@@ -21,21 +27,32 @@ _MOST_TRIALS = 20
 
 
 def with_honest_fixes(
-    analysis: Analysis, file: str, selection: Selection, promise_moves: bool = True
+    analysis: Analysis,
+    file: str,
+    selection: Selection,
+    promise_moves: bool = True,
+    thorough: bool = False,
 ) -> list[Finding]:
-    """Return the job's findings. Safe fixes need no trial, and hidden hints promise nothing."""
+    """Return the job's findings. Safe fixes need no trial, and hidden hints promise nothing.
+
+    Unless `thorough`, as `--fix` is, only fixes that bring a pod's or the job's settings into
+    effect are tried. Those bear on much that the finding does not see.
+    """
     findings = analysis.findings
-    risky = [
-        index
+    risky = {
+        index: each
         for index, each in enumerate(findings)
         if each.fix and not each.fix.safe and any(map(selection.shows, selection.apply([each])))
-    ]
+    }
     if not risky:
         return findings
     findings, analysis = [*findings], analysis.by_every_rule()
-    moves = [index for index in risky if findings[index].fix == MOVE_TO_SERVED]
-    for index in islice((index for index in risky if index not in moves), _MOST_TRIALS):
-        if harm := _harm_of(findings[index], analysis, file):
+    moves = [index for index, each in risky.items() if each.fix == MOVE_TO_SERVED]
+    harms = dict(_harm_of_strays(risky, analysis, bool(moves), thorough))
+    if thorough:
+        harms |= islice(_harm_of_edits(risky, analysis), _MOST_TRIALS)
+    for index, harm in harms.items():
+        if harm:
             hint = f"{findings[index].hint}; but then {harm[0].message}"
             findings[index] = findings[index]._replace(hint=hint, fix=None)
     for index in moves:
@@ -44,55 +61,73 @@ def with_honest_fixes(
     return findings
 
 
-def _harm_of(finding: Finding, analysis: Analysis, file: str) -> list[Finding]:
+def _target_of(finding: Finding) -> FieldPath:
+    """Return the place to which a finding's fix moves a field, if it does."""
+    edit = finding.fix.edits[0] if finding.fix and finding.fix.edits else None
+    return edit.target if isinstance(edit, Move) else ()
+
+
+def _harm_of_strays(
+    risky: dict[int, Finding], analysis: Analysis, will_move: bool, thorough: bool
+) -> Iterator[tuple[int, list[Finding]]]:
+    """Move them all, and see what the rules hold against each one's new place."""
+    targets = {index: at for index, each in risky.items() if (at := _target_of(each))}
+    if not (thorough and targets) and all("containers" in at for at in targets.values()):
+        return
+    after = _fixed(analysis, [risky[index] for index in targets])
+    try:
+        job = after.resolution.job
+    except InvalidJobError:
+        return
+    if will_move:  # What does no harm under `kubectl exec` may break ssh.
+        job = job._replace(shape=newest_served(analysis.configuration.served))
+    found = new_faults(analysis.findings, run_rules(job, frozenset(), after.settings))
+    found = [each for each in found if not (each.fix or each.path in after.unknowns)]
+    for index, at in islice(targets.items(), _MOST_TRIALS):
+        yield index, [each for each in found if at == each.path or at in each.because]
+
+
+def _harm_of_edits(
+    risky: dict[int, Finding], analysis: Analysis
+) -> Iterator[tuple[int, list[Finding]]]:
     """What a fix only uncovers is no harm, and neither is what the next fix repairs."""
-    assert finding.fix
-    before, after = (
-        analysis,
-        analysis.edited(apply_edits(analysis.manifest, finding.fix.edits).data),
-    )
-    first = finding.fix.edits[0]
-    if any(each.path == finding.path for each in analysis.checked.findings):
-        if not (analysis.shape and isinstance(first, Move)):
-            return []  # No rule could judge the invalid value.
-        # A stray field hides the rules on its proper place, so compare with the job without it.
-        before = analysis.edited(apply_edits(analysis.manifest, [Delete(first.source)]).data)
-        if new_faults(analysis.checked.findings, before.checked.findings):
-            return []
-        if any(each.fix == MOVE_TO_SERVED for each in analysis.findings):
-            before, after = _once_moved(before, file) or before, _once_moved(after, file) or after
-    faults = new_faults(before.findings, after.findings)
-    return [each for each in faults if not each.fix and each.path != finding.path]
+    invalid = {each.path for each in analysis.checked.findings}  # No rule could judge these.
+    for index, finding in risky.items():
+        if finding.fix != MOVE_TO_SERVED and finding.path not in invalid:
+            faults = new_faults(analysis.findings, _fixed(analysis, [finding]).findings)
+            yield index, [each for each in faults if not each.fix and each.path != finding.path]
+
+
+def _fixed(analysis: Analysis, findings: Sequence[Finding]) -> Analysis:
+    edits = (edit for fix in independent_fixes(findings, unsafe=True) for edit in fix.edits)
+    return analysis.edited(apply_edits(analysis.manifest, edits).data)
 
 
 def _would_move(analysis: Analysis, findings: Sequence[Finding], file: str) -> bool:
     if analysis.context.part is Part.BASE:
         return False
-    if _is_plain_sailing(analysis):
+    target = newest_served(analysis.configuration.served)
+    if target is Shape.V2BETA1 and _is_plain_sailing(analysis):
         return True
-    edits = (edit for fix in independent_fixes(findings, unsafe=True) for edit in fix.edits)
-    return (
-        _once_moved(analysis.edited(apply_edits(analysis.manifest, edits).data), file) is not None
-    )
-
-
-def _is_plain_sailing(analysis: Analysis) -> bool:
-    """Tell a job that has nothing for which a move is refused. To try would double lint's time."""
-    spec = str(analysis.manifest.get("spec"))
-    return newest_served(analysis.configuration.served) is Shape.V2BETA1 and not (
-        analysis.unknowns
-        or errors_in(analysis.findings)
-        or any(each.rule in UNCHECKED for each in analysis.findings)
-        or any(check_name(analysis.checked.sound, Shape.V2BETA1))
-        or "/root/.ssh" in spec
-    )
-
-
-def _once_moved(analysis: Analysis, file: str) -> Analysis | None:
     from mpikit.operations.migration.jobs import migrate_job
 
     try:
-        moved = migrate_job(analysis, newest_served(analysis.configuration.served), file)
+        migrate_job(_fixed(analysis, findings), target, file, finish=False)
     except InvalidJobError:
-        return None
-    return analysis.edited(moved.change.data)
+        return False
+    return True
+
+
+def _is_plain_sailing(analysis: Analysis) -> bool:
+    """Tell a job that has nothing for which a move to v2beta1 is refused."""
+    checked, findings = analysis.checked, analysis.findings
+    about_pods = tagged(Tag.POD)
+    hindrances = errors_in(checked.findings) + [f for f in findings if f.rule in about_pods]
+    return not (
+        any(not each.fix for each in hindrances)
+        or any(each.rule == UNITS_PER_NODE_UNKNOWN for each in findings)
+        or any(len(path) == 2 and path[0] == "spec" for path in analysis.unknowns)
+        or (analysis.unknowns and analysis.shape in (Shape.V1ALPHA1, Shape.V1ALPHA2))
+        or any(check_name(checked.sound, Shape.V2BETA1))
+        or "/root/.ssh" in str(analysis.manifest.get("spec"))
+    )

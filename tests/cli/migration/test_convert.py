@@ -88,7 +88,7 @@ def test_broken_yaml_prints_nothing():
 
 def test_a_template_is_skipped():
     assert convert(TEMPLATE)[:2] == (0, "")
-    assert "Helm template" in convert(TEMPLATE).stderr
+    assert "manual[template]" in convert(TEMPLATE).stderr
     assert convert(TEMPLATE, "--fail-on-skipped").status == 1
 
 

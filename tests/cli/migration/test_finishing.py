@@ -228,3 +228,10 @@ def test_the_variable_that_open_mpi_5_ignores_is_noted(finish, launcher, is_note
 def test_behind_sudo_a_variable_is_forwarded_with_its_value(finish):
     launcher, *_ = finish({"command": ["sudo", "mpirun", "a"], "env": [DEBUG]}, {"env": [DEBUG]})
     assert launcher["command"] == ["sudo", "mpirun", "-x", "DEBUG=a b", "a"]
+
+
+@pytest.mark.parametrize("env", ["${ENV}", [DEBUG, "${MORE}"]])
+def test_variables_that_are_filled_in_later_are_left_to_a_person(finish, env):
+    _, worker, notes = finish(worker={"env": env})
+    assert worker["containers"][0]["env"] == env
+    assert ("review", "rank-environment") in notes

@@ -85,6 +85,10 @@ def _note_environment(job: Job, worker: Role, passage: Passage) -> None:
     if names := stranded_variables(job, worker):
         message = f"this worker's env will not reach the ranks: {', '.join(names)}"
         passage.review("rank-environment", (*worker.main_at, "env"), message, hint)
+    env = worker.main.get("env") or ()
+    if isinstance(env, str) or not all(isinstance(each, dict) and "name" in each for each in env):
+        message = "what is filled into this worker's env will not reach the ranks"
+        passage.review("rank-environment", (*worker.main_at, "env"), message, hint)
     if worker.main.get("envFrom"):
         message = "this worker's envFrom will not reach the ranks"
         passage.review("rank-environment", (*worker.main_at, "envFrom"), message, hint)
@@ -101,7 +105,8 @@ def stranded_variables(job: Job, worker: Role) -> list[str]:
     return [
         name
         for name, variable in variables_of(worker).items()
-        if not name.startswith("NVIDIA_")  # These speak to the container runtime.
+        if name
+        and not name.startswith("NVIDIA_")  # These speak to the container runtime.
         and name not in assigned
         and not (own.get(name) == variable and (sends_all or name in passed_on))
     ]
