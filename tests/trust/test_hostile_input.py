@@ -5,8 +5,8 @@ import json
 import pytest
 
 from mpikit.model.fields import with_value
-from mpikit.sources import limits, read_sources
-from mpikit.text import TextFile
+from mpikit.sources import read_sources
+from mpikit.text import TextFile, limits
 from tests.support.command import mpikit
 from tests.support.jobs import job
 from tests.support.texts import CLEAN, write
