@@ -26,7 +26,8 @@ def test_one_run_writes_several_reports(project):
 
 @pytest.mark.parametrize("format", FORMATS)
 def test_the_verdict_does_not_depend_on_the_format(project, format):
-    runs = ["jobs", "base", "base --fail-on warning", "chart", "chart --fail-on-skipped", "absent"]
+    project.write("a.py", f'JOB = """{project.read("jobs/train.yaml")}"""')
+    runs = ["jobs", "base", "base --fail-on warning", "a.py", "a.py --fail-on-skipped", "absent"]
     outcomes = [mpikit("lint", "--format", format, *run.split(), cwd=project.root) for run in runs]
     assert [outcome.status for outcome in outcomes] == [0, 0, 1, 0, 1, 2]
 
