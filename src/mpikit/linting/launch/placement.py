@@ -58,7 +58,7 @@ def place(launch: Launch, job: Job) -> Placement | None:
     capacities = _capacities(launch, job) if launch.is_complete and launch.programs else None
     if not capacities:
         return None
-    mapping = _mapping(launch)
+    mapping = mapping_of(launch)
     policy = mapping.partition(":")[0]
     limit, per_host = _limit(launch, mapping)
     count, ranks = _count(launch)
@@ -133,9 +133,11 @@ def _listed_capacities(launch: Launch, job: Job) -> list[int] | None:
     if len(options) > 1 or "hostfile" in launch.last or not is_literal(options[0].value):
         return None
     capacities: dict[str, int] = {}
-    for name, slots in host_list(options[0]):
-        if launch.dialect is INTEL_MPI:  # It goes by I_MPI_PERHOST, which the operator sets.
-            slots = job.known_slots if job.uses_ssh else None
+    is_intel = launch.dialect is INTEL_MPI
+    if is_intel and (":" in options[0].value or not job.uses_ssh):  # It has no HOST:SLOTS.
+        return None
+    for name, listed in host_list(options[0]):
+        slots = job.known_slots if is_intel else listed  # The operator sets I_MPI_PERHOST.
         if not slots or (name in capacities and launch.dialect is not OPEN_MPI):
             return None
         capacities[name] = capacities.get(name, 0) + slots
@@ -158,11 +160,11 @@ def named_hostfiles(launch: Launch) -> list[str]:
     return files + list(filter(None, map(launch.parameter, _OPEN_MPI_HOSTFILES)))
 
 
-def _mapping(launch: Launch) -> str:
+def mapping_of(launch: Launch) -> str:
     if launch.dialect is not OPEN_MPI:
         return ""
-    if "bynode" in launch.last:
-        return "node"
+    if "bynode" in launch.last or "byslot" in launch.last:
+        return "node" if "bynode" in launch.last else "slot"
     if "map-by" in launch.last:
         return launch.last["map-by"].value.lower()
     names = ("rmaps_base_mapping_policy", "rmaps_default_mapping_policy")

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 
+from mpikit.linting.launch.arguments import Option
 from mpikit.linting.launch.dialects import OPEN_MPI
 from mpikit.linting.launch.open_mpi import (
     KUBEXEC,
@@ -11,7 +12,7 @@ from mpikit.linting.launch.open_mpi import (
     release_of,
     rests_on_old_variable,
 )
-from mpikit.linting.launch.placement import HOSTFILE
+from mpikit.linting.launch.placement import HOSTFILE, Placement, mapping_of
 from mpikit.linting.launch.pointing import at_option, at_word
 from mpikit.linting.launch.startup import startup_of
 from mpikit.linting.rule import Problem, rule_under_settings
@@ -56,20 +57,37 @@ def hostfile_ignored(job: Job, settings: Settings) -> Iterator[Problem]:
 
 @rule_under_settings("wrong-open-mpi-release", Severity.WARNING)
 def wrong_open_mpi_release(job: Job, settings: Settings) -> Iterator[Problem]:
-    """mpirun gets options that the job's release of Open MPI refuses.
+    """mpirun's options are meant for another release of Open MPI than the job's.
 
-    Release 5 added some options and dropped others. It also takes `-N` and `-npernode` for a
-    mapping, so it refuses them beside `--map-by`. `hostfile-ignored` says how the release is known.
+    Release 5 added some options and dropped others. It takes `-N` and `-npernode` for a mapping,
+    and so refuses them beside `--map-by`. And if it may oversubscribe, it goes by cores and no
+    longer by slots, which puts the ranks on the first worker, unless it maps by slot or by node.
+    `hostfile-ignored` says how the release is known.
     """
-    launches = [launch for launch in startup_of(job).launches if launch.dialect is OPEN_MPI]
-    release = release_of(job, settings) if launches else None
-    for launch in launches if release else ():
-        major = 5 if release and release.is_5 else 4
-        for option in launch.options:
-            if (other := only_release_with(option)) not in (None, major):
-                message = f"{option.spelling} is an option of Open MPI {other}, not of {release}"
-                yield at_word(option.word, message, "remove it")
-        limit = launch.last.get("ppn")
-        if major == 5 and limit and "map-by" in launch.last:
+    startup = startup_of(job)
+    launches = [launch for launch in startup.launches if launch.dialect is OPEN_MPI]
+    if not launches or (release := release_of(job, settings)) is None:
+        return
+    for option in (option for launch in launches for option in launch.options):
+        if (other := only_release_with(option)) not in (None, 5 if release.is_5 else 4):
+            message = f"{option.spelling} is an option of Open MPI {other}, not of {release}"
+            yield at_word(option.word, message, "remove it")
+    for launch in launches if release.is_5 else ():
+        if (limit := launch.last.get("ppn")) and "map-by" in launch.last:
             message = f"{release} refuses {limit.spelling} together with --map-by"
             yield at_option(limit, message, f"write only --map-by ppr:{limit.value}:node")
+    for placement in startup.working if release.is_5 else ():
+        if option := _disregards_slots(placement):
+            message = f"with this, {release} disregards the slots and crowds the first worker"
+            yield at_option(option, message, "map by slot: --map-by slot:oversubscribe")
+
+
+def _disregards_slots(placement: Placement) -> Option | None:
+    launch = placement.launch
+    if launch.dialect is not OPEN_MPI or placement.limit or (placement.hosts_used or 0) < 2:
+        return None
+    mapping, binding = mapping_of(launch), launch.last.get("bind-to")
+    default = "slot" if binding and not binding.value.startswith(("core", "hwthread")) else "core"
+    if (mapping.partition(":")[0] or default) in ("slot", "node") or "span" in mapping:
+        return None
+    return launch.last.get("map-by" if ":oversub" in mapping else "oversubscribe")
