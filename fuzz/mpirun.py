@@ -3,6 +3,8 @@
 import shlex
 
 from mpikit.linting.launch.dialects import LAUNCHERS
+from mpikit.linting.launch.fabrics import CHOICES
+from mpikit.linting.launch.interfaces import LISTS
 from mpikit.linting.launch.process import SHELLS
 from mpikit.linting.launch.shell import split_script
 from mpikit.model.edit import apply_edits
@@ -14,7 +16,11 @@ WORDS = [
     *LAUNCHERS,
     *(f" -{name} " for name in sorted(OPTIONS)),
     *("$(", "${", "<<E\n", "\\\n", " && ", " || ", "sh -c ", "if ", "export ", "ppr:", " : "),
+    *("sudo ", "su - ", "runuser ", "gosu ", "env -i ", "until ", "; do sleep 1; done", " -g "),
+    *(f" {name}=" for name in (*LISTS, *CHOICES)),
+    "all_reduce_perf",
 ]
+START_A_SHELL = SHELLS | {"su", "runuser"}
 BEYOND_SHLEX = frozenset("$`#;&|<>()\n\r")
 
 
@@ -25,6 +31,9 @@ def seeds():
         b"export N=3; if true; then timeout 5 mpiexec -n $N -ppn 2 -genv A 1 ./p & fi",
         b"cat <<E >hosts\n$(hostname)\nE\nsh -c 'horovodrun -np 8 python train.py' || true",
         b"deepspeed --num_nodes 3 --num_gpus=4 --hostfile /etc/mpi/hostfile train.py",
+        b"sudo -Eu mpi A=1 mpirun --vendor 1 -x NCCL_SOCKET_IFNAME=^lo ./all_reduce_perf -g 2",
+        b"until ssh w; do sleep 1; done; runuser -l mpi -c 'mpirun -q -x FI_PROVIDER=efa p'",
+        b"deepspeed -H /etc/mpi/hostfile -i train-worker-0.train:0,1@b --launcher=mpich p",
         b"/usr/sbin/sshd -De -p 2222 -o Port=22",
     ]
 
@@ -35,10 +44,10 @@ def check(data):
     if BEYOND_SHLEX.isdisjoint(text) and (expected := split_by_shlex(text)) is not None:
         assert words == expected
     # The words of an inner script need not stand in the outer one, which is then shown whole.
-    has_inner_script = any(word.rpartition("/")[2] in SHELLS for word in words)
+    has_inner_script = any(word.rpartition("/")[2] in START_A_SHELL for word in words)
     command = script(text) if len(data) % 2 else words
     manifest = job(command, worker={"command": command, **gpus(2)})
-    for finding in findings(manifest):
+    for finding in findings(manifest, open_mpi=(None, (4,), (5,))[len(data) % 3]):
         if finding.excerpt and not has_inner_script:
             assert exists(manifest, finding.path)
             assert finding.excerpt in str(value_at(manifest, finding.path))
