@@ -28,7 +28,7 @@ def chosen_fabric(settings: Mapping[str, Setting]) -> tuple[str, Setting] | None
     for name, setting in settings.items():
         if name not in CHOICES or (is_off and name == "NCCL_IB_HCA"):
             continue
-        entries = (setting.value or "").lower().lstrip("=").replace(";", ",").split(",")
+        entries = setting.value.lower().lstrip("=").replace(";", ",").split(",")
         fabrics = {_fabric(name, each) for each in entries if not each.startswith(_NO_NETWORKS)}
         if len(fabrics) == 1 and (fabric := fabrics.pop()):
             return fabric, setting

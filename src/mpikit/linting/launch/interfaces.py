@@ -54,7 +54,7 @@ class Interfaces(NamedTuple):
 
 def interfaces_in(setting: Setting) -> Interfaces | None:
     """Return the list that a setting is, if it is one."""
-    syntax, text = LISTS.get(setting.name), setting.value or ""
+    syntax, text = LISTS.get(setting.name), setting.value
     if syntax is None or not text or text.isupper() or "<" in text:  # A marker for sed.
         return None
     if setting.name == "UCX_NET_DEVICES" and (text == "all" or ":" in text or "^" in text):

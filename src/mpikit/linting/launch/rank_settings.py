@@ -1,7 +1,7 @@
 """The variables and MCA parameters that a job means its ranks to have, wherever it sets them."""
 
-from collections.abc import Collection, Iterable, Iterator
-from typing import NamedTuple
+from collections.abc import Collection, Iterable, Iterator, Sequence
+from typing import NamedTuple, TypeAlias
 
 from mpikit.linting.launch.arguments import Launch, Option
 from mpikit.linting.launch.process import SHELLS, Process, read_words
@@ -14,15 +14,15 @@ from mpikit.model.job import Job, Role
 INTERFACE_OPTION = "-iface"
 """The name under which a launcher's own choice of interfaces is listed."""
 
-_MCA_PREFIXES = ("OMPI_MCA_", "PRTE_MCA_")
+_Stated: TypeAlias = tuple[str, str | None, FieldPath, Word | None]
+"""The fields of a `Setting`, as written."""
 _WITH_SETTINGS = frozenset({"x", "env", "genv", "mca", "iface", "mpi-args", "launcher_args"})
 
 
 class Setting(NamedTuple):
     name: str
     """That of an MCA parameter lacks the prefix that it has as a variable."""
-    value: str | None
-    """None where it cannot be known."""
+    value: str
     at: FieldPath
     word: Word | None = None
 
@@ -42,46 +42,47 @@ def rank_settings(job: Job, names: Collection[str]) -> list[dict[str, Setting]]:
     return each or [shared]
 
 
-def rank_process(program: Iterable[Word]) -> Process:
+def rank_process(program: Sequence[Word]) -> Process:
     """Return what a rank runs, seen through its shell and wrappers."""
-    return read_words(list(program), {})
+    return read_words(program, {})
 
 
 def _apply(
-    known: dict[str, Setting], settings: Iterable[Setting], names: Collection[str]
+    known: dict[str, Setting], settings: Iterable[_Stated], names: Collection[str]
 ) -> dict[str, Setting]:
-    for setting in settings:
-        name = setting.name
-        if name.startswith(_MCA_PREFIXES):
-            name = name.partition("_MCA_")[2]
-        if name in names and setting.value is None:
-            known.pop(name, None)
-        elif name in names:
-            known[name] = setting._replace(name=name)
+    for written, value, at, word in settings:
+        name = written.partition("_MCA_")[2] or written
+        if name in names and value is not None and is_literal(value):
+            known[name] = Setting(name, value, at, word)
+        elif name in known:
+            del known[name]
     return known
 
 
-def _in_container(role: Role) -> Iterator[Setting]:
+def _in_container(role: Role) -> Iterator[_Stated]:
     for index, variable in enumerate(role.main.get("env") or ()):
-        value = "$" if "valueFrom" in variable else variable.get("value", "")
-        at = (*role.main_at, "env", index, "value")
-        yield Setting(variable.get("name", ""), value if is_literal(value) else None, at)
+        value = None if "valueFrom" in variable else variable.get("value", "")
+        yield variable.get("name", ""), value, (*role.main_at, "env", index, "value"), None
 
 
-def _in_script(process: Process) -> Iterator[Setting]:
+def _in_script(process: Process) -> Iterator[_Stated]:
     for name, value, word, _, _ in process.assignments:
         if "=" in word.text:
-            yield Setting(name, value, word.at, word)
+            yield name, value, word.at, word
 
 
-def _in_launch(launch: Launch) -> Iterator[Setting]:
+def _in_launch(launch: Launch) -> Iterator[_Stated]:
     for option in launch.options:
         if option.name in _WITH_SETTINGS and option.values:
             for name, text, word in _pairs(option):
                 source = variable_in(text) if text.startswith("$") else None
                 if source != name:  # `-x A=$A` only passes on what was set before.
-                    value = text if is_literal(text) else launch.command.variables.get(source or "")
-                    yield Setting(name, value, word.at, word)
+                    yield (
+                        name,
+                        launch.command.variables.get(source) if source else text,
+                        word.at,
+                        word,
+                    )
     for program in launch.programs:
         if program[0].basename == "env" or program[0].basename in SHELLS:
             yield from _in_script(rank_process(program))
@@ -94,7 +95,7 @@ def _pairs(option: Option) -> Iterator[tuple[str, str, Word]]:
     elif option.name.endswith("args"):
         yield from _passed_to_mpirun(first)
     elif last is not first:
-        yield first.text, last.text, last._replace(start=first.start)
+        yield first.text, last.text, last._replace(start=first.start) if last.script else last
     elif "=" in first.text:
         name, _, value = first.text.partition("=")
         yield name, value, first

@@ -14,9 +14,14 @@ _COUNTS_OR_TIMES = r"\(\(|\blet\b|\bexpr\b|\bshift\b|\+=|SECONDS|\+%s"
 _MAX_LOOPS = 64
 
 
+def has_loop(text: str) -> bool:
+    """Tell, without reading it, whether a text may hold a loop that waits."""
+    return "sleep" in text and ("until" in text or "while" in text)
+
+
 def endless_waits(script: Word) -> Iterator[Word]:
     """Yield the `until` or `while` of each loop that sleeps until something else happens."""
-    if "sleep" not in script.text or not ("until" in script.text or "while" in script.text):
+    if not has_loop(script.text):
         return
     commands = split_script(script.text, script.at)
     opened: list[tuple[Word, int]] = []

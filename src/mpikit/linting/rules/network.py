@@ -46,7 +46,7 @@ def wrong_interface(job: Job) -> Iterator[Problem]:
 def _unreachable(
     job: Job, worker: Role, setting: Setting, interfaces: Interfaces
 ) -> Iterator[Problem]:
-    name, value = setting.name, shown(setting.value or "")
+    name, value = setting.name, shown(setting.value)
     if interfaces.allows(_POD_INTERFACE) is False and not _has_more_networks(worker):
         if _spans_pods(job) or not interfaces.allows("lo"):
             message = f"{name} is {value}, which shuts out the pod's only interface"
@@ -62,7 +62,7 @@ def _is_in_use(setting: Setting, settings: Mapping[str, Setting]) -> bool:
     """Open MPI's lists for TCP do not matter to a job that has chosen another transport."""
     if not setting.name.startswith("btl_tcp"):
         return True
-    pml, btl = (settings[key].value or "" if key in settings else "" for key in ("pml", "btl"))
+    pml, btl = (settings[key].value if key in settings else "" for key in ("pml", "btl"))
     has_tcp = not btl or ("tcp" in btl.lstrip("^").split(",")) != btl.startswith("^")
     return has_tcp and pml not in ("ucx", "cm")
 

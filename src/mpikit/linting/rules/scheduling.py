@@ -6,7 +6,7 @@ from mpikit.linting.launch.dialects import INTEL_MPI, LAUNCHERS
 from mpikit.linting.launch.pointing import at_word
 from mpikit.linting.launch.process import Process, read_process
 from mpikit.linting.launch.startup import dialect_of, is_run_by_mpikit, startup_of
-from mpikit.linting.launch.waits import endless_waits
+from mpikit.linting.launch.waits import endless_waits, has_loop
 from mpikit.linting.rule import Problem, rule
 from mpikit.model.edit import Fix, Set
 from mpikit.model.fields import FieldPath, value_at
@@ -145,7 +145,8 @@ def endless_wait(job: Job) -> Iterator[Problem]:
 
 def _before_the_ranks(job: Job) -> Iterator[Process]:
     for at, container in job.launcher.containers():
-        if at[-2] == "initContainers" and "restartPolicy" not in container:  # No sidecar.
+        holds_up = at[-2] == "initContainers" and "restartPolicy" not in container  # No sidecar.
+        if holds_up and has_loop(str([container.get("command"), container.get("args")])):
             yield read_process(container, at)
     yield startup_of(job).launcher
 
