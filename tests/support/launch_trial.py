@@ -9,6 +9,7 @@ import shutil
 import subprocess
 import sys
 from collections import Counter
+from contextlib import suppress
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
@@ -38,7 +39,7 @@ _HARMLESS = {
     "openmpi4": [*_FOR_OPEN_MPI, "--quiet", "-gmca pml ob1", "--timeout 60"],
     "openmpi5": [*_FOR_OPEN_MPI, "--stream-buffering 0", "--gomca pml ob1", "--output tag"],
     "mpich": [*_FOR_HYDRA, "-binding none", "-outfile /dev/null", "-hybrid-hosts", "-V"],
-    "intel": [*_FOR_HYDRA, "-tune /dev/null", "-genvexcl A", "-print-rank-map"],
+    "intel": [*_FOR_HYDRA, "-genvexcl A", "-print-rank-map"],
 }
 _MISTAKES = [
     "--tag-ouput",
@@ -129,10 +130,15 @@ def ranks_by_host(manifest, launcher):
             **_operators_variables(spec["slotsPerWorker"]),
         }
         command = [*_NAMESPACES, "sh", "-c", _ENTER, etc, *container["command"]]
-        subprocess.run(
-            command, env=variables, input=b"", capture_output=True, timeout=60, check=False
-        )
-        return Counter((etc / "mpi" / "ranks").read_text().split())
+        ranks = etc / "mpi" / "ranks"
+        for _ in range(3):  # On a busy machine, Open MPI 5 hangs now and then.
+            ranks.write_text("")
+            with suppress(subprocess.TimeoutExpired):
+                subprocess.run(
+                    command, env=variables, input=b"", capture_output=True, timeout=20, check=False
+                )
+                return Counter(ranks.read_text().split())
+        raise TimeoutError(container["command"])
 
 
 def _write_etc(etc, manifest):
@@ -148,7 +154,6 @@ def _write_etc(etc, manifest):
         "mpi/hostfile": "".join(f"{host}{separator}{spec['slotsPerWorker']}\n" for host in hosts),
         "mpi/ssh": _SSH,
         "mpi/rank": "#!/bin/sh\nhostname >> /etc/mpi/ranks\n",
-        "mpi/ranks": "",
     }
     for name, text in files.items():
         (etc / name).write_text(text)

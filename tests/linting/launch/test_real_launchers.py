@@ -50,12 +50,16 @@ def test_the_verdict_and_the_ranks_on_each_host_are_what_happens(launcher, seed)
     if ran and any("crowds the first worker" in each.message for each in found):
         assert len(ran) == 1, note
         return
-    assert bool(ran) != bool(rules), f"{note}: {rules}, {dict(ran)}"
     shares, is_lower_bound = expected_ranks(manifest)
-    if ran and shares and is_lower_bound:  # Releases differ on who gets the ranks that are over.
+    if not ran:
+        assert rules or (" : " in call and not shares), note  # Not all of `a : b` is laid out.
+    elif rules:  # Unlike 4, release 5 may take -N for a maximum.
+        said = {(each.severity, each.rule) for each in found if each.rule in rules}
+        assert (launcher, said) == ("openmpi5", {("warning", "ranks-exceed-slots")}), note
+    elif is_lower_bound and shares:  # Releases differ on who gets the ranks that are over.
         assert ran.total() == sum(shares.values()), note
         assert max(ran.values()) >= max(shares.values()), note
-    elif ran and shares:
+    elif shares:
         assert dict(ran) == shares, note
 
 

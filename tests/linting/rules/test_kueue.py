@@ -35,6 +35,7 @@ def queued(launcher=(), worker=(), worker_labels=(), **own):
     [
         *((key, "queue-name") for key in ("queuename", "queue_name", "queue", "qeue-name")),
         *((f"{domain}/queue-name", "queue-name") for domain in ("kueue.k8s.io", "keue.x-k8s.io")),
+        ("local-queue-name", "queue-name"),
         ("workload-priority-class", "priority-class"),
         ("max-exec-time", "max-exec-time-seconds"),
         ("required-topology", "podset-required-topology"),

@@ -82,6 +82,8 @@ HOSTS = "--hostfile /etc/mpi/hostfile"
         ("-np 5 --vendor ./p -n 1", f"{UNREAD}, hint unknown-launch-option"),
         ("--tag-ouput -np 5 ./p", f"{MAYBE_TOO_MANY}, warning unknown-launch-option"),
         ("--oversubscibe -np 5 ./p", "warning unknown-launch-option"),
+        ("-np 4 -N 3 ./p", MAYBE_TOO_MANY),
+        ("-N 1 -np 2 ./a : -np 1 ./b", ""),
         ("-np 2 -np 4 ./p", "warning invalid-launch-option"),
         ("-N 2 -H train-worker-0.train,train-worker-1.train ./p", TOO_MANY),
         ("env A=1 ./p", ""),
@@ -194,6 +196,7 @@ def test_other_commands(command, expected):
         ("MPICH", "mpirun -N 4 -debug -binding none -outfile o -errfile e ./p", ""),
         ("Intel", "mpirun -debug -tune t.dat -genvexcl A -np 4 ./p", ""),
         ("MPICH", "mpirun -n 4 -np 4 ./p", INVALID),
+        ("Intel", "mpirun -rr -ppn 2 ./p", INVALID),
         ("${MPI}", "mpirun -ppn 2 ./p", "hint unknown-value"),
     ],
 )

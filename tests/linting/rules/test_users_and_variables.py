@@ -68,6 +68,7 @@ OWN_NAME = {"env": [{"name": "POD", "valueFrom": {"fieldRef": {"fieldPath": "met
     [
         (job(launcher=env(MODEL="small")), LOST),
         (job(launcher=FROM_SECRET), LOST),
+        (job(worker=env(PATH="/opt/bin:$PATH"), version="v1"), "warning unexpanded-variable"),
         (job(launcher=OWN_NAME), ""),
         (job(launcher=env(OPAL_PREFIX="/opt", LD_LIBRARY_PATH="/opt/lib")), ""),
         (job(f"{MPIRUN} -x 'MOD*' ./p", launcher=env(MODEL="small")), ""),

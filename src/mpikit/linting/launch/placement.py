@@ -63,17 +63,15 @@ def place(launch: Launch, job: Job) -> Placement | None:
     limit, per_host = _limit(launch, mapping)
     count, ranks = _count(launch)
     turns = [per_host] * len(capacities) if per_host else capacities
-    shares: Sequence[int] = ()
-    if per_host or (limit is None and policy != "ppr" and is_literal(mapping)):
-        if count is None and len(launch.programs) == 1:
-            ranks = sum(turns)
-        if ranks and launch.dialect is OPEN_MPI:
-            shares = _spread(ranks, turns, by_node=policy == "node")
-        elif ranks:
-            shares = _in_turn(ranks, turns)
-    elif count is None and limit is None and len(launch.programs) == 1:
-        ranks = sum(capacities)
+    if count is None and len(launch.programs) == 1 and (per_host or limit is None):
+        ranks = sum(turns)
     oversubscribes = _oversubscribes(launch, mapping)
+    shares: Sequence[int] = ()
+    if ranks and (per_host or (limit is None and policy != "ppr" and is_literal(mapping))):
+        if launch.dialect is not OPEN_MPI:
+            shares = _in_turn(ranks, turns)
+        elif len(launch.programs) == 1 or not (limit or oversubscribes):  # Else each starts anew.
+            shares = _spread(ranks, turns, by_node=policy == "node")
     return Placement(launch, capacities, count, ranks, limit, per_host, shares, oversubscribes)
 
 
@@ -177,12 +175,11 @@ def _limit(launch: Launch, mapping: str) -> tuple[Option | None, int | None]:
         return launch.last["map-by"], whole_number(pattern[1])
     if pattern[0] == "ppr" and "map-by" in launch.last:  # By socket or core: the node decides.
         return launch.last["map-by"], None
-    if launch.dialect is INTEL_MPI and any(
-        option.spelling.lstrip("-").startswith("machine") for option in launch.all("hostfile")
-    ):
-        return None, None  # The counts in a machine file beat every option.
     if option := launch.last.get("pernode") or launch.last.get("rr"):
         return option, 1
+    files = launch.all("hostfile") if launch.dialect is INTEL_MPI else ()
+    if any(option.spelling.lstrip("-").startswith("machine") for option in files):
+        return None, None  # The counts in a machine file beat -ppn.
     option = launch.last.get("ppn")
     return option, launch.number(option)
 

@@ -106,8 +106,11 @@ def _is_for_envsubst(job: Job, role: Role) -> bool:
 
 
 def _searches_path(job: Job, role: Role) -> bool:
-    is_bare = any("/" not in word.text for word in startup_of(job).launcher.argv[:1])
-    return role is job.launcher and (is_bare or relies_on_ssh(job))
+    """Tell whether a container looks its command up, or the programs that lead to the ranks."""
+    startup = startup_of(job)
+    if role is job.launcher:
+        return relies_on_ssh(job) or any("/" not in word.text for word in startup.launcher.argv[:1])
+    return not job.uses_ssh or any("/" not in word.text for word in startup.worker.argv[:1])
 
 
 @rule("image-versions-differ", Severity.WARNING)

@@ -25,7 +25,7 @@ _SLICES = (_SLICE_LEVEL, _SLICE_SIZE, _SLICE_LAYERS)
 _POD_ANNOTATIONS = (*_LEVELS, _UNCONSTRAINED, *_SLICES, _GROUP, _OFFSET)
 _OTHERS = frozenset(
     {"admission-gated-by", "cluster-queue-name", "elastic-job", "job-min-parallelism", "job-uid"}
-    | {"job-owner-gvk", "job-owner-name", "local-queue-name", "managed", "multikueue-origin"}
+    | {"job-owner-gvk", "job-owner-name", "managed", "multikueue-origin"}
     | {"multikueue-origin-uid", "pod-group-name", "pod-group-total-count", "podset", "workload"}
     | {"pod-suspending-parent", "prebuilt-workload-name", "priority-boost", "role-hash"}
     | {"safe-to-forcefully-delete", "workload-slice-name"}
@@ -84,7 +84,7 @@ def kueue_key_misspelt(job: Job) -> Iterator[Problem]:
     This is a hint for a key in Kueue's domain that resembles none that mpikit knows.
     """
     for key in _keys(job):
-        if key.in_domain and (key.name in _JOB_LABELS + _POD_ANNOTATIONS or key.name in _OTHERS):
+        if key.in_domain and _is_known(key):
             continue
         message = f"Kueue does not know {shown(str(key.at[-1]))}"
         if name := _meant(key.name):
@@ -95,6 +95,12 @@ def kueue_key_misspelt(job: Job) -> Iterator[Problem]:
         elif key.in_domain:
             hint = "look it up in the list of Kueue's labels and annotations"
             yield Problem(key.at, message, hint, on_key=True, severity=Severity.HINT)
+
+
+def _is_known(key: _Key) -> bool:
+    if key.name == "local-queue-name":  # Kueue writes it on pods. On a job, it is a mix-up.
+        return key.role is not None
+    return key.name in _JOB_LABELS + _POD_ANNOTATIONS or key.name in _OTHERS
 
 
 def _meant(name: str) -> str | None:

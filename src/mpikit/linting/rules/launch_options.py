@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 
 from mpikit.linting.launch.arguments import Launch, Option
-from mpikit.linting.launch.dialects import COUNTS, HOROVOD, OPEN_MPI
+from mpikit.linting.launch.dialects import COUNTS, HOROVOD, INTEL_MPI, OPEN_MPI
 from mpikit.linting.launch.open_mpi import release_of
 from mpikit.linting.launch.pointing import at_option, at_word, unless_doubtful
 from mpikit.linting.launch.startup import startup_of
@@ -61,8 +61,13 @@ def _flaws(job: Job, launch: Launch, settings: Settings) -> Iterator[Problem]:
 
 
 def _second_count(launch: Launch) -> Problem | None:
-    counts = launch.all("np") if launch.is_mpirun and len(launch.programs) == 1 else ()
-    if len(counts) < 2 or launch.obstacle:
+    if launch.obstacle or not launch.is_mpirun:
+        return None
+    limits = [*launch.all("ppn"), *launch.all("rr")] if launch.dialect is INTEL_MPI else ()
+    if len(limits) > 1:
+        return at_option(limits[1], "the number of ranks on each host is given twice", "keep one")
+    counts = launch.all("np") if len(launch.programs) == 1 else ()
+    if len(counts) < 2:
         return None
     problem = at_option(counts[1], "the number of ranks is given twice", "keep one")
     if launch.dialect is not OPEN_MPI:

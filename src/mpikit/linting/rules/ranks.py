@@ -33,7 +33,7 @@ def ranks_exceed_slots(job: Job) -> Iterator[Problem]:
             doubtful = (
                 launch.is_doubtful
                 or "host-discovery-script" in launch.last  # It waits for workers to be added.
-                or ("ppn" in launch.last and "map-by" in launch.last)  # Versions differ on this.
+                or _depends_on_release(placement)
                 or not all(word.is_known for o in launch.all("np") for word in o.values)
             )
             yield problem._replace(
@@ -41,6 +41,13 @@ def ranks_exceed_slots(job: Job) -> Iterator[Problem]:
             )
         elif not launch.is_mpirun and (problem := _waits_for_more(placement)):
             yield problem._replace(because=sizing_of(job), severity=Severity.WARNING)
+
+
+def _depends_on_release(placement: Placement) -> bool:
+    """Tell a limit for each host that some releases of Open MPI take for a mere maximum."""
+    ranks, last = placement.ranks or 0, placement.launch.last
+    room = min(placement.slots, placement.hosts * (placement.per_host or 0))
+    return bool(placement.total and 0 < ranks <= room) or ("ppn" in last and "map-by" in last)
 
 
 def _waits_for_more(placement: Placement) -> Problem | None:
@@ -80,7 +87,7 @@ def _beyond_limit(placement: Placement) -> Problem | None:
     limit, per_host = placement.limit, placement.per_host
     if not (launch.dialect is OPEN_MPI and count and ranks and limit and per_host):
         return None
-    if ranks <= hosts * per_host:
+    if ranks <= hosts * per_host * len(launch.programs):
         return None
     return at_option(
         count,
