@@ -77,9 +77,9 @@ def wrong_open_mpi_release(job: Job, settings: Settings) -> Iterator[Problem]:
             message = f"{release} refuses {limit.spelling} together with --map-by"
             yield at_option(limit, message, f"write only --map-by ppr:{limit.value}:node")
     for placement in startup.working if release.is_5 else ():
-        if option := _disregards_slots(placement):
+        if cause := _disregards_slots(placement):
             message = f"with this, {release} disregards the slots and crowds the first worker"
-            yield at_option(option, message, "map by slot: --map-by slot:oversubscribe")
+            yield at_option(cause, message, "map by slot: --map-by slot:oversubscribe")
 
 
 def _disregards_slots(placement: Placement) -> Option | None:
