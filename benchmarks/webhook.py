@@ -3,7 +3,7 @@
 The jobs are the corpus's, of every version, under a policy with scopes and CEL rules. Each
 client keeps its connection, as an API server does, and sends its next request at once.
 
-Run: python -m benchmarks.webhook [--requests 2000]
+Run: python -m benchmarks.webhook [--requests 2000] [--rows v1alpha1]
 """
 
 import argparse
@@ -86,7 +86,9 @@ async def timed(url: str, tls: ssl.SSLContext, tasks: Sequence[Task], clients: i
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--requests", type=int, default=2000, help="for each row")
-    count = parser.parse_args().requests
+    parser.add_argument("--rows", default="", metavar="TEXT", help="only those with this title")
+    arguments = parser.parse_args()
+    count = arguments.requests
     with tempfile.TemporaryDirectory() as name:
         certificate, key, port = Path(name, "tls.crt"), Path(name, "tls.key"), free_port()
         write_loopback_certificate(certificate, key)
@@ -94,14 +96,17 @@ def main() -> None:
         flags = [f"--address=127.0.0.1:{port}", f"--tls-cert={certificate}", f"--tls-key={key}"]
         flags += [f"--policy={POLICY}", "--conversion", "--log-level=warning"]
         with MpikitProcess(Path(name, "unused"), "webhook", *flags) as webhook:
-            requests = workloads()
+            requests = {
+                title: each for title, each in workloads().items() if arguments.rows in title
+            }
             webhook.wait_ready()
             print_header(
                 "Request", "Clients", "Median ms", "p99 ms", "Max ms", "A second", "CPU ms"
             )
             for title, tasks in requests.items():
+                url = f"https://127.0.0.1:{port}"
+                asyncio.run(timed(url, tls, tasks, 1))  # The first requests import modules.
                 for clients in (1, 32):
-                    url = f"https://127.0.0.1:{port}"
                     batch = list(islice(cycle(tasks), count))
                     cpu, start = webhook.metric("process_cpu_seconds_total"), time.perf_counter()
                     times = asyncio.run(timed(url, tls, batch, clients))
