@@ -227,11 +227,16 @@ def main(jobs=100, writes=20):
     outcomes = Counter()
     with installed_cluster() as cluster:
         for seed in range(jobs):
-            outcomes += Sequence(cluster, seed).run(writes)
+            try:
+                outcomes += Sequence(cluster, seed).run(writes)
+            except AssertionError as error:
+                print(error, end="\n\n", flush=True)
+                outcomes["sequences", "FAILED"] += 1
     for key, count in sorted(outcomes.items()):
         print(f"{count:6,}", *key, sep="  ")
     print(f"{outcomes.total():6,}  in all")
+    return outcomes["sequences", "FAILED"] > 0
 
 
 if __name__ == "__main__":
-    main(*map(int, sys.argv[1:]))
+    sys.exit(main(*map(int, sys.argv[1:])))

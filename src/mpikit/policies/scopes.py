@@ -42,6 +42,8 @@ class Scope(NamedTuple):
 
     def matches(self, metadata: Object, namespace: str | None, placeholders: bool) -> bool | None:
         """Return None where the answer rests on a namespace or a text that is not known."""
+        if self.is_unconditional:
+            return True
         labels = metadata.get("labels") or {}
         name = metadata.get("name") or metadata.get("generateName") or ""
         tests: list[tuple[object, tuple[str, ...]]] = []

@@ -4,10 +4,10 @@ import re
 from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
-from mpikit.model.fields import FieldPath, Object, value_at
+from mpikit.model.fields import FieldPath, Json, Object, value_at
 from mpikit.model.job import Job
 from mpikit.model.quantity import Quantity
-from mpikit.resolver.resolution import Decision
+from mpikit.resolver.resolution import Decision, Step
 
 ANNOTATION: FieldPath = ("metadata", "annotations", "mpikit/resolved")
 
@@ -60,23 +60,29 @@ class Receipt(NamedTuple):
 def entries_for(decisions: Iterable[Decision]) -> list[Entry]:
     """A value that was set twice has one entry, from what it was at first to what it became."""
     entries: dict[tuple[str, str, str, str], Entry] = {}
-    for each in decisions:
+    for each in (each for each in decisions if each.step is not Step.SIZING):
         key = (each.role.value, each.container or "", each.field, each.resource or "")
         replaced = entries[key].replaced if key in entries else each.replaced
         entries[key] = Entry(*key, each.value, replaced)
     return list(entries.values())
 
 
-def still_in(job: Job, entries: Iterable[Entry]) -> Iterator[tuple[FieldPath, Entry]]:
-    """Yield the entries whose values the job has, each with its path."""
+def placed_in(job: Job, entries: Iterable[Entry]) -> Iterator[tuple[FieldPath, Entry, Json]]:
+    """Yield the entries whose containers the job has, each with its path and the value there."""
     containers = {
         (role.name.value, container.get("name")): (at, container)
         for role in job.roles
         for at, container in role.containers()
     }
     for entry in entries:
-        at, container = containers.get((entry.role, entry.container), ((), {}))
-        path = ("resources", entry.section, entry.resource)
-        amount = Quantity.parse_or_none(value_at(container, path))
+        if found := containers.get((entry.role, entry.container)):
+            path = ("resources", entry.section, entry.resource)
+            yield (*found[0], *path), entry, value_at(found[1], path)
+
+
+def still_in(job: Job, entries: Iterable[Entry]) -> Iterator[tuple[FieldPath, Entry]]:
+    """Yield the entries whose values the job has, each with its path."""
+    for path, entry, value in placed_in(job, entries):
+        amount = Quantity.parse_or_none(value)
         if amount is not None and amount == Quantity.parse_or_none(entry.amount):
-            yield (*at, *path), entry
+            yield path, entry

@@ -33,7 +33,8 @@ _log = logging.getLogger(__name__)
 _TICK_SECONDS = 0.25
 _REQUEST_SECONDS = 30  # The longest that an API server waits for a webhook.
 _IDLE_SECONDS = 120  # Above the API server's 90, so that it is never we who hang up.
-_THREADS = 4  # They add no speed, but one huge job does not hold up the rest.
+_THREADS = 4  # They cost speed, so only a large request gets one, not to hold up the rest.
+_LARGE_BYTES = 64 * 1024
 
 
 class WebhookOptions(NamedTuple):
@@ -99,9 +100,13 @@ class WebhookServer:
         result = "bad-request"
         try:
             with SECONDS.labels(name).time():
-                body = await asyncio.wait_for(request.read(), _REQUEST_SECONDS)
-                loop = asyncio.get_running_loop()
-                result, text = await loop.run_in_executor(self._threads, self._answer, name, body)
+                async with asyncio.timeout(_REQUEST_SECONDS):
+                    body = await request.read()
+                answer, loop = partial(self._answer, name, body), asyncio.get_running_loop()
+                is_large = len(body) > _LARGE_BYTES
+                result, text = (
+                    await loop.run_in_executor(self._threads, answer) if is_large else answer()
+                )
             return web.json_response(text=text)
         except BadReviewError as error:
             raise web.HTTPBadRequest(text=f"{error}\n") from None

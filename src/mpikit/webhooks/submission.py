@@ -90,6 +90,11 @@ class Submission(Analysis):
             notes = [note for note in self.storing.conversion.notes if note.topic == NOT_CONVERTED]
         return list(map(_obstacle, notes))
 
+    def leading_to(self, stored: Object, old: "Submission | None") -> Object:
+        """Return the manifest with new leftovers, unless they would hide why it must be refused."""
+        led = None if self.obstacles(old) else self.storing.leading_to(stored)
+        return led or self.manifest
+
     def _known(self, manifest: Object) -> "Submission | None":
         return next((each for each in self._of_request if same(each.manifest, manifest)), None)
 
