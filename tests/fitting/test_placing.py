@@ -68,6 +68,15 @@ def test_devices_are_counted_or_else_said_to_be_unknown(cluster, placed):
     assert (fit.verdict, fit.placed_workers) == ("unknown" if placed is None else "never", placed)
 
 
+def test_it_names_the_claim_that_holds_a_device():
+    results = [{"driver": DRIVER, "pool": "one", "device": "gpu-0"}]
+    status = {"allocation": {"devices": {"results": results}}}
+    held = stored("ResourceClaim", "notebook", "team", DEVICES, status=status)
+    fit = mpikit.fit(job(4, CLAIMING), [*with_devices(wish()), held])
+    assert (fit.verdict, fit.placed_workers) == ("later", 3)
+    assert fit.reasons[0].endswith("a device is held by team/notebook (1)")
+
+
 def test_a_bound_volume_ties_the_workers_to_its_nodes():
     mounting = pod_spec(5, volumes=[{"name": "d", "persistentVolumeClaim": {"claimName": "data"}}])
     zone = {"matchExpressions": [{"key": ZONE, "operator": "In", "values": ["a"]}]}

@@ -1,6 +1,7 @@
 """What a job's pods claim, and for how many of them a node has the devices."""
 
 from collections import defaultdict
+from collections.abc import Iterator
 from functools import cached_property
 from itertools import combinations
 
@@ -12,10 +13,10 @@ from mpikit.fitting.objects.devices import (
     ResourceClaimTemplate,
     ResourceSlice,
 )
-from mpikit.fitting.objects.meta import NodeSelector, Stored
+from mpikit.fitting.objects.meta import Metadata, NodeSelector, Stored
 from mpikit.fitting.scene import Scene
 from mpikit.fitting.scheduling.expressions import UndecidableError
-from mpikit.fitting.scheduling.supply import Request, Supply, allocate
+from mpikit.fitting.scheduling.supply import Request, Supply, allocate, devices_of
 from mpikit.fitting.trial import Trial
 from mpikit.model.job import RoleName
 
@@ -35,6 +36,8 @@ class Claims:
         """Where the claims are that have their devices."""
         self.stuck: set[RoleName] = set()
         for member in (each for each in job.members if each.pods and each.spec.resource_claims):
+            if why := scene.unseen(ResourceClaim):
+                trial.not_checked.append(f"the devices that other pods hold: {why}")
             try:
                 self._read(member)
                 self._refuse_overlaps()
@@ -55,28 +58,38 @@ class Claims:
             return -1
         taken = allocate(self._requests_of(self._names(RoleName.WORKER) - had), node, taken)
         for count in range(most):
-            if (
-                taken is None
-                or (taken := allocate(self._own[RoleName.WORKER], node, taken)) is None
-            ):
+            taken = None if taken is None else allocate(self._own[RoleName.WORKER], node, taken)
+            if taken is None:
                 return count
         return most
 
     def wanted(self, role: RoleName) -> str:
-        shared = self._requests_of(self._names(role))
         return ", and ".join(
             " or ".join(f"{'all' if w.takes_all else w.count} {w.device_class_name}" for w, _ in r)
-            for r in (*self._own[role], *shared)
+            for r in self._all_requests(role)
         )
+
+    def held(self, role: RoleName) -> Iterator[tuple[Metadata, int]]:
+        """Yield the other claims, each with how many of the devices that a role wants it has."""
+        options = (option for request in self._all_requests(role) for option in request)
+        wanted = {each for option in options for on in option.candidates.values() for each in on}
+        for claim in self._scene.claims:
+            yield claim.metadata, len(wanted.intersection(devices_of(claim)))
 
     @property
     def gpus_per_worker(self) -> int:
-        wishes = (request[0].wish for request in self._own.get(RoleName.WORKER, ()))
-        return sum(each.count for each in wishes if each.device_class_name.startswith("gpu."))
+        return sum(
+            min(map(len, candidates.values()), default=0) if wish.takes_all else wish.count
+            for wish, candidates in (request[-1] for request in self._own.get(RoleName.WORKER, ()))
+            if wish.device_class_name.startswith("gpu.")
+        )
 
     @cached_property
     def _supply(self) -> Supply:
         return Supply(self._scene)
+
+    def _all_requests(self, role: RoleName) -> list[Request]:
+        return self._own.get(role, []) + self._requests_of(self._names(role))
 
     def _names(self, role: RoleName) -> set[str]:
         return {name for name, roles in self.sharers.items() if role in roles}

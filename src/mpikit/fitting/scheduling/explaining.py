@@ -4,7 +4,7 @@ from collections import defaultdict
 from collections.abc import Iterator, Mapping
 from typing import NamedTuple
 
-from mpikit.fitting.amounts import Amounts, shown
+from mpikit.fitting.amounts import ONE, Amounts, shown
 from mpikit.fitting.applicant import Applicant
 from mpikit.fitting.objects.core import Node
 from mpikit.fitting.scene import Scene
@@ -47,7 +47,10 @@ class Explainer(NamedTuple):
             if stops := list(self._stops(self.needs[role], node, free, ours)):
                 groups[stops[0]].append((node, free))
                 distance[stops[0]] = min(distance.get(stops[0], len(stops)), len(stops))
-        ranked = sorted(groups, key=lambda s: (s.is_foreign, distance[s], -len(groups[s])))
+        # The nodes that come nearest to taking the pod show the line at fault.
+        ranked = sorted(
+            groups, key=lambda s: (s.is_foreign, distance[s], not s.short, -len(groups[s]))
+        )
         details = [self._line(role, stop, groups[stop]) for stop in ranked[:_MOST_GROUPS]]
         if rest := sum(len(groups[stop]) for stop in ranked[_MOST_GROUPS:]):
             details.append(f"{counted(rest, 'more node')}: for other reasons")
@@ -56,6 +59,7 @@ class Explainer(NamedTuple):
             nodes = {node.name for s in ranked if name in s.short for node, _ in groups[s]}
             there = (each for each in self.scene.tenants if each.node.name in nodes)
             details += holders(name, ((pod.metadata, room.get(name, 0)) for pod, _, room in there))
+        details += holders("a device", ((m, n * ONE) for m, n in self.claims.held(role)))
         remedies = [AskForLess(role, name) for name in short if name != "pods"]
         return Reason(
             answer,

@@ -4,7 +4,7 @@ from collections import defaultdict
 from collections.abc import Sequence
 from typing import NamedTuple, TypeAlias
 
-from mpikit.fitting.objects.devices import Device, DeviceClass, ResourceSlice, Wish
+from mpikit.fitting.objects.devices import Device, DeviceClass, ResourceClaim, ResourceSlice, Wish
 from mpikit.fitting.scene import Scene
 from mpikit.fitting.scheduling.expressions import Matcher, UndecidableError
 
@@ -40,13 +40,7 @@ class Supply:
                 for s in current
                 for d in s.devices
             )
-        self.taken = frozenset(
-            (each.driver, each.pool, each.device)
-            for claim in scene.claims
-            if claim.status.allocation
-            for each in claim.status.allocation.devices.results
-            if not each.admin_access
-        )
+        self.taken = frozenset(each for claim in scene.claims for each in devices_of(claim))
 
     def option(self, wish: Wish, of_class: DeviceClass) -> Option:
         """Raises `UndecidableError`."""
@@ -64,6 +58,11 @@ class Supply:
                 raise UndecidableError(f"{name} is tainted, shared or on no one node")
             candidates[node].add(identity)
         return Option(wish, {node: frozenset(found) for node, found in candidates.items()})
+
+
+def devices_of(claim: ResourceClaim) -> list[DeviceId]:
+    results = claim.status.allocation.devices.results if claim.status.allocation else ()
+    return [(each.driver, each.pool, each.device) for each in results if not each.admin_access]
 
 
 def allocate(
