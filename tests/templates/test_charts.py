@@ -1,6 +1,7 @@
 """Public charts, against real Helm and a real API server."""
 
 import difflib
+import os
 import shutil
 
 import pytest
@@ -128,9 +129,10 @@ def test_an_api_server_accepts_what_the_migrated_charts_print(results):
 
 def test_every_old_public_template_is_migrated(tmp_path):
     old = [e for e in corpus_index() if e["form"] == "helm" and "v2beta1" not in e["apiVersion"]]
+    if os.environ.get("HYPOTHESIS_PROFILE") != "long":  # Older forms of a chart above, and slow.
+        old = [each for each in old if each["repo"] != "kubeflow/arena"]
     for number, entry in enumerate(old):
-        if entry["file"] != "kubeflow__arena/mpijob_templates_mpijob.yaml":  # The chart above.
-            shutil.copyfile(entry["location"], tmp_path / f"{number}.yaml")
+        shutil.copyfile(entry["location"], tmp_path / f"{number}.yaml")
     outcome = mpikit(*MIGRATE, tmp_path)
     assert outcome.status == 0, outcome.stderr
-    assert f"{len(old) - 1} jobs" in outcome.stderr
+    assert f"{len(old)} jobs" in outcome.stderr

@@ -107,7 +107,9 @@ def test_without_arithmetic_the_job_is_refused_and_the_edit_is_shown(tmp_path, g
 @pytest.mark.parametrize(
     ("tail", "line", "reason"),
     [
-        ('{{ include "volumes" . }}\n', 16, "has no `indent`"),
+        ('      volumes:\n{{ include "volumes" . }}\n', 17, "has no `indent`"),
+        ("  {{- toYaml .Values.more | nindent 2 }}\n", 16, "prints fields of spec,"),
+        ("        {{- toYaml .Values.more | nindent 8 }}\n", 16, "prints fields of spec.template"),
         (
             "      nodeSelector:\n{{ toYaml .Values.a | indent $.Values.n }}\n",
             17,

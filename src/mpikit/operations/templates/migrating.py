@@ -8,6 +8,7 @@ from mpikit.model.edit import Change
 from mpikit.model.errors import InvalidJobError
 from mpikit.operations.configuration import Configuration
 from mpikit.operations.migration.jobs import MovedJob
+from mpikit.operations.templates.layout import require_known_layout
 from mpikit.sources import Source
 from mpikit.sources.rewriting import document_changes
 from mpikit.text.errors import EditError
@@ -43,7 +44,11 @@ def migrate_in_place(
 def _in_branches(source: Source, configuration: Configuration, move: Mover, finish: bool) -> Moved:
     from mpikit.operations.templates.changes import as_one_change, in_each_branch
 
-    outcomes = in_each_branch(source, configuration, lambda job: move(job, finish))
+    def attempt(job: Source) -> MovedJob | None:
+        require_known_layout(job.manifest)
+        return move(job, finish)
+
+    outcomes = in_each_branch(source, configuration, attempt)
     moved = {choice: each and each.result for choice, each in outcomes.items()}
     change = as_one_change(source, {choice: each and each.change for choice, each in moved.items()})
     if change and finish and _has_finishing_edits(source, move) and not _can_write(source, change):

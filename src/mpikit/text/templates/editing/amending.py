@@ -100,27 +100,23 @@ class _Wishes:
         return under_guards(self._template, [Guarded(each, lines) for each in guards], margin)
 
     def _place(self, step: Add) -> int:
-        """Choose one place for all variants: beside a sibling that is always there."""
-        before = [self._outline[entry] for entry in step.before]
+        """Return a place after the sibling that is to come first, outside of its conditions."""
+        template = self._template
+        before = self._outline[step.before] if step.before else None
         if step.parent is None:
-            return before[-1].end
+            return before.end if before else 0
         parent = self._outline[step.parent]
-        if always := [spot for spot in before if spot.branch is parent.branch]:
-            return always[-1].end
-        following = self._outline[step.following] if step.following else None
-        if isinstance(step.value, list) and before:
-            if following is None:
+        if before is None:
+            if step.parent.key is None or parent.inner is None:  # A dash's line has an entry.
                 return parent.end
-            if following.branch in (parent.branch, before[-1].branch):
-                return following.top
-            return after_blocks(self._template, before[-1].end, parent.branch)
-        if step.parent.key is None or parent.inner is None:  # A dash's line has the first entry.
+            return after_blocks(template, next_line(template.text, parent.key_end), parent.branch)
+        if step.following and self._outline[step.following].branch is before.branch:
+            return before.end
+        if isinstance(step.value, list) and not step.following:
             return parent.end
-        return after_blocks(
-            self._template, next_line(self._template.text, parent.key_end), parent.branch
-        )
+        return after_blocks(template, before.end, parent.branch)
 
     def _margin(self, step: Add) -> int:
         if step.parent is None:
-            return self._outline[step.before[-1]].margin
+            return self._outline[step.before].margin if step.before else 0
         return self._outline.inner_margin(self._outline[step.parent], isinstance(step.value, list))

@@ -24,8 +24,8 @@ class Reword(NamedTuple):
 class Add(NamedTuple):
     parent: Entry | None
     """None for the document."""
-    before: list[Entry]
-    """The siblings that are to precede it, in order."""
+    before: Entry | None
+    """The sibling that is to precede it."""
     following: Entry | None
     """For items, the one that is to follow them."""
     value: Json
@@ -73,16 +73,16 @@ class Differences:
         own = {key: entry for key, entry in node.fields.items() if entry.parent is node}
         unwanted = (entry for key, entry in own.items() if key not in wanted)
         yield from (Remove(each) for each in unwanted if each.node.value is not None)
-        before: list[Entry] = []
+        before: Entry | None = None
         for key, value in wanted.items():
             entry = own.get(key)
             if entry and not self._is_replaced(entry, value):
                 yield from self._in_entry(entry, value, (*path, key))
-                before.append(entry)
+                before = entry
             elif entry:
-                yield from (Remove(entry), Add(node.holder, [*before], None, {key: value}))
+                yield from (Remove(entry), Add(node.holder, before, None, {key: value}))
             elif not says((node.value or {}).get(key), value) or value in ({}, []):
-                yield Add(node.holder, [*before], None, {key: value})
+                yield Add(node.holder, before, None, {key: value})
 
     def _is_replaced(self, entry: Entry, wanted: Json) -> bool:
         old = entry.node.value
@@ -90,11 +90,7 @@ class Differences:
             return False
         if self._outline[entry] in self._replaced:
             return True
-        if not entry.node.is_block_collection:
-            return False
-        ours, theirs = ({repr(leaf) for _, leaf in leaves(each)} for each in (old, wanted))
-        is_another = bool(ours - {"None"}) and ours.isdisjoint(theirs)
-        return is_another or type(old) is not type(wanted)
+        return entry.node.is_block_collection and _is_another(old, wanted)
 
     def _in_list(self, node: Node, wanted: Json, path: FieldPath) -> Iterator[Step]:
         entries = node.entries
@@ -106,7 +102,12 @@ class Differences:
             yield from map(Remove, entries[start:end])
             if first < last:
                 following = entries[end] if end < len(entries) else None
-                yield Add(node.holder, entries[:start][-1:], following, wanted[first:last])
+                yield Add(
+                    node.holder,
+                    entries[start - 1] if start else None,
+                    following,
+                    wanted[first:last],
+                )
 
     def _in_entry(self, entry: Entry, wanted: Json, path: FieldPath) -> Iterator[Step]:
         node = entry.node
@@ -117,6 +118,16 @@ class Differences:
             yield from self.within(node, wanted, path)
         else:
             yield Reword(entry, path, wanted)
+
+
+def _is_another(old: Json, new: Json) -> bool:
+    """Tell a collection that is replaced from one that changes."""
+    if type(old) is not type(new):
+        return True
+    if isinstance(old, dict):
+        return False
+    ours, theirs = ({leaf for _, leaf in leaves(each)} - {None} for each in (old, new))
+    return bool(ours) and ours.isdisjoint(theirs)
 
 
 def _runs(old: list[Json], new: list[Json]) -> Iterator[tuple[int, int, int, int]]:

@@ -11,6 +11,7 @@ from mpikit.text.faults import ParseError
 from mpikit.text.file import TextFile
 from mpikit.text.limits import MAX_EDITED_VARIANTS, MAX_TEMPLATE_CHARACTERS
 from mpikit.text.stream import Stream
+from mpikit.text.templates.actions import Role
 from mpikit.text.templates.agreement import Variants
 from mpikit.text.templates.editing.amending import amend
 from mpikit.text.templates.editing.differences import first_difference, says
@@ -19,6 +20,7 @@ from mpikit.text.templates.editing.outline import Outline, View
 from mpikit.text.templates.editing.removing import comment_out
 from mpikit.text.templates.editing.splices import Splice, UncertainError, spliced
 from mpikit.text.templates.template import Choice, Template
+from mpikit.text.templates.variant import stands_for_lines
 
 Changes: TypeAlias = Mapping[Choice, Mapping[int, Change]]
 """For each variant that values can give, the changes to its documents, by index."""
@@ -40,8 +42,11 @@ def choices_to_edit(variants: Variants) -> list[Choice]:
 
 def rewrite_template(file: TextFile, variants: Variants, changes: Changes) -> str:
     """Return the file's text with `changes`. Raises EditError."""
-    text = with_plain_line_ends(file.text)
-    draft = first = _Draft(Variants(file.name, text, variants.template.language), changes)
+    try:
+        plain = Variants(file.name, with_plain_line_ends(file.text), variants.template.language)
+    except ParseError as error:
+        raise EditError(file.name, error.fault.message, error.fault.hint) from None
+    draft = first = _Draft(plain, changes)
     try:
         _require_every_branch(first.outline.template, changes)
         # A field that is a comment already would be taken along by the one below it.
@@ -52,11 +57,13 @@ def rewrite_template(file: TextFile, variants: Variants, changes: Changes) -> st
                 break
             draft = draft.after(amend(draft.outline))
         draft.prove(first)
+        edited, draft = draft.text, first  # What is lost has a place only in the old text.
+        _require_nothing_lost(first.outline, edited)
     except UncertainError as error:
         raise EditError(
             file.name, error.reason, _BY_HAND, draft.line_in(first, error.offset)
         ) from None
-    return with_line_ends_of(file.text, draft.text)
+    return with_line_ends_of(file.text, edited)
 
 
 def _require_every_branch(template: Template, changes: Changes) -> None:
@@ -64,6 +71,18 @@ def _require_every_branch(template: Template, changes: Changes) -> None:
         if branch.opener and not any(choice.allows(branch.needs) for choice in changes):
             reason = "this branch gives no valid job in which to prove the edit"
             raise UncertainError(reason, branch.opener.start)
+
+
+def _require_nothing_lost(old: Outline, text: str) -> None:
+    """A value may go with its field, but no comment, and no action that prints whole lines."""
+    for offset, comment in old.comments.items():
+        if comment not in text:
+            raise UncertainError("this comment would be lost", offset)
+    for action in old.template.actions:
+        if action.role is Role.VALUE and stands_for_lines(old.template.text, action):
+            end = action.indent.start if action.indent else action.end
+            if old.template.text[action.start : end].strip("${}()- ") not in text:
+                raise UncertainError("what this action prints would be lost", action.start)
 
 
 def _repeated_keys(stream: Stream) -> dict[str, Location]:
