@@ -177,6 +177,10 @@ def test_a_value_comes_back_by_any_route(route):
     assert without_annotation(travelled(SUSPENDED, *route, V2)) == SUSPENDED
 
 
+def test_a_job_that_comes_home_with_nothing_left_over_has_no_annotation():
+    assert travelled(SUSPENDED, A1, V1, V2) == SUSPENDED
+
+
 def test_a_value_shows_in_the_first_shape_that_can_hold_it_and_can_be_edited_there():
     in_v1 = travelled(SUSPENDED, A1, V1)
     assert value_at(in_v1, (*RUN_POLICY, "suspend")) is True

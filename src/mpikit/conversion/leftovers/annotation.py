@@ -19,7 +19,7 @@ VERSION = 2
 
 _ANNOTATIONS_LIMIT = 256 * 1024  # Kubernetes' own, on keys and values together.
 _LONGEST_PLAIN = 16 * 1024
-_LONGEST_INFLATED = 8 * 1024 * 1024  # etcd stores no job of a fifth of this.
+_LONGEST_INFLATED = 2 * 1024 * 1024  # Anyone may write an annotation, and every read inflates it.
 _SETTINGS = ("unitsPerNode", "processingResource", "v1Operator")
 
 

@@ -8,6 +8,8 @@ from typing import NamedTuple
 from mpikit.conversion.leftovers.places import ABSENT, ORDER, Place, Places, is_blank
 from mpikit.model.fields import Json, same
 
+_CANONICAL = json.JSONEncoder(sort_keys=True)
+
 
 class Difference(NamedTuple):
     place: Place
@@ -44,7 +46,7 @@ def is_order(place: Place, value: Json) -> bool:
 def digest(value: Json) -> str:
     if is_blank(value):
         return ""
-    return f"{zlib.crc32(json.dumps(value, sort_keys=True).encode()):08x}"
+    return f"{zlib.crc32(_CANONICAL.encode(value).encode()):08x}"
 
 
 def _follows(place: Place, order: Json, old: Json) -> bool:

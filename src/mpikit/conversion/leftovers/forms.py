@@ -1,8 +1,9 @@
 """The forms that the annotation may have. Anyone may write it."""
 
+import json
 from typing import Annotated, Literal, NotRequired
 
-from pydantic import ConfigDict, Field, JsonValue, StrictInt, TypeAdapter
+from pydantic import AfterValidator, ConfigDict, Field, JsonValue, StrictInt, TypeAdapter
 from typing_extensions import TypedDict
 
 from mpikit.model.settings import V1Operator
@@ -24,8 +25,15 @@ class _Difference1(TypedDict):
     value: NotRequired[JsonValue]
 
 
+def _as_short_as_an_annotation(differences: list[_Difference1]) -> list[_Difference1]:
+    """Version 1 had no `deflated`, and its paths take quadratic time."""
+    if len(json.dumps(differences, separators=(",", ":"))) > 256 * 1024:
+        raise ValueError("too long")
+    return differences
+
+
 class _Entry1(_Settings):
-    differences: list[_Difference1]
+    differences: Annotated[list[_Difference1], AfterValidator(_as_short_as_an_annotation)]
 
 
 class _Version1(TypedDict):

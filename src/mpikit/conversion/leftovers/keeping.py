@@ -60,6 +60,7 @@ class Keeper:
             entries = {}
             hint = "check that the job needs nothing that it kept"
             self._note(Grade.REVIEW, f"{ANNOTATION[-1]} is ignored, since {error}", hint)
+        self._is_home = next(iter(entries), None) is to
         self._due = entries.pop(to, None)
         self.source = self._read(manifest, strict, checked)
         self._carried = {shape: entry for shape, entry in entries.items() if self._stays(shape)}
@@ -96,7 +97,8 @@ class Keeper:
         own, is_needed = take(source, result)
         is_needed |= must_record
         entries = self._retaken(result)
-        if not (is_needed or entries):
+        is_over = source.strict and self._is_home and not any(map(_says_more, entries.values()))
+        if not is_needed and (is_over or not entries):
             return result.manifest, True
         if is_needed or self._others:  # Even an empty entry says that the others have no say.
             entries[source.shape] = own
@@ -209,3 +211,7 @@ class Keeper:
 
     def _note(self, grade: Grade, message: str, hint: str = "") -> None:
         self.notes.append(Note(grade, "leftovers", message, hint, ANNOTATION))
+
+
+def _says_more(entry: Leftovers) -> bool:
+    return bool(entry.differences or entry.paths)

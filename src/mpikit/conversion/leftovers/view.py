@@ -86,8 +86,8 @@ class View:
 
     @cached_property
     def stated(self) -> dict[str, str]:
-        values = {place: value for place, value in self.places.items() if field_of(place)}
-        digests = {_key(place): digest(value) for place, value in values.items()}
+        shallow = (place for place in self.places if len(place) <= 4 and field_of(place))
+        digests = {_key(place): digest(self.places[place]) for place in shallow}
         for path in self.ignored:
             digests[_key(path)] = digest(value_at(self.variant.manifest, path))
         if not exists(self.plain.manifest, self._worker):
