@@ -220,3 +220,17 @@ def test_leftovers_cannot_mix_two_spellings_of_the_size_into_a_job_without_gpus(
     entry = {"view": "v1alpha2", "differences": [{"place": place}], "digest": "", "stated": {}}
     forged = with_value(job, ANNOTATION, json.dumps({"version": 2, "shapes": {"v2beta1": entry}}))
     assert travelled(forged, V2) == travelled(job, V2)
+
+
+def test_a_status_that_does_not_fit_leaves_the_order_of_hidden_containers_alone():
+    launcher = template(command=MPIRUN)
+    launcher["spec"]["containers"] += [
+        {"name": "a", "image": "a:1", "args": ["1"]},
+        {"name": "b", "image": "b:1"},
+        {"name": "c", "image": "c:1", "args": ["3"]},
+    ]
+    job = with_roles(V2, launcher)
+    view = travelled(job, A1, strict=False)
+    annotation = json.loads(value_at(view, ANNOTATION))
+    annotation["shapes"]["v2beta1"]["differences"] += [{"place": ["status", "a"], "value": 1}]
+    assert travelled(with_value(view, ANNOTATION, json.dumps(annotation)), V2, strict=False) == job

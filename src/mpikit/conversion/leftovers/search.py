@@ -13,6 +13,7 @@ from mpikit.model.shape import shape_of
 SIZING = (*SIZE, "processingResourceType", "slotsPerWorker")
 
 _MOST_TRIALS = 100  # Each costs a conversion, and anyone may write an annotation.
+_FEWEST_TRIALS = 8
 _MOST_PLACES = 100_000  # In all trials together.
 _COUPLED = {
     **dict.fromkeys((*SIZING, "limits"), "sizing"),
@@ -53,10 +54,12 @@ class _Search:
     def __init__(self, view: View, changes: Sequence[Difference]) -> None:
         self.result = view.plain
         self._view = view
-        self._places = view.plain_places
+        self._changes = changes
+        self._taken: set[int] = set()
         is_unseen = all(view.cannot_show(change.place) for change in changes)
         self._fits = is_valid if is_unseen else Guard(view.variant).fits
-        self._trials = min(max(_MOST_PLACES // (len(self._places) + len(changes)), 8), _MOST_TRIALS)
+        affordable = _MOST_PLACES // (len(view.plain_places) + len(changes))
+        self._trials = min(max(affordable, _FEWEST_TRIALS), _MOST_TRIALS)
         self._refused: set[Variant] = set()
 
     def bisect(self, units: list[Sequence[Difference]]) -> list[Sequence[Difference]]:
@@ -72,8 +75,10 @@ class _Search:
         if self._trials <= 0:
             return False
         self._trials -= 1
-        places = applied(self._places, (change for unit in units for change in unit))
-        manifest = _in_reading_order(manifest_of(places))
+        taken = self._taken | {id(change) for unit in units for change in unit}
+        # In their own order, which is that of the items that they add to a list.
+        changes = (change for change in self._changes if id(change) in taken)
+        manifest = _in_reading_order(manifest_of(applied(self._view.plain_places, changes)))
         if shape_of(manifest) is not self._view.to:
             return False
         candidate = self.result.with_manifest(manifest)
@@ -81,7 +86,7 @@ class _Search:
             self._refused.add(candidate)
             return False
         self.result = candidate
-        self._places = places
+        self._taken = taken
         return True
 
 
