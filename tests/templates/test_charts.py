@@ -7,7 +7,6 @@ import shutil
 import pytest
 
 import mpikit as api
-from tests.support.cluster import Cluster, skip_without_control_plane
 from tests.support.command import mpikit
 from tests.support.shared import SHARED, corpus_index, needs_shared
 from tests.templates.engines import helm_template, needs_helm, objects
@@ -58,6 +57,8 @@ VALUES = {
     "nebius-nccl-test": [{"numberOfHosts": 3}],
     "aws-horovod": [{"image": "example.com/train:1", "ebs": {"storage": "1Gi"}}],
 }
+UNSOUND = "intel-training"
+"""It prints a number as an argument, so no job of it was ever valid."""
 OLD_CHARTS = [name for name in VALUES if name != "aws-horovod"]
 
 
@@ -103,7 +104,7 @@ def test_an_error_on_a_template_is_one_on_what_helm_prints(tmp_path, name):
 @pytest.mark.parametrize("name", OLD_CHARTS)
 def test_the_migrated_chart_prints_the_migrated_job(results, name):
     _, chart, jobs = results[name]
-    for before, after in jobs if name != "intel-training" else ():
+    for before, after in jobs if name != UNSOUND else ():
         assert pruned(after) == pruned(migrated(before))
     assert mpikit(*MIGRATE, "--check", chart).status == 0
 
@@ -115,16 +116,12 @@ def test_a_chart_with_two_roles_loses_only_its_version(results, name):
     assert removed == ["- apiVersion: kubeflow.org/v1"]
 
 
-def test_an_api_server_accepts_what_the_migrated_charts_print(results):
-    skip_without_control_plane()
-    with Cluster(crds=[SHARED / "crds" / "v2beta1.yaml"]) as cluster:
-        cluster.create_namespace("kubeflow")
-        for name in set(OLD_CHARTS) - {
-            "intel-training"
-        }:  # That one prints a number as an argument.
-            for _, job in results[name][2]:
-                status, answer = cluster.dry_run(job)
-                assert status == 201, (name, answer["message"])
+def test_an_api_server_accepts_what_the_migrated_charts_print(results, server):
+    server.create_namespace("kubeflow")
+    for name in set(OLD_CHARTS) - {UNSOUND}:
+        for _, job in results[name][2]:
+            status, answer = server.dry_run(job)
+            assert status == 201, (name, answer["message"])
 
 
 def test_every_old_public_template_is_migrated(tmp_path):

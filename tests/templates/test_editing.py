@@ -180,8 +180,16 @@ def proved(folder, text, *flags):
 
 
 @needs_helm
-def test_helm_proves_a_chart_whose_output_is_random(tmp_path):
-    outcome, text = proved(tmp_path, old((":1", ":{{ randAlpha 8 | lower }}")))
+@pytest.mark.parametrize(
+    "change",
+    [
+        (":1", ":{{ randAlpha 8 | lower }}"),
+        ("example.com/train:1", "{{ .Values.givenLater }}"),
+        ("./train", "./train, {{ .Values.gpus }}"),
+    ],
+)
+def test_helm_proves_a_chart_with_a_random_missing_or_invalid_value(tmp_path, change):
+    outcome, text = proved(tmp_path, old(change))
     assert outcome.status == 0, outcome.stderr
     assert "v2beta1" in text
 

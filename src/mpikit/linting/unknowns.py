@@ -14,7 +14,8 @@ UNCHECKED = {
     "launch-not-read": "the launch is in a script, an image or a variable",
 }
 """The rules that mark a gap in the check, each with its reason for the summary."""
-IN_A_TEMPLATE = "a template is checked without its values; `--render` fills in a chart's"
+IN_A_TEMPLATE = "a template is checked without its values"
+IN_A_CHART = f"{IN_A_TEMPLATE}; `--render` lets Helm fill them in"
 
 # A `$VAR` in these is for the kubelet or the shell, and the rules on commands know that.
 _EXPANDED_AT_RUN_TIME = frozenset({"value", "subPathExpr"})

@@ -5,10 +5,11 @@ from functools import partial
 from typing import NamedTuple, TypeAlias
 
 from mpikit.linting.suppression import MARKER, Directive, read_comment
-from mpikit.linting.unknowns import IN_A_TEMPLATE, count_holes, why_partly
+from mpikit.linting.unknowns import IN_A_CHART, IN_A_TEMPLATE, count_holes, why_partly
 from mpikit.model.context import Context, Part
 from mpikit.model.fields import Object
 from mpikit.model.finding import Finding
+from mpikit.model.formulas import Language
 from mpikit.model.placeholder import as_written
 from mpikit.model.report import CheckedJob
 from mpikit.operations.analysis import Analysis
@@ -115,8 +116,10 @@ def _checked_job(source: Source, findings: Sequence[Finding]) -> CheckedJob:
     if source.variants is None:
         return job
     unknown, values = count_holes(source.manifest)
-    partly = job.partly if is_patch or not unknown else IN_A_TEMPLATE
-    return job._replace(partly=partly, values=values, unknown=unknown)
+    if unknown and not is_patch:
+        is_helm = source.variants.language is Language.HELM
+        job = job._replace(partly=IN_A_CHART if is_helm else IN_A_TEMPLATE)
+    return job._replace(values=values, unknown=unknown)
 
 
 def _read_directives(file: SourceFile) -> tuple[Directives, list[Finding]]:

@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, NamedTuple, Protocol
 from mpikit.model.context import Context, Part
 from mpikit.model.fields import FieldPath, Object
 from mpikit.model.finding import Finding, Location, Skipped, Span
+from mpikit.model.formulas import Language
 from mpikit.model.shape import display_name
 from mpikit.sources.blanks import Blanks
 from mpikit.sources.forms import Form
@@ -130,8 +131,12 @@ class Branching(NamedTuple):
         return self._replace(outward=lambda job: step(self.outward(job)))
 
     @property
+    def language(self) -> Language:
+        return self.template.template.language
+
+    @property
     def why_open(self) -> str:
         return (
-            f"a {self.template.template.language} template has no final values; "
+            f"a {self.language} template has no final values; "
             "fill it in, as with `helm template` or `envsubst`, and pipe the result in with `-`"
         )

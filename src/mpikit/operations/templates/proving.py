@@ -8,6 +8,7 @@ from pathlib import Path
 from mpikit.model.errors import InvalidJobError
 from mpikit.model.fields import Json, Object, exists, leaves, value_at, with_value
 from mpikit.model.placeholder import has_hole, hole
+from mpikit.model.sizing import UNITS_NOT_DIVISIBLE
 from mpikit.operations.templates.migrating import Mover
 from mpikit.sources import ChartValues, Source
 from mpikit.sources.building.helm import helm_template
@@ -19,6 +20,7 @@ from mpikit.text.errors import EditError
 from mpikit.text.templates.editing import says
 from mpikit.text.writing import FileEdit
 
+_ANYTHING = hole("anything")
 _GIVE_VALUES = "give values with --helm-values or under `charts:`, or migrate without --render"
 
 
@@ -83,8 +85,20 @@ def _changed(
 
 def _migrated(job: Source, move: Mover) -> Json:
     """A command that comes from the values cannot get the edits that the printed one would."""
+    job = _without_invalid_values(job, move)
     finished, bare = (move(job, finish) for finish in (True, False))
     return _in_common(finished.change.data, bare.change.data) if finished and bare else job.manifest
+
+
+def _without_invalid_values(job: Source, move: Mover) -> Source:
+    """A value that was wrong before, or is given only at install time, proves nothing."""
+    try:
+        move(job, False)
+    except InvalidJobError as error:
+        for path in (each.path for each in error.findings if each.rule != UNITS_NOT_DIVISIBLE):
+            if not isinstance(value_at(job.manifest, path, {}), (dict, list)):
+                job = job._replace(manifest=with_value(job.manifest, path, _ANYTHING))
+    return job
 
 
 def _in_common(one: Json, other: Json) -> Json:
@@ -93,7 +107,7 @@ def _in_common(one: Json, other: Json) -> Json:
         return {key: _in_common(value, other[key]) for key, value in one.items()}
     if isinstance(one, list) and isinstance(other, list) and len(one) == len(other):
         return list(map(_in_common, one, other))
-    return one if one == other else hole("anything")
+    return one if one == other else _ANYTHING
 
 
 def _matches(printed: Json, wanted: Json) -> bool:

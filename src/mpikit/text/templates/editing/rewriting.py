@@ -5,7 +5,9 @@ from typing import TypeAlias
 
 from mpikit.model.edit import Change
 from mpikit.model.finding import Location
+from mpikit.model.shape import shape_of
 from mpikit.text.editing.lines import with_line_ends_of, with_plain_line_ends
+from mpikit.text.editing.modeline import with_modeline_for
 from mpikit.text.errors import EditError
 from mpikit.text.faults import ParseError
 from mpikit.text.file import TextFile
@@ -63,6 +65,11 @@ def rewrite_template(file: TextFile, variants: Variants, changes: Changes) -> st
         raise EditError(
             file.name, error.reason, _BY_HAND, draft.line_in(first, error.offset)
         ) from None
+    for old, new in {
+        (shape_of(v.document.data), shape_of(v.change.data)) for v in first.outline.views
+    }:
+        if old and new and old != new:
+            edited = with_modeline_for(edited, old, new)
     return with_line_ends_of(file.text, edited)
 
 
