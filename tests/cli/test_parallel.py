@@ -1,5 +1,8 @@
+import multiprocessing
 import os
 import signal
+from concurrent.futures import ProcessPoolExecutor
+from multiprocessing.process import BaseProcess
 
 import pytest
 
@@ -59,3 +62,25 @@ def test_stopping_early_leaves_no_worker_behind():
     workers = {next(results)[1] for _ in range(1000)}
     results.close()
     assert not any(map(is_running, workers))
+
+
+@pytest.mark.parametrize(
+    ("owner", "step"), [(BaseProcess, "start"), (ProcessPoolExecutor, "shutdown")]
+)
+def test_ctrl_c_as_the_pool_starts_or_stops_leaves_no_worker_behind(owner, step, monkeypatch):
+    proceed = getattr(owner, step)
+
+    def interrupted(self, **keywords):
+        if step == "start":
+            proceed(self)
+        signal.raise_signal(signal.SIGINT)
+        if step == "shutdown":
+            proceed(self, **keywords)
+
+    monkeypatch.setattr(owner, step, interrupted)
+    others = set(multiprocessing.active_children())
+    previous = signal.signal(signal.SIGINT, signal.default_int_handler)
+    with pytest.raises(KeyboardInterrupt):
+        list(map_in_order(with_process, ITEMS))
+    signal.signal(signal.SIGINT, previous)
+    assert set(multiprocessing.active_children()) == others

@@ -6,6 +6,7 @@ from collections.abc import Callable, Iterator, Sequence
 from typing import Any, TypeVar
 
 from mpikit.model.errors import MpikitError
+from mpikit.text.writing import uninterrupted
 
 Item = TypeVar("Item")
 Result = TypeVar("Result")
@@ -35,11 +36,14 @@ def _spread(work: Callable[[Any], Any], items: Sequence[Any], processes: int) ->
     pool = ProcessPoolExecutor(processes, initializer=_start_worker, initargs=(work, items))
     chunk = min(len(items) // (processes * _CHUNKS_A_PROCESS) + 1, 200)
     try:
-        yield from pool.map(_work_on, range(len(items)), chunksize=chunk)
+        with uninterrupted():  # A pool that is half started or half stopped cannot be stopped.
+            results = pool.map(_work_on, range(len(items)), chunksize=chunk)
+        yield from results
     except BrokenProcessPool:
         raise MpikitError("a worker process was killed, perhaps for lack of memory") from None
     finally:
-        pool.shutdown(cancel_futures=True)
+        with uninterrupted():
+            pool.shutdown(cancel_futures=True)
 
 
 def _start_worker(work: Callable[[Any], Any], items: Sequence[Any]) -> None:
