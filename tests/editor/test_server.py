@@ -136,6 +136,7 @@ async def test_hover(editor, snapshot):
         ),
         ("          containers:\n", "          containers:\n          - ‸\n", "image", "volumes"),
         ("  runPolicy:", "  <<: *usual\n  ${MORE}\n  ‸\n  runPolicy:", "sshAuthMountPath", "kind"),
+        ("kind: MPIJob", "kind: M‸", "MPIJob", "spec"),
         ("apiVersion: kubeflow.org/v2beta1", "api‸", "apiVersion", "kind"),
         ("kubeflow.org/v2beta1", "kube‸", "kubeflow.org/v1", "spec"),
         ("v2beta1\nkind: MPIJob\n", "v1alpha1\nkind: MPIJob\nspec:\n  ‸\n", "gpus", "runPolicy"),

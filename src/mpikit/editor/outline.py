@@ -47,9 +47,14 @@ def cursor_in(lines: Sequence[str], line: int, before: str) -> Cursor | None:
     while entry:
         siblings, parent, last_line = _mapping_of(lines, entry)
         taken = frozenset(siblings) if taken is None else taken
-        if siblings.get("kind") == KIND:
+        lacks_only_its_kind = not path and "kind" not in siblings
+        if siblings.get("kind") == KIND or (
+            lacks_only_its_kind and shape_of({**siblings, "kind": KIND, "spec": _RELEASED})
+        ):
             spec: Object = {} if _is_proposal(lines[entry.line : last_line + 1]) else _RELEASED
-            return Cursor(shape_of({**siblings, "spec": spec}), path, key, word, taken)
+            return Cursor(
+                shape_of({**siblings, "kind": KIND, "spec": spec}), path, key, word, taken
+            )
         entry, path = parent, (parent.key, *path) if parent else path
     return None
 
