@@ -208,3 +208,10 @@ def test_what_helm_does_not_prove_is_not_written(tmp_path, text, flags, reason):
     outcome, new = proved(tmp_path, text, *flags)
     assert (outcome.status, new) == (1, text)
     assert reason.lower() in outcome.stderr.lower()
+
+
+def test_a_modeline_follows_the_version(tmp_path):
+    modeline = "# yaml-language-server: $schema=schemas/{}.json\n"
+    assert run(tmp_path, modeline.format("v1alpha1") + OLD)[1].startswith(
+        modeline.format("v2beta1")
+    )

@@ -5,7 +5,7 @@ from collections.abc import Callable
 
 from mpikit.model.fields import Json, Object, leaves
 from mpikit.model.finding import Skipped
-from mpikit.model.formulas import Language
+from mpikit.model.formulas import HELM_ACTION, Language
 from mpikit.model.placeholder import HOLE
 from mpikit.model.shape import VERSIONS
 from mpikit.sources.headers import names_job
@@ -14,7 +14,6 @@ from mpikit.text.faults import INVALID_YAML
 from mpikit.text.file import TextFile
 from mpikit.text.stream import Stream
 
-_HELM = r"\{\{[^{}\n]{0,200}?(?:\.(?:Values|Release|Chart|Capabilities)\b|\b(?:include|tpl) )"
 _ACTION = r"\{\{(?! ?(?:inputs|workflow|steps|tasks)\.)|\{%|\{#|<%|%\{"
 """How template engines begin; Argo's parameters stand in strings, and break no YAML."""
 _ACTION_AS_SYNTAX = rf"^[ \t]*(?:- +)*(?:[\w./\"-]+: +)?(?:{_ACTION})"
@@ -54,9 +53,8 @@ def read_template(
     if language and names_job(content.text):
         return read_variants(content, language, collect, way_out)
     what = "in which no MPIJob is written" if language else "in a language that is not read"
-    return SourceFile(
-        content, skipped=[Skipped(content.name, f"a template {what}; {way_out}", line)]
-    )
+    skipped = Skipped(content.name, f"a template {what}; {way_out}", line)
+    return SourceFile(content, skipped=[skipped])
 
 
 def has_actions(text: str) -> bool:
@@ -85,7 +83,7 @@ def _first_action(content: TextFile, plain: SourceFile) -> int | None:
     if not errors and not ("{" in content.text and re.search(_MAY_ACT, content.text)):
         return None
     text = re.sub(_COMMENT, "", content.text) if "{" in content.text else content.text
-    if errors and (line := _line_of(f"{_HELM}|{_ACTION_AS_SYNTAX}|{_FORMAT_FIELD}", text)):
+    if errors and (line := _line_of(f"{HELM_ACTION}|{_ACTION_AS_SYNTAX}|{_FORMAT_FIELD}", text)):
         return line
     for place in filter(None, (error.location for error in errors)):
         if has_actions(place.source_line) or re.match(_VARIABLE_AS_LINE, place.source_line):
@@ -109,7 +107,8 @@ def _line_of(pattern: str, text: str) -> int | None:
 def _holds_action(job: Object) -> bool:
     strings = ((path, value) for path, value in leaves(job) if isinstance(value, str))
     return any(
-        re.search(_HELM, value) or (re.search(r"\{[{%]", value) and _FREE_TEXT.isdisjoint(path))
+        re.search(HELM_ACTION, value)
+        or (re.search(r"\{[{%]", value) and _FREE_TEXT.isdisjoint(path))
         for path, value in strings
     )
 

@@ -3,14 +3,13 @@
 import re
 from collections.abc import Iterator
 
-from mpikit.model.formulas import Language
+from mpikit.model.formulas import HELM_ACTION, Language
 from mpikit.text.templates import fields, go
 from mpikit.text.templates.actions import Action
 
 _JINJA_STATEMENT = r"\{%[-+]?\s*(?:if|for|set|raw|macro|include|import|from|block|with|end\w+)\b"
 _GO = r"""\{\{-?\s*(?:[.$]|/\*|(?:end|else)\s*-?\}|(?:if|range|with|define|template|include) )"""
 _GO_FIELD = r"\{\{[^{}\n'\"]{0,200}?[ (]\$?\.[A-Za-z )]"
-_HELM = r"\{\{[^{}\n]{0,200}?(?:\.(?:Values|Release|Chart|Capabilities)\b|\b(?:include|tpl) )"
 _JINJA_EXPRESSION = r"\{\{[^{}\n]{0,200}?\|\s*[a-z]|(?<!\$)\{#\s"
 _PARAMETER = r"(?<!\$)\{\{ *[A-Za-z_][^{}:\n]{0,200}\}\}"
 _FORMAT_FIELD = r"(?<![${])\{[A-Za-z_][\w.]*(?:![rs])?(?::\w*)?\}"
@@ -21,7 +20,7 @@ def language_of(file: str, text: str) -> Language | None:
     """Return None for an engine that mpikit does not know, such as ERB or Terraform's."""
     if re.search(_JINJA_STATEMENT, text) or re.search(r"\.(?:j2|jinja2?)(?:\.|$)", file):
         return Language.JINJA
-    if re.search(_HELM, text):
+    if re.search(HELM_ACTION, text):
         return Language.HELM
     if re.search(f"{_GO}|{_GO_FIELD}", text):
         return Language.GO

@@ -1,7 +1,7 @@
 """Editing a template so that each of its variants says what its own change asks for.
 
 The `outline` lays the variants' trees over the template's lines. `commenting`, `moving` and
-`amending` each splice those lines, and `rewriting` reads every variant again to prove the result.
+`amending` each splice those lines, and the `gate` reads every variant again to prove the result.
 """
 
 from mpikit.text.templates.editing.differences import says
