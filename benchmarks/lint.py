@@ -1,29 +1,42 @@
 """Time `mpikit lint`, all rules on, against each peer that is on PATH.
 
-python -m benchmarks.lint [--rounds N] [--only WORKLOAD ...] [--skip PEER ...]
+python -m benchmarks.lint [--rounds N] [--only WORKLOAD ...] [--skip PEER ...] [--earlier PROGRAM]
 """
 
 import argparse
 import json
 import os
+import random
 import shutil
 import statistics
 import tempfile
+from collections.abc import Callable
+from functools import partial
 from pathlib import Path
+from typing import NamedTuple
 
-from benchmarks.timing import MPIKIT, Command, interleaved, median, print_header, print_row
+from benchmarks.timing import MPIKIT, Command, interleaved, measure, median, print_header, print_row
 from benchmarks.workloads import ROOT, write_folder
 from mpikit.model.shape import VERSIONS
 from mpikit.schemas.structural import structural_schema
 
+
+class Workload(NamedTuple):
+    jobs: int
+    others: int = 0
+    """Files with other kinds of object."""
+    hosts: int = 0
+    """Scripts and pages."""
+    version: str = ""
+
+
 WORKLOADS = {
-    "1": (1, 0, 0),
-    "100": (100, 0, 0),
-    "10000": (10_000, 0, 0),
-    "gitops": (100, 10_000, 0),
-    "mixed": (100, 6_667, 3_333),
+    "1": Workload(1),
+    "100": Workload(100),
+    "100-v2beta1": Workload(100, version="v2beta1"),
+    "10000": Workload(10_000),
+    "mixed": Workload(100, 6_667, 3_333),
 }
-"""By name, the number of files with an MPIJob, with other kinds, and of scripts and pages."""
 
 _LAYOUT = "{{.Group}}/{{.ResourceKind}}_{{.ResourceAPIVersion}}.json"
 _REGO = """\
@@ -42,39 +55,65 @@ def main() -> None:
     parser.add_argument("--rounds", type=int, default=5, help="small workloads get 5 times more")
     parser.add_argument("--only", nargs="+", choices=WORKLOADS, default=list(WORKLOADS))
     parser.add_argument("--skip", nargs="+", default=[], metavar="PEER")
+    parser.add_argument("--earlier", metavar="PROGRAM", help="another mpikit to time")
     arguments = parser.parse_args()
     print_header("Workload", "Tool", "Wall ms", "CPU ms", "Peak MB", "Wall ratio", "CPU ratio")
     with tempfile.TemporaryDirectory() as name:
         scratch = Path(name)
         _write_peer_files(scratch)
-        for workload in arguments.only:
-            jobs, others, hosts = WORKLOADS[workload]
-            folder = write_folder(scratch / workload, jobs, others, hosts)
-            commands = {"mpikit": Command([MPIKIT, "lint", folder], folder=scratch)}
-            if jobs == 1:
-                commands["mpikit, policy and configuration"] = _configured(scratch, folder)
+        for title in arguments.only:
+            workload = WORKLOADS[title]
+            folder = write_folder(scratch / title, *workload)
+            commands = _ours(scratch, folder, workload.jobs)
+            if arguments.earlier:
+                commands["earlier mpikit"] = Command([arguments.earlier, "lint", folder])
             commands |= _peers(scratch, folder, arguments.skip)
-            _compare(workload, commands, arguments.rounds * (5 if jobs + others <= 100 else 1))
+            is_small = workload.jobs + workload.others <= 100
+            _compare(title, commands, arguments.rounds * (5 if is_small else 1))
 
 
 def _compare(workload: str, commands: dict[str, Command], rounds: int) -> None:
-    """A ratio is the median over the rounds of a tool's time to mpikit's."""
+    """A ratio is the median over the rounds of kubeconform's time to the tool's."""
     costs = interleaved(commands, rounds)
-    for name, theirs in costs.items():
-        pairs = list(zip(theirs, costs["mpikit"], strict=True))
+    yardstick = costs.get("kubeconform") or costs["mpikit, no cache"]
+    for name, own in costs.items():
+        pairs = list(zip(yardstick, own, strict=True))
         wall_ratio = statistics.median(their.wall / our.wall for their, our in pairs)
         cpu_ratio = statistics.median(their.cpu / our.cpu for their, our in pairs)
-        wall, cpu, megabytes = median(theirs)
+        wall, cpu, megabytes = median(own)
         figures = (f"{figure:,.0f}" for figure in (wall * 1000, cpu * 1000, megabytes))
         print_row(workload, name, *figures, f"{wall_ratio:.2f}", f"{cpu_ratio:.2f}")
 
 
-def _configured(scratch: Path, folder: Path) -> Command:
+def _ours(scratch: Path, folder: Path, jobs: int) -> dict[str, Command]:
+    """Before each warm run, a hundredth of the jobs is edited, and at least one."""
+    plain, cold = Command([MPIKIT, "lint", folder], folder=scratch), scratch / "cold"
+    files = sorted(folder.rglob("*.yaml"), key=lambda file: int(file.stem.rpartition("-")[2]))
+
+    def edit() -> None:
+        for file in random.sample(files[:jobs], max(jobs // 100, 1)):
+            file.write_text(f"# Edit {random.random()}\n{file.read_text()}")
+
+    def cached_in(cache: Path, prepare: Callable[[], object]) -> Command:
+        environment = {"MPIKIT_NO_CACHE": "", "MPIKIT_CACHE_DIR": str(cache)}
+        return plain._replace(environment=environment, prepare=prepare)
+
+    warm = {"mpikit, warm": cached_in(scratch / "warm", edit)}
+    if jobs == 1:
+        configured = warm["mpikit, warm"]._replace(folder=_configured(scratch))
+        warm["mpikit, warm, policy and configuration"] = configured
+    for command in warm.values():
+        measure(command)
+    empty = cached_in(cold, partial(shutil.rmtree, cold, ignore_errors=True))
+    return {"mpikit, no cache": plain, "mpikit, cold": empty, **warm}
+
+
+def _configured(scratch: Path) -> Path:
     repository = scratch / "configured"
     repository.mkdir()
     shutil.copy(ROOT / "examples" / "policy.yaml", repository)
     (repository / ".mpikit.yaml").write_text("version: 1\npolicy: policy.yaml\n")
-    return Command([MPIKIT, "lint", folder], folder=repository)
+    return repository
 
 
 def _peers(scratch: Path, folder: Path, skipped: list[str]) -> dict[str, Command]:

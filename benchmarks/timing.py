@@ -4,7 +4,7 @@ import os
 import statistics
 import subprocess
 import sys
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from pathlib import Path
 from typing import NamedTuple
 
@@ -26,6 +26,8 @@ class Command(NamedTuple):
     words: Sequence[str | Path]
     environment: Mapping[str, str] = {}
     folder: Path | None = None
+    prepare: Callable[[], object] = lambda: None
+    """What happens before each run, and is not timed."""
 
 
 class Cost(NamedTuple):
@@ -38,8 +40,9 @@ class Cost(NamedTuple):
 
 def measure(command: Command) -> Cost:
     """Run a command once. Findings are fine; any other failure ends the benchmark."""
+    command.prepare()
     stopwatch = [sys.executable, "-IS", "-c", _STOPWATCH, *command.words]
-    environment = {**os.environ, **command.environment}
+    environment = {**os.environ, "MPIKIT_NO_CACHE": "1", **command.environment}
     result = subprocess.run(stopwatch, env=environment, cwd=command.folder, capture_output=True)
     crashed = b"Traceback (most recent call last)" in result.stderr
     if crashed or result.stdout.split()[0] not in (b"0", b"1"):

@@ -23,9 +23,15 @@ def samples() -> list[str]:
     return [(CORPUS / file).read_text(encoding="utf-8") for file in finished]
 
 
-def job(number: int) -> str:
+@cache
+def _samples_of(version: str) -> list[str]:
+    return [text for text in samples() if not version or f"kubeflow.org/{version}" in text]
+
+
+def job(number: int, version: str = "") -> str:
     """Return a sample with names, image tags and a comment of its own."""
-    text = samples()[number % len(samples())]
+    texts = _samples_of(version)
+    text = texts[number % len(texts)]
     text = re.sub(r"(?m)^(  name: [a-z][a-z0-9-]{0,30})[a-z0-9-]*$", rf"\1-n{number}", text)
     text = re.sub(r"(?m)^([ -]*image: [\w./-]+:[\w.-]+)$", rf"\1-r{number}", text)
     return f"# Revision {number}\n{text}"
@@ -81,11 +87,13 @@ def page(number: int) -> str:
     return f"# Runbook {number}\n\n{prose}\n```yaml\n{other_kind(number)}```\n"
 
 
-def write_folder(folder: Path, jobs: int, others: int = 0, hosts: int = 0) -> Path:
-    """`hosts` is the number of scripts and pages."""
+def write_folder(
+    folder: Path, jobs: int, others: int = 0, hosts: int = 0, version: str = ""
+) -> Path:
+    """`hosts` is the number of scripts and pages. A `version` is that of all jobs."""
     # One file alone is a clean job of today's version, as most commits are.
     first = [(ROOT / "examples" / "jobs" / "pi.yaml").read_text()]
-    texts = first if jobs == 1 else (job(number) for number in range(jobs))
+    texts = first if jobs == 1 else (job(number, version) for number in range(jobs))
     files = [(".yaml", text) for text in (*texts, *map(other_kind, range(others)))]
     files += [(".md", page(n // 2)) if n % 2 else (".sh", script(n // 2)) for n in range(hosts)]
     for number, (ending, text) in enumerate(files):

@@ -1,7 +1,6 @@
 """Spreading work over all cores, with the results in order."""
 
 import os
-import signal
 from collections.abc import Callable, Iterator, Sequence
 from typing import Any, TypeVar
 
@@ -47,6 +46,7 @@ def _spread(work: Callable[[Any], Any], items: Sequence[Any], processes: int) ->
 
 
 def _start_worker(work: Callable[[Any], Any], items: Sequence[Any]) -> None:
+    import signal
     from threading import Thread
 
     global _share

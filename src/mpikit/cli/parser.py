@@ -6,6 +6,7 @@ prints, an `EXAMPLE`, `add_arguments(parser)` and `run(arguments)`.
 
 import argparse
 from collections.abc import Collection, Sequence
+from functools import partial
 from importlib import import_module
 
 from mpikit import __version__
@@ -29,6 +30,7 @@ COMMANDS = {
     "completion": "print a shell completion script",
 }
 
+_FORMATTER = partial(argparse.RawDescriptionHelpFormatter, max_help_position=30, width=98)
 _EXAMPLE = """\
 mpikit lint .
 mpikit migrate --to v2beta1 --diff .
@@ -50,7 +52,7 @@ def build_parser(
         description="Lint, migrate, resolve and run Kubeflow MPIJob manifests.",
         epilog=_examples(_EXAMPLE)
         + "\n\nexit status: 0 fine, 1 errors in the input or pending changes, 2 could not run",
-        formatter_class=argparse.RawDescriptionHelpFormatter,
+        formatter_class=_FORMATTER,
     )
     parser.add_argument("--version", action="version", version=f"mpikit {__version__}")
     commands = parser.add_subparsers(title="commands", metavar="COMMAND", required=True)
@@ -59,7 +61,7 @@ def build_parser(
         command = commands.add_parser(
             name,
             help=COMMANDS[name],
-            formatter_class=argparse.RawDescriptionHelpFormatter,
+            formatter_class=_FORMATTER,
             allow_abbrev=False,
         )
         if name in detailed:

@@ -4,7 +4,6 @@ import os
 from collections.abc import Iterable
 
 from mpikit.model.finding import Finding
-from mpikit.model.fingerprint import fingerprints
 
 _CHECKOUT_VARIABLES = ("GITHUB_WORKSPACE", "CI_PROJECT_DIR")
 
@@ -25,6 +24,8 @@ class Repository:
 
     def identified(self, findings: Iterable[Finding]) -> list[tuple[Finding, str]]:
         """Pair each renamed finding with its fingerprint, which no working folder changes."""
+        from mpikit.model.fingerprint import fingerprints  # hashlib loads OpenSSL.
+
         renamed = [self.renamed(finding) for finding in findings]
         return list(zip(renamed, fingerprints(renamed), strict=True))
 
