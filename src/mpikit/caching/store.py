@@ -4,9 +4,10 @@ import contextlib
 import json
 import os
 import sqlite3
-from collections.abc import Iterator, Set
+from collections.abc import Set
 from enum import Enum
 from hashlib import blake2b
+from zlib import crc32
 
 from mpikit.caching.code import code_digest, code_stamps
 from mpikit.model.fields import Json
@@ -16,6 +17,7 @@ MAX_BYTES = 256 * 2**20
 _FILE_NAME = "cache-1.sqlite3"
 _SECONDS_TO_WAIT = 0.5
 _DIGEST_BYTES = 20
+_FAULTS = (sqlite3.Error, OSError, UnicodeError)
 
 
 class Store:
@@ -46,12 +48,14 @@ class Store:
             return self._new[key]
         if self._has_failed or not (self._connection or os.path.exists(self._file)):
             return None  # To look makes no file, which a search of its folder would then count.
-        with self._as_a_miss():
-            query = "SELECT value, digest FROM entries WHERE key = ?"
-            for value, digest in self._connect().execute(query, (key,)).fetchall():
-                if type(value) is bytes and digest == _digest(key, value):
+        try:
+            query = "SELECT value, checksum FROM entries WHERE key = ?"
+            for value, checksum in self._connect().execute(query, (key,)).fetchall():
+                if type(value) is bytes and checksum == crc32(key + value):
                     return value.decode()
                 raise sqlite3.DatabaseError("a bit has flipped, which SQLite does not notice")
+        except _FAULTS as error:
+            self._give_up(error)
         return None
 
     def put(self, key: bytes, text: str) -> None:
@@ -60,28 +64,26 @@ class Store:
     def save(self) -> None:
         """Write what is new, and let go of the file: no connection may cross a fork."""
         new, self._new = self._new, {}
-        with self._as_a_miss():
+        try:
             if new and not self._has_failed:
                 self._write(new)
+        except _FAULTS as error:
+            self._give_up(error)
         if self._connection:
             self._connection.close()
         self._connection = None
 
-    @contextlib.contextmanager
-    def _as_a_miss(self) -> Iterator[None]:
-        try:
-            yield
-        except (sqlite3.Error, OSError, UnicodeError) as error:
-            self._has_failed = True  # Or each file would wait for the same lock.
-            if _is_damage(error):  # The next run starts afresh.
-                with contextlib.suppress(OSError):
-                    os.remove(self._file)
+    def _give_up(self, error: Exception) -> None:
+        self._has_failed = True  # Or each file would wait for the same lock.
+        if _is_damage(error):  # The next run starts afresh.
+            with contextlib.suppress(OSError):
+                os.remove(self._file)
 
     def _connect(self) -> sqlite3.Connection:
         if self._connection is None:
             os.makedirs(os.path.dirname(self._file), mode=0o700, exist_ok=True)
             self._connection = sqlite3.connect(self._file, timeout=_SECONDS_TO_WAIT)
-            self._connection.execute("PRAGMA synchronous = OFF")  # The digests tell of a power cut.
+            self._connection.execute("PRAGMA synchronous = OFF")  # Checksums tell of a power cut.
             self._connection.execute(_CREATE)
         return self._connection
 
@@ -91,14 +93,14 @@ class Store:
         most_pages = MAX_BYTES // page_bytes
         database.execute(f"PRAGMA max_page_count = {most_pages}")
         query = "SELECT page_count - freelist_count FROM pragma_page_count, pragma_freelist_count"
-        rows = ((key, text.encode(), _digest(key, text.encode())) for key, text in entries.items())
+        rows = ((key, text.encode(), crc32(key + text.encode())) for key, text in entries.items())
         with database:
             if database.execute(query).fetchone()[0] > most_pages // 2:
                 database.execute(_DROP_THE_OLDER_HALF)
             database.executemany("REPLACE INTO entries VALUES (?, ?, ?)", rows)
 
 
-_CREATE = "CREATE TABLE IF NOT EXISTS entries (key UNIQUE, value, digest)"
+_CREATE = "CREATE TABLE IF NOT EXISTS entries (key UNIQUE, value, checksum)"
 _DROP_THE_OLDER_HALF = """
 DELETE FROM entries WHERE rowid <= (SELECT (min(rowid) + max(rowid)) / 2 FROM entries)
 """

@@ -22,12 +22,17 @@ class LintedFile(NamedTuple):
     """All that is kept of a file, so that memory does not grow with the files' size."""
 
     findings: Sequence[Finding] = ()
-    """Those that are selected, with the hints that will not be shown."""
+    """Those that are selected, perhaps with hints that will not be shown."""
     skipped: Sequence[Skipped] = ()
     jobs: Sequence[CheckedJob] = ()
     fixed: int = 0
     remarks: Sequence[Finding] = ()
     """What a person should know about the fixes that were made, or were not."""
+    hidden_hints: int = 0
+    """Those that are not among the `findings`."""
+
+
+NOTHING_TO_SAY = LintedFile()
 
 
 class Report(NamedTuple):

@@ -5,7 +5,7 @@ from functools import partial
 from typing import NamedTuple
 
 from mpikit.model.finding import Finding
-from mpikit.model.report import LintedFile, Report
+from mpikit.model.report import NOTHING_TO_SAY, LintedFile, Report
 from mpikit.operations.catalog import manuals
 from mpikit.operations.checking import CheckedFile, check_file
 from mpikit.operations.configuration import Configuration
@@ -23,13 +23,11 @@ def lint(
     inputs: Sequence[Input], configuration: Configuration, mapper: Mapper = map
 ) -> list[LintedFile]:
     work = partial(_lint_input, configuration, mapper)
-    if configuration.store:
-        from mpikit.operations.remembering import remembering
+    if configuration.store is None:
+        return list(mapper(work, inputs))
+    from mpikit.operations.remembering import remembering
 
-        files = remembering(work, inputs, configuration, configuration.store, mapper)
-    else:
-        files = mapper(work, inputs)
-    return [_as_selected(file, configuration) for file in files]
+    return list(remembering(work, inputs, configuration, configuration.store, mapper))
 
 
 def lint_built(
@@ -53,7 +51,11 @@ def lint_file(file: SourceFile, configuration: Configuration, mapper: Mapper = m
 
 
 def summarize(checked: CheckedFile, configuration: Configuration) -> LintedFile:
-    return _as_selected(_kept_of(checked), configuration)
+    if not checked.verdicts:  # No rule could run, so --select must not turn this into a pass.
+        everything = configuration.selection._replace(select=frozenset())
+        configuration = configuration._replace(selection=everything)
+    findings = selected(checked.findings, configuration)
+    return LintedFile(findings, checked.file.skipped, [verdict.job for verdict in checked.verdicts])
 
 
 def selected(findings: Iterable[Finding], configuration: Configuration) -> list[Finding]:
@@ -88,7 +90,7 @@ def report_of(files: Sequence[LintedFile], configuration: Configuration) -> Repo
         [each for file in files for each in file.jobs],
         files=len(files),
         rules=manuals(configuration.store),
-        hidden_hints=len(new) - len(shown),
+        hidden_hints=len(new) - len(shown) + sum(file.hidden_hints for file in files),
         baselined=len(found) - len(new),
         fixed=sum(file.fixed for file in files),
         fail_on=configuration.fail_on,
@@ -104,22 +106,14 @@ def _without_fixes(built: LintedFile) -> LintedFile:
 def _lint_input(configuration: Configuration, mapper: Mapper, given: Input) -> LintedFile:
     file = given.read()
     if not (file.sources or file.findings or file.skipped):
-        return LintedFile()
-    return _kept_of(check_file(file, configuration, mapper))
-
-
-def _kept_of(checked: CheckedFile) -> LintedFile:
-    jobs = [verdict.job for verdict in checked.verdicts]
-    return LintedFile(checked.findings, checked.file.skipped, jobs)
-
-
-def _as_selected(file: LintedFile, configuration: Configuration) -> LintedFile:
-    if not file.findings:
-        return file
-    if not file.jobs:  # No rule could run, so --select must not turn this into a pass.
-        everything = configuration.selection._replace(select=frozenset())
-        configuration = configuration._replace(selection=everything)
-    return file._replace(findings=selected(file.findings, configuration))
+        return NOTHING_TO_SAY
+    linted = lint_file(file, configuration, mapper)
+    if configuration.baseline:
+        return linted
+    # Most findings are hints that nobody will see, and their number is cheaper to carry.
+    found = findings_of([linted])
+    shown = list(filter(configuration.selection.shows, found))
+    return linted._replace(findings=shown, hidden_hints=len(found) - len(shown))
 
 
 def _is_wanted_there(finding: Finding, configuration: Configuration) -> bool:

@@ -8,7 +8,7 @@ from mpikit.caching.store import Store
 from mpikit.model.edit import Fix
 from mpikit.model.fields import Json
 from mpikit.model.finding import Finding, Location, Severity, Skipped, Span
-from mpikit.model.report import CheckedJob, LintedFile
+from mpikit.model.report import NOTHING_TO_SAY, CheckedJob, LintedFile
 from mpikit.operations.configuration import Configuration
 from mpikit.operations.inputs import Input, Mapper
 
@@ -30,18 +30,18 @@ def remembering(
     for key, text in mapper(partial(_entry, work, configuration, grounds, store), inputs):
         if key:
             store.put(key, text)
-        yield _from_json(json.loads(text)) if text else LintedFile()
+        yield _from_json(json.loads(text)) if text else NOTHING_TO_SAY
 
 
 def _grounds_of(configuration: Configuration) -> Json:
-    """All of the configuration counts, but for what is known to act only on finished findings."""
+    """All of the configuration counts, but for what is known to act only on the whole report."""
     grounds = configuration._replace(
-        baseline=None,
+        baseline=configuration.baseline and "any",
         fail_on=Severity.ERROR,
         fail_on_skipped=False,
         root="",
         exclude=None,
-        partial=None,  # What came of these two is in each file's key.
+        partial=None,  # What these patterns make of a file is in its key.
         ignore_by_path=(),
         store=None,
     )._asdict()
@@ -79,11 +79,11 @@ def _as_json(file: LintedFile) -> Json:
         (f.rule, f.severity, f.message, f.hint, f.path, f.fix and f.fix.safe, f.job, f.location)
         for f in file.findings
     ]
-    return findings, file.skipped, file.jobs
+    return findings, file.skipped, file.jobs, file.hidden_hints
 
 
 def _from_json(data: Json) -> LintedFile:
-    findings, skipped, jobs = data
+    findings, skipped, jobs, hidden_hints = data
     return LintedFile(
         [
             Finding(
@@ -100,4 +100,5 @@ def _from_json(data: Json) -> LintedFile:
         ],
         [Skipped(*each) for each in skipped],
         [CheckedJob(*each) for each in jobs],
+        hidden_hints=hidden_hints,
     )

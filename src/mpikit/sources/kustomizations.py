@@ -46,33 +46,32 @@ class Kustomizations:
     """What the kustomizations around files say of them. Each is read once, so make one a run."""
 
     def __init__(self) -> None:
-        self._listings: dict[str, _Listing] = {}
+        self._listings: dict[str, list[_Listing]] = {}
 
     def part_of(self, path: str) -> Part:
         """A patch or a base is named by a kustomization beside or above it."""
         file = os.path.abspath(path)
-        listings = list(self._listings_above(file))
-        if any(file in listing.patches for listing in listings):
-            return Part.PATCH
-        if any(file in listing.resources for listing in listings):
-            return Part.BASE
-        name = os.path.basename(file).lower()
+        folder, _, name = file.rpartition(os.sep)
+        if listings := self._listings_from(folder):
+            if any(file in listing.patches for listing in listings):
+                return Part.PATCH
+            if any(file in listing.resources for listing in listings):
+                return Part.BASE
+        name = name.lower()
         is_suspect = "patch" in name and re.search(_PATCH_IN_NAME, name)
         return Part.NAMED_LIKE_A_PATCH if is_suspect else Part.UNLISTED
 
     def above(self, path: str) -> list[str]:
         """Return the kustomizations beside and above a file."""
-        return [listing.kustomization for listing in self._listings_above(os.path.abspath(path))]
+        folder = os.path.abspath(path).rpartition(os.sep)[0]
+        return [listing.kustomization for listing in self._listings_from(folder)]
 
-    def _listings_above(self, folder: str) -> Iterator["_Listing"]:
-        while os.sep in folder:
-            folder = folder.rpartition(os.sep)[0]
-            if (listing := self._listing(folder)).kustomization:
-                yield listing
-
-    def _listing(self, folder: str) -> "_Listing":
+    def _listings_from(self, folder: str) -> list["_Listing"]:
+        """Return those of a folder and of the ones above it, the nearest first."""
         if folder not in self._listings:
-            self._listings[folder] = _listing_in(folder + os.sep)
+            own = _listing_in(folder + os.sep)
+            above = self._listings_from(folder.rpartition(os.sep)[0]) if os.sep in folder else []
+            self._listings[folder] = [own, *above] if own.kustomization else above
         return self._listings[folder]
 
 
