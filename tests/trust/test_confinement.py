@@ -14,7 +14,7 @@ WRITERS = {
     "resolve": (["resolve", "--write", "--policy", ROOT / "policies/cpu-cluster.yaml"], changed()),
 }
 KUSTOMIZATION = """\
-resources: [own.yaml, ../outside/resource.yaml, folder/through.yaml]
+resources: [listed.yaml, ../outside/resource.yaml, folder/through.yaml]
 patches:
 - path: ../outside/patch.yaml
 """
@@ -24,13 +24,18 @@ def contents(folder):
     return {path: path.read_bytes() for path in folder.rglob("*") if path.is_file()}
 
 
-@pytest.mark.parametrize("paths", [["."], ["own.yaml", "kustomization.yaml"]], ids=" ".join)
+@pytest.mark.parametrize(
+    "paths", [["."], ["own.yaml", "listed.yaml", "kustomization.yaml"]], ids=" ".join
+)
 @pytest.mark.parametrize("writer", WRITERS)
 def test_nothing_outside_is_written(writer, paths, tmp_path):
     words, text = WRITERS[writer]
     names = ("linked", "hard", "through", "resource", "patch")
     outside = write(tmp_path / "outside", {f"{name}.yaml": text for name in names})
-    inside = write(tmp_path / "inside", {"own.yaml": text, "kustomization.yaml": KUSTOMIZATION})
+    inside = write(
+        tmp_path / "inside",
+        {"own.yaml": text, "listed.yaml": text, "kustomization.yaml": KUSTOMIZATION},
+    )
     (inside / "link.yaml").symlink_to("../outside/linked.yaml")
     (inside / "chain.yaml").symlink_to("link.yaml")
     (inside / "folder").symlink_to("../outside")

@@ -12,6 +12,7 @@ from mpikit.model.edit import Move
 from mpikit.model.errors import InvalidJobError
 from mpikit.model.fields import Object, unshared
 from mpikit.model.finding import Severity
+from mpikit.model.job import Job
 from mpikit.model.settings import Settings
 from mpikit.model.shape import Shape
 from mpikit.schemas import Checked
@@ -28,6 +29,8 @@ class Conversion(NamedTuple):
     """The validation of `manifest`, less its leftovers."""
     lost_leftovers: bool = False
     """Whether the way back would not give the source's spec again."""
+    job: Job | None = None
+    """What was read back from `manifest`. Only under `strict`."""
 
 
 def convert(
@@ -64,7 +67,14 @@ def convert(
         converted, is_returnable = result.manifest, True
         keeper.let_go(result)
     notes = tuple(dict.fromkeys(keeper.notes))
-    return Conversion(unshared(converted), notes, moves, result.checked, not is_returnable)
+    return Conversion(
+        unshared(converted),
+        notes,
+        moves,
+        result.checked,
+        not is_returnable,
+        result.job if job else None,
+    )
 
 
 def _objections(checked: Checked, source: Object, to: Shape, moves: tuple[Move, ...]) -> list[Note]:

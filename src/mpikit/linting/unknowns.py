@@ -25,7 +25,9 @@ _FREE_TEXT = frozenset({"command", "args", "annotations", "managedFields", "stat
 def find_unknowns(manifest: Object) -> list[FieldPath]:
     """Return the path of each value that is filled in before the job is submitted."""
     found: list[FieldPath] = []
-    _collect(manifest, (), found)
+    text = repr(manifest)
+    if "$" in text or "{{" in text or "⟦" in text:  # Much quicker than the walk.
+        _collect(manifest, (), found)
     return found
 
 

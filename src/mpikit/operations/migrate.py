@@ -7,7 +7,7 @@ from mpikit.model.errors import MpikitError
 from mpikit.operations.configuration import Configuration
 from mpikit.operations.inputs import Input, Mapper
 from mpikit.operations.migration.files import FileResult, Order, migrate_file
-from mpikit.operations.migration.kustomize import Tree, in_trees, migrate_tree
+from mpikit.operations.migration.kustomize.trees import Tree, in_trees
 from mpikit.operations.migration.results import MigratedFile, Migration
 from mpikit.text.errors import EditError
 from mpikit.text.writing import Destination, uninterrupted
@@ -41,6 +41,8 @@ def _migrate_unit(
     configuration: Configuration, order: Order, unit: Input | Tree
 ) -> list[FileResult]:
     if isinstance(unit, Tree):
+        from mpikit.operations.migration.kustomize.moving import migrate_tree
+
         return migrate_tree(unit, configuration, order)
     return [migrate_file(unit.read(), configuration, order)]
 

@@ -2,7 +2,7 @@
 
 import re
 
-from mpikit.model.fields import Object, leaves
+from mpikit.model.fields import Object
 
 _SHELL = r"(?:(?:\S*/)?(?:ba|da|a|z)?sh (?:-\w+ )*-\w*c (?:-- )?)?"
 _WAIT = r"(?:exec )?(?:\S*/)?(?:sleep [^\s;&|]+|tail -[fF] /dev/null)"
@@ -16,8 +16,9 @@ _MPI_LAUNCH = re.compile(r"(?<![\w-])(?:mpirun|mpiexec|horovodrun)\b")
 
 def command_text(container: Object) -> str:
     """Return the command and its arguments as one line."""
-    parts = leaves([container.get("command") or [], container.get("args") or []])
-    return " ".join(word for _, part in parts for word in str(part).split())
+    lists = (container.get("command") or [], container.get("args") or [])
+    parts = [part for each in lists for part in (each if isinstance(each, list) else [each])]
+    return " ".join(" ".join(map(str, parts)).split())
 
 
 def is_idle(container: Object) -> bool:

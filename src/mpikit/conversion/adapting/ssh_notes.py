@@ -120,9 +120,9 @@ def variables_of(role: Role) -> dict[str, Json]:
 def note_exec_remnants(job: Job, passage: Passage, except_for: Sequence[FieldPath]) -> None:
     """Point at each mention of something that only the exec operators provided."""
     handled = [job.launcher.at + path for path in except_for]
-    has_slots = "--slots" in command_text(job.launcher.main)
     mentioned: dict[tuple[str, str], FieldPath] = {}
     for role in filter(_may_hold_remnant, job.roles):
+        has_slots = "--slots" in command_text(job.launcher.main)
         for at, text in _texts(role):
             text = text.replace("discover_hosts.sh", "") if has_slots else text
             for pattern, advice in _PATTERNS.items():

@@ -29,7 +29,8 @@ def _quote_fractions(role: Role, passage: Passage) -> Object:
 
 def _has_float(value: Json) -> bool:
     if isinstance(value, (dict, list)):
-        return any(map(_has_float, value.values() if isinstance(value, dict) else value))
+        items = value.values() if isinstance(value, dict) else value
+        return any(map(_has_float, [item for item in items if type(item) is not str]))
     return isinstance(value, float)
 
 

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from functools import partial
 from typing import NamedTuple, TypeAlias
 
+from mpikit.conversion import Grade
 from mpikit.model.context import Part
 from mpikit.model.edit import Change
 from mpikit.model.errors import InvalidJobError
@@ -79,7 +80,8 @@ def migrate_source(
     except EditError as error:
         job = MigratedJob(State.MIGRATED, (), name, shape)
         return MigratedFile(file, [job]).not_written(error).jobs[0], None
-    remarks = [r for job, note in notes for r in remarks_on(job, [note], exact=order.exact_notes)]
+    shown = (pair for pair in notes if order.exact_notes or pair[1].grade is not Grade.EXACT)
+    remarks = [remark for job, note in shown for remark in remarks_on(job, [note])]
     return MigratedJob(State.MIGRATED, remarks, name, shape), change
 
 

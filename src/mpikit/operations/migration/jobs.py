@@ -100,6 +100,8 @@ def _result(source: Analysis, conversion: Conversion, file: str) -> Analysis:
     wanted = tagged(Tag.POD) - source.configuration.rules_ignored_in(file)
     configuration = Configuration(source.settings, selection=Selection(wanted))
     result = Analysis(conversion.manifest, configuration, checked=conversion.checked)
+    if conversion.job and not result.unknowns:
+        result.job = conversion.job
     faults = [
         finding._replace(
             path=source_of(finding.path, source.manifest, conversion.moves),

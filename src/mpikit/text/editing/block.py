@@ -143,4 +143,7 @@ def _block_scalar(page: Page, draft: Draft, margin: str) -> tuple[str, str] | No
 
 
 def _comments_below(page: Page, old: Entry, margin: str) -> str:
-    return shift(page.take(*extents.below(page.text, old)), extents.margin(page.text, old), margin)
+    start, end = extents.below(page.text, old)
+    if start == end:
+        return ""
+    return shift(page.take(start, end), extents.margin(page.text, old), margin)

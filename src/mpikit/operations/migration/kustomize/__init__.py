@@ -4,8 +4,3 @@
 migrates it as it stands after each. `patches` and `paths` then rewrite what leads from one such
 state to the next, and `proof` has kustomize build the result.
 """
-
-from mpikit.operations.migration.kustomize.moving import migrate_tree
-from mpikit.operations.migration.kustomize.trees import Tree, in_trees
-
-__all__ = ["Tree", "in_trees", "migrate_tree"]

@@ -85,7 +85,6 @@ class _Move:
         return file._replace(patches=stale), edit
 
     def _moved(self, order: Order) -> list[FileResult]:
-        kustomizations = self._tree.kustomizations
         trace = Trace(self._read, self._configuration, order)
         for top in self._tops:
             trace.follow(top)
@@ -93,7 +92,7 @@ class _Move:
         if obstacles := [*broken, *trace.obstacles]:
             raise InvalidJobError(*obstacles)
         try:
-            revision = Revision(trace, kustomizations, order)
+            revision = Revision(trace, self._tree.kustomizations, order)
             results = [self._base(name, jobs, order) for name, jobs in trace.bases.items()]
             results += ((MigratedFile(e.file.name, follows=True), e) for e in revision.edits())
         except EditError as error:
@@ -101,13 +100,18 @@ class _Move:
                 obstacle(error.reason, error.hint, _at(error.file, error.line))
             ) from None
         self._require_all_given(results)
+        return self._with_the_rest(results, trace, revision.remarks, order)
+
+    def _with_the_rest(
+        self, results: Sequence[FileResult], trace: Trace, remarks: list[Remark], order: Order
+    ) -> list[FileResult]:
+        """Add the files that the move leaves alone, and what there is to say of the whole tree."""
         by_path = {os.path.realpath(file.name): (file, edit) for file, edit in results}
         for path in self._given.keys() - by_path.keys():
             by_path[path] = migrate_file(self._read(path), self._configuration, order)
-        remarks = [*revision.remarks]
         for use in trace.uses:
             remarks += () if use.steps or use.bystanders else stale_patch(use.patch, order.target)
-        if trace.uses or any(map(_has_references, kustomizations)):
+        if trace.uses or any(map(_has_references, self._tree.kustomizations)):
             remarks += self._proven(results, order)
         (first, edit), *rest = (by_path[path] for path in self._given)
         return [(first._replace(patches=remarks), edit), *rest]
@@ -147,10 +151,8 @@ class _Move:
         def migrated(job: Object) -> Object:
             if shape_of(job) is order.target:
                 return job
-            new: Object = migrate_built(
-                job, self._configuration, order, results[0][0].name
-            ).change.data
-            return new
+            moved = migrate_built(job, self._configuration, order, next(iter(contents)))
+            return dict(moved.change.data)
 
         for top in self._tops:
             try:
@@ -162,10 +164,10 @@ class _Move:
 
     def _refused(self, obstacles: Sequence[Finding], order: Order) -> list[FileResult]:
         """The first job tells of the obstacles, and each one of why it stays."""
-        causes = [
+        remarks = [
             remark_on(f, RemarkKind.REFUSED, f.location.file) for f in obstacles if f.location
         ]
-        causes = list(dict.fromkeys(causes))
+        causes = list(dict.fromkeys(remarks))
         message = f"a kustomize tree moves only as a whole, and {causes[0].place} keeps it back"
         results: list[FileResult] = []
         for path, given in self._given.items():
