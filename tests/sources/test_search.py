@@ -40,6 +40,14 @@ def test_a_missing_path_is_an_error(tree):
         find_files(["nope.yaml"])
 
 
+def test_ignore_files_apply_outside_a_repository(tree, tmp_path):
+    ignore_files = {"a/.gitignore": "\ufeff*.gen.yaml\r\n/out/\r\n", "a/b/.gitignore": "!keep.*"}
+    kept = ["a/b/keep.gen.yaml", "a/b/out/job.yaml", "c/x.gen.yaml"]
+    tree(*kept, "a/out/job.yaml", "a/b/x.gen.yaml", **ignore_files)
+    assert found_in(["."]) == kept
+    assert list(tmp_path.rglob(".git")) == []
+
+
 def test_ignore_files_above_and_below_the_folder_apply(tree):
     ignore_files = {
         ".git/info/exclude": "local.yaml",
@@ -180,13 +188,21 @@ def repository(tmp_path_factory):
     return folder
 
 
+@pytest.fixture(scope="module")
+def plain_folder(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("plain")
+    write_files(folder, dict.fromkeys(FILES, ""))
+    return folder
+
+
 @given(top=IGNORE_FILES, nested=IGNORE_FILES)
-def test_the_search_leaves_out_what_git_does(repository, top, nested):
-    write_files(repository, {".gitignore": top, "a/.gitignore": nested})
+def test_the_search_leaves_out_what_git_does(repository, plain_folder, top, nested):
+    for folder in (repository, plain_folder):
+        write_files(folder, {".gitignore": top, "a/.gitignore": nested})
     command = ["git", "ls-files", "--others", "--exclude-per-directory=.gitignore", "*.yaml"]
     listed = subprocess.check_output(command, cwd=repository, text=True).splitlines()
-    found = found_in([str(repository)])
-    assert [os.path.relpath(file, repository) for file in found] == sorted(listed)
+    for folder in (repository, plain_folder):
+        assert [os.path.relpath(file, folder) for file in found_in([str(folder)])] == sorted(listed)
 
 
 def is_plain(line):

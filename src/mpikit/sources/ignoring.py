@@ -45,19 +45,31 @@ def ignored_by_git(folder: str) -> set[str]:
 
     Where Git is missing or refuses the repository, nothing is ignored, so no job is missed.
     """
+    if is_in_repository(folder):
+        listing = _git(folder, *_LIST_IGNORED)
+    else:  # An empty repository, lent to the folder, lets Git read its `.gitignore` files.
+        from tempfile import TemporaryDirectory
+
+        with TemporaryDirectory() as lent:
+            _git(lent, "init", "--bare", "--template=")
+            listing = _git(folder, f"--git-dir={lent}", "--work-tree=.", *_LIST_IGNORED)
+    paths = filter(None, listing.split("\0"))
+    return {os.path.normpath(os.path.join(folder, path)) for path in paths}
+
+
+def _git(folder: str, *arguments: str) -> str:
     import subprocess
 
     # In a hook, Git's variables would point at one repository from inside every other.
     ours = {name: value for name, value in os.environ.items() if not name.startswith("GIT_")}
     try:
-        listing = subprocess.check_output(
-            ["git", "-C", folder, *_OVERRIDES, *_LIST_IGNORED],
+        printed = subprocess.check_output(
+            ["git", "-C", folder, *_OVERRIDES, *arguments],
             stdin=subprocess.DEVNULL,
             stderr=subprocess.DEVNULL,
             env=ours | _NO_FETCHING,
             timeout=_GIT_SECONDS,
         )
     except (OSError, subprocess.SubprocessError):
-        return set()
-    paths = filter(None, os.fsdecode(listing).split("\0"))
-    return {os.path.normpath(os.path.join(folder, path)) for path in paths}
+        return ""
+    return os.fsdecode(printed)

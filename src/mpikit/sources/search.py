@@ -57,13 +57,16 @@ class _Search:
             self._files.setdefault(absolute, path)
 
     def _walk(self, shown: str, top: str) -> None:
-        ignored = ignored_by_git(top) if is_in_repository(top) else set()
+        is_asked = is_in_repository(top)
+        ignored = ignored_by_git(top) if is_asked else set()
         pending = [(shown, top)]
         while pending:
             shown, folder = pending.pop()
             entries = self._entries(shown)
             if entries.pop(".git", None) and folder != top:  # Another repository starts here.
                 ignored |= ignored_by_git(folder)
+            elif ".gitignore" in entries and not is_asked:  # Until now, Git had nothing to say.
+                ignored, is_asked = ignored | ignored_by_git(top), True
             folder = os.path.join(folder, "")
             for name, entry in entries.items():
                 absolute, is_folder = folder + name, entry.is_dir(follow_symlinks=False)
