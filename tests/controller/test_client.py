@@ -8,8 +8,11 @@ from types import SimpleNamespace
 
 import pytest
 
+from mpikit.controller.actions import Rehearse
 from mpikit.controller.client import ApiError, Client, UnreachableError
 from mpikit.controller.credentials import Credentials
+from mpikit.controller.observed import Refusal
+from mpikit.controller.writer import Writer
 from tests.support.cluster import Cluster, skip_without_control_plane, write_loopback_certificate
 from tests.support.waiting import wait_until
 
@@ -125,6 +128,10 @@ def busy_server():
             self.end_headers()
             self.wfile.write(json.dumps(status).encode())
 
+        def do_POST(self):
+            self.rfile.read(int(self.headers["Content-Length"]))
+            self.do_GET()
+
     with ThreadingHTTPServer(("127.0.0.1", 0), Handler) as server:
         threading.Thread(target=server.serve_forever, args=(0.01,)).start()
         yield {"server": f"http://127.0.0.1:{server.server_port}"}, asked
@@ -154,3 +161,10 @@ def test_nothing_is_asked_of_a_collection_before_retry_after(
 
     at(30, PODS)
     assert asked[PODS] == 2
+
+
+def test_a_write_that_is_turned_away_is_a_refusal_for_the_status_to_name(busy_server, connect):
+    writer = Writer(connect(busy_server[0], {}), {}, seconds_left=lambda: 30)
+    pod = {"apiVersion": "v1", "kind": "Pod", "metadata": {"name": "p", "namespace": "team"}}
+
+    assert writer.perform(Rehearse(pod)) == Refusal("PodRefused", "too many requests")

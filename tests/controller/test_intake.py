@@ -120,6 +120,12 @@ def test_a_queued_job_that_takes_no_more_than_its_charge_runs(policy):
     assert (world.state[0], world.hold) == ("Running", None)
 
 
+def test_an_empty_label_names_no_queue():
+    world = changed(World(GPUS), (("metadata", "labels"), dict.fromkeys(QUEUED, "")))
+
+    assert (len(world.workers), world.hold) == (2, None)
+
+
 def test_a_replacement_pod_does_not_keep_what_the_queue_no_longer_charges():
     world = asking(asking(queued(), cpu=4).run(), cpu=1)
     del world.objects["demo-worker-0"]

@@ -15,6 +15,9 @@ from mpikit.model.fields import with_value
 from tests.support.stored_job import mpijob
 from tests.support.world import MAIN, QUEUED, SUSPEND, WAIT, WORKER, World, limits
 
+SELECTOR = (*WORKER, "template", "spec", "nodeSelector")
+LAUNCHER_SELECTOR = ("spec", "mpiReplicaSpecs", "Launcher", *SELECTOR[3:])
+
 
 @pytest.mark.parametrize(
     ("manager", "alone", "beside_upstream"),
@@ -196,6 +199,39 @@ def test_a_suspension_stops_the_launcher_before_its_workers():
     assert not [action for action in world.plan().actions if isinstance(action, Delete)]
     assert world.settle().launcher["spec"]["suspend"]
     assert not world.workers
+
+
+def test_a_suspension_does_not_wait_for_the_rest_of_its_edit():
+    world = World().run()
+    world.manifest = with_value(world.manifest, SUSPEND, True)
+    world.manifest = with_value(world.manifest, SELECTOR, {"flavor": "t4"})
+
+    names = [action.target["metadata"]["name"] for action in world.plan().actions]
+
+    assert names[:2] == ["demo-launcher", "demo-resolved"]
+
+
+def test_a_new_launcher_job_inherits_the_failures_of_the_old_ones():
+    world = World(runPolicy={"backoffLimit": 3}).run()
+    for flavor, failures, retries in (("t4", 1, 2), ("a100", 3, 0)):
+        world.launcher["status"] = {"failed": world.launcher["spec"]["backoffLimit"] - retries}
+        world.edit(SUSPEND, True).edit(LAUNCHER_SELECTOR, {"flavor": flavor}).edit(SUSPEND, False)
+
+        assert "status" not in world.launcher
+        assert world.launcher["spec"]["backoffLimit"] == retries
+        assert world.manifest["status"]["replicaStatuses"]["Launcher"] == {"failed": failures}
+
+    world.edit(("spec", "runPolicy", "backoffLimit"), 5)
+    assert world.launcher["spec"]["backoffLimit"] == 2
+
+
+def test_a_launcher_that_is_gone_is_not_counted_as_active():
+    world = World(**WAIT).run()
+    assert world.manifest["status"]["replicaStatuses"]["Launcher"] == {"active": 1}
+    del world.objects["demo-launcher"], world.objects["demo-worker-0"]
+    world.launcher_pods = []
+
+    assert world.settle().manifest["status"]["replicaStatuses"]["Launcher"] == {}
 
 
 def test_a_job_created_suspended_is_resolved_when_it_starts():

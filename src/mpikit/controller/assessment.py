@@ -50,8 +50,10 @@ def replica_counts(observed: Observed) -> dict[str, Counts]:
             if observed.launcher_success
             else pod_states.count(observed.launcher_pods).active,
             succeeded=1 if observed.launcher_success else 0,
-            failed=observed.launcher_status.get("failed", 0),
+            failed=observed.earlier_failures + observed.launcher_status.get("failed", 0),
         )
+    elif (last := observed.reported_launcher) is not None:  # Kueue waits until none is active.
+        counts[RoleName.LAUNCHER] = Counts(0, last.get("succeeded", 0), last.get("failed", 0))
     return counts
 
 

@@ -6,7 +6,7 @@ from datetime import datetime
 from mpikit.controller import pod_states
 from mpikit.controller.actions import Action, Create, Delete, Patch, Rehearse
 from mpikit.controller.assessment import later_by
-from mpikit.controller.observed import Observed
+from mpikit.controller.observed import EARLIER_FAILURES, Observed
 from mpikit.controller.record import digest
 from mpikit.controller.status import holds
 from mpikit.model.fields import Object, value_at, with_value, without
@@ -20,7 +20,7 @@ _POD_GRACE_SECONDS = 3
 
 
 def launcher_actions(blueprint: Blueprint, observed: Observed, now: datetime) -> Iterator[Action]:
-    wanted, existing = _wanted(blueprint), observed.launcher
+    wanted, existing = _wanted(blueprint, observed.earlier_failures), observed.launcher
     suspended = bool(blueprint.job.run_policy.suspend)
     if existing is None:
         if suspended or _workers_allow_start(blueprint, observed):
@@ -60,9 +60,13 @@ def pod_overdue_at(observed: Observed) -> datetime | None:
     return later_by(status.get("startTime"), _POD_GRACE_SECONDS)
 
 
-def _wanted(blueprint: Blueprint) -> Object:
+def _wanted(blueprint: Blueprint, earlier_failures: int) -> Object:
     # Under a ttl of its own, the Job could vanish before its outcome was read, and run again.
     job = without(launcher_job(blueprint), ("spec", "ttlSecondsAfterFinished"))
+    if earlier_failures:
+        retries = max(_settings(job)["backoffLimit"] - earlier_failures, 0)
+        job = with_value(job, ("spec", "backoffLimit"), retries)
+        job = with_value(job, EARLIER_FAILURES, str(earlier_failures))
     stamped: Object = with_value(job, _TEMPLATE_DIGEST, digest(job["spec"]["template"]))
     return stamped
 

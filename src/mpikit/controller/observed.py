@@ -5,7 +5,10 @@ from typing import NamedTuple
 
 from mpikit.controller.pod_states import has_ended, is_terminating
 from mpikit.controller.status import find_condition
-from mpikit.model.fields import Object
+from mpikit.model.fields import Object, value_at
+from mpikit.model.job import RoleName
+
+EARLIER_FAILURES = ("metadata", "annotations", "mpikit/earlier-failures")
 
 
 class Refusal(NamedTuple):
@@ -40,6 +43,20 @@ class Observed(NamedTuple):
     @property
     def launcher_status(self) -> Object:
         return (self.launcher or {}).get("status") or {}
+
+    @property
+    def reported_launcher(self) -> Object | None:
+        """The launcher's counts in the job's status, which outlive the launcher's Job."""
+        counts: Object | None = value_at(self.status, ("replicaStatuses", RoleName.LAUNCHER))
+        return counts
+
+    @property
+    def earlier_failures(self) -> int:
+        """The attempts that failed under launcher Jobs which are gone. A new Job inherits them."""
+        if self.launcher is None:
+            return int((self.reported_launcher or {}).get("failed", 0))
+        inherited = value_at(self.launcher, EARLIER_FAILURES) or ""
+        return int(inherited) if inherited.isdecimal() else 0
 
     @property
     def launcher_pod(self) -> Object | None:

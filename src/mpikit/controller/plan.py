@@ -93,15 +93,14 @@ def _report(state: Condition, observed: Observed, now: datetime) -> Object:
 def _converge(job: Accepted, observed: Observed, now: datetime) -> Iterator[Action]:
     blueprint = job.blueprint
     suspended = bool(blueprint.job.run_policy.suspend)
+    if suspended:  # First, so that no other write's refusal keeps the job running.
+        yield from _wind_down(observed)
     if job.hold or job.record is None:
-        yield from _wind_down(observed) if suspended else ()
         return
     if observed.record or not suspended:  # A job that is created suspended has not started.
         yield from _ensure_data(job.record.as_config_map(blueprint.names), observed.record)
     wanted = set() if suspended else set(blueprint.worker_names)
-    if suspended:
-        yield from _wind_down(observed)
-    else:
+    if not suspended:
         yield from _delete(pod for name, pod in observed.workers.items() if name not in wanted)
 
     yield from _ensure_service(blueprint, observed.service)

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 from mpikit.model import footprint
 from mpikit.model.errors import InvalidJobError
-from mpikit.model.fields import Object, exists
+from mpikit.model.fields import Object, value_at
 from mpikit.model.job import Job, Role, RoleName
 from mpikit.model.quantity import Quantity
 from mpikit.operations.analysis import Analysis
@@ -46,7 +46,7 @@ def _is_queued(manifest: Object) -> bool:
         *(("metadata", *mark) for mark in _ON_THE_JOB),
         *((*role, *mark) for role in roles for mark in _ON_ADMITTED_TEMPLATES),
     ]
-    return any(exists(manifest, mark) for mark in marks)
+    return any(value_at(manifest, mark) for mark in marks)
 
 
 def _uncharged(running: Job, stored: Job) -> Iterator[str]:

@@ -59,8 +59,6 @@ class Writer:
                 error.code == HTTPStatus.NOT_FOUND and not is_new
             ):
                 raise StaleError(str(error)) from error
-            if error.code == HTTPStatus.TOO_MANY_REQUESTS:
-                raise
             is_final = isinstance(action, Create) and _finds_invalid(error, target)
             return Refusal(f"{target['kind']}Refused", str(error), is_final)
         return None
