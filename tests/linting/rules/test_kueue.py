@@ -35,7 +35,7 @@ def queued(launcher=(), worker=(), worker_labels=(), **own):
     [
         *((key, "queue-name") for key in ("queuename", "queue_name", "queue", "qeue-name")),
         *((f"{domain}/queue-name", "queue-name") for domain in ("kueue.k8s.io", "keue.x-k8s.io")),
-        ("local-queue-name", "queue-name"),
+        *((key, "queue-name") for key in ("local-queue-name", "local-queue", "cluster-queue-name")),
         ("workload-priority-class", "priority-class"),
         ("max-exec-time", "max-exec-time-seconds"),
         ("required-topology", "podset-required-topology"),
@@ -78,3 +78,10 @@ def test_a_near_miss_is_told_what_was_meant(key, meant):
 )
 def test_names_places_and_values(manifest, expected):
     assert verdict(manifest) == expected
+
+
+def test_a_key_without_its_slash():
+    manifest = job()
+    manifest["metadata"]["labels"] = {"kueue.x-k8s.io.queue-name": "research"}
+    [finding] = findings(manifest)
+    assert finding.hint == "write kueue.x-k8s.io/queue-name"

@@ -114,7 +114,7 @@ def test_open_mpi(arguments, expected):
     ("text", "expected"),
     [
         (f"cd /; exec {MPIRUN} \\\n -np 8 \\\n ./p", TOO_MANY),
-        (f"until {MPIRUN} -N 1 hostname; do date; done\n{MPIRUN} -np 8 ./p", TOO_MANY),
+        (f"for try in 1 2; do {MPIRUN} -N 1 hostname; done\n{MPIRUN} -np 8 ./p", TOO_MANY),
         (f"if big; then {MPIRUN} -np 8 ./p; fi", MAYBE_TOO_MANY),
         (f"{MPIRUN} -np 8 ./p || true", MAYBE_TOO_MANY),
         (f"source env.sh; {MPIRUN} -np 8 ./p", MAYBE_TOO_MANY),
@@ -250,6 +250,8 @@ def test_root(launcher, expected):
         ("alltoall_perf --ngpus=4 -t 4", 1, gpus(8, "amd.com/gpu"), "warning ranks-exceed-gpus"),
         ("numactl -l sendrecv_perf -t 2", 8, gpus(8), "warning ranks-exceed-gpus"),
         ("sh -c 'cd /opt; ./reduce_perf -g 2'", 8, gpus(8), "warning ranks-exceed-gpus"),
+        ("sh -c './reduce_perf -g 2 | tee log'", 8, gpus(8), "warning ranks-exceed-gpus"),
+        ("env A=1 reduce_perf -g 2", 8, gpus(8), "warning ranks-exceed-gpus"),
         ("./my_perf -g 8", 8, gpus(8), ""),
         ("-N 1 nvidia-smi", 8, gpus(8), ""),
         ("./p", 0, {}, TOO_MANY),

@@ -38,6 +38,7 @@ def with_options(options, worker=()):
         *((f"--mca btl_tcp_if_include {ok}", "") for ok in ("eth0", "10.0.0.0/8", "lo,eth0")),
         *((f"--mca btl_tcp_if_exclude {wrong}", INTERFACE) for wrong in ("docker0", "lo,eth0")),
         *((f"--mca btl_tcp_if_include {wrong}", INTERFACE) for wrong in ("ib0", "lo")),
+        ("--mca btl_tcp_if_include 127.0.0.1/8", INTERFACE),
         ("--mca btl_tcp_if_include eth0 --mca btl_tcp_if_exclude lo", INTERFACE),
         ("--mca btl_tcp_if_include ib0 --mca btl ^tcp", ""),
         ("--mca btl_tcp_if_include ib0 --mca pml ucx", ""),
@@ -49,6 +50,9 @@ def with_options(options, worker=()):
         ("-x NCCL_IB_HCA==mlx5_0,mlx5_1", FABRIC),
         ("-x NCCL_IB_HCA=mlx5 -x NCCL_IB_DISABLE=1", ""),
         ("-x NCCL_IB_DISABLE=0", ""),
+        ("-x NCCL_IB_HCA=mlx5 -x NCCL_NET=Socket", ""),
+        ("-x NCCL_IB_HCA=rocep1s0", FABRIC),
+        ("-x UCX_TLS=rc_x,knem,xpmem", FABRIC),
         ("-x NCCL_NET=IB", FABRIC),
         ("-x UCX_NET_DEVICES=mlx5_0:1", FABRIC),
         ("-x UCX_TLS=rc,sm,cuda_copy", FABRIC),
@@ -79,6 +83,7 @@ def test_a_fabric_may_come_without_a_request(worker):
         ("FI_PROVIDER=efa", limits("vpc.amazonaws.com/efa", 0), FABRIC),
         ("FI_PROVIDER=efa", limits("rdma/ib"), FABRIC),
         ("NCCL_IB_HCA=mlx5", limits("rdma/ib"), ""),
+        ("NCCL_IB_HCA=mlx5", limits("rdma/shared_default"), ""),
         ("NCCL_IB_HCA=mlx5", limits("vpc.amazonaws.com/efa"), FABRIC),
         ("FI_PROVIDER=efa", {"resources": "${RESOURCES}"}, "hint unknown-value"),
     ],
@@ -105,6 +110,8 @@ NAME = "NCCL_SOCKET_IFNAME"
         job(script(f"export {NAME}=ens5\n{MPIRUN} -x {NAME} ./p")),
         job(script(f"{NAME}=ens5\n{MPIRUN} -x {NAME}=${NAME} ./p")),
         job(script(f"{NAME}=ens5 ./launch")),
+        job(script(f"{NAME}=ens5 {MPIRUN} ./p; {NAME}=eth0 {MPIRUN} ./p")),
+        job(f"{MPIRUN} --mca mca_base_env_list 'A;{NAME}=ens5' ./p"),
         job(f"{MPIRUN} env {NAME}=ens5 ./p"),
         job(f"{MPIRUN} sh -c 'export {NAME}=ens5; ./p'"),
         job(f"mpirun -genv {NAME} ens5 ./p", mpiImplementation="MPICH"),
@@ -128,3 +135,15 @@ def test_a_setting_is_found_and_shown_wherever_it_stands(manifest):
 )
 def test_a_setting_that_is_overridden_does_not_count(text):
     assert verdict(job(script(text), launcher=env(**{NAME: "ens5"}))) == ""
+
+
+@pytest.mark.parametrize(
+    ("text", "expected"),
+    [
+        (f"export {NAME}=eth0; {MPIRUN} -x {NAME} ./p; export {NAME}=lo; ./evaluate", ""),
+        (f"{NAME}=lo ./prepare; {MPIRUN} ./p", ""),
+        (f"NIC=ens5; export {NAME}=$NIC; {MPIRUN} -x {NAME} ./p", INTERFACE),
+    ],
+)
+def test_a_launch_has_the_settings_that_hold_when_it_starts(text, expected):
+    assert verdict(job(script(text))) == expected

@@ -7,7 +7,7 @@ import pytest
 import mpikit
 from mpikit.model.edit import apply_edits
 from tests.support.command import mpikit as run
-from tests.support.jobs import MPIRUN, env, findings, job, verdict
+from tests.support.jobs import MPIRUN, env, findings, job, script, verdict
 
 IGNORED, MAYBE_IGNORED = "warning hostfile-ignored", "hint hostfile-ignored"
 WRONG_RELEASE = "warning wrong-open-mpi-release"
@@ -41,6 +41,11 @@ def test_the_setting_decides(version, expected):
         (in_image("train:OpenMPI-4.1.6"), ""),
         (in_image("openmpi:5000/train:1"), MAYBE_IGNORED),
         (in_image("mpi-pi:openmpi"), MAYBE_IGNORED),
+        (in_image("train:openmpi-5e2a9c1"), MAYBE_IGNORED),
+        (job(f"{MPIRUN} --prefix /opt/amazon/openmpi5 ./p"), IGNORED),
+        (job(script(f"export PATH=/opt/amazon/openmpi5/bin:$PATH; {MPIRUN} ./p")), IGNORED),
+        (job(launcher=env(PATH="/opt/amazon/openmpi5/bin:/usr/bin")), IGNORED),
+        (job(launcher=env(PATH="/usr/bin:/opt/amazon/openmpi5/bin")), MAYBE_IGNORED),
         (job("/opt/amazon/openmpi5/bin/mpirun --allow-run-as-root ./p"), IGNORED),
         *(
             (job(f"{MPIRUN} {option} ./p"), IGNORED)

@@ -16,6 +16,7 @@ MPICH = {"mpiImplementation": "MPICH"}
         *("su mpi -c '{}'", "su -s /bin/sh -c '{}' mpi", "runuser mpi --command='{}'"),
         *("runuser -u mpi -- {}", "gosu mpi:mpi {}", "su-exec 1000 sh -c 'cd /; {}'"),
         "sudo -E su mpi -c 'exec {}'",
+        *("gosu mpi timeout -s KILL 9 {}", "gosu mpi env -C /a -u B stdbuf -o L time -f %e {}"),
     ],
 )
 def test_a_change_of_user_that_keeps_the_variables(template):
@@ -29,6 +30,7 @@ def test_a_change_of_user_that_keeps_the_variables(template):
     [
         *("sudo {}", "sudo -i -u mpi {}", "sudo --preserve-env=PATH {}", "sudo su mpi -c '{}'"),
         *("su - mpi -c '{}'", "su mpi -lc '{}'", "runuser --login mpi -c '{}'", "env -i A=1 {}"),
+        "sudo -E -i {}",
     ],
 )
 def test_a_change_of_user_that_drops_them(template):
@@ -63,6 +65,10 @@ FROM_SECRET = {"env": [{"name": "TOKEN", "valueFrom": {"secretKeyRef": {"name": 
 OWN_NAME = {"env": [{"name": "POD", "valueFrom": {"fieldRef": {"fieldPath": "metadata.name"}}}]}
 
 
+def before_sshd(text):
+    return {"command": script(f"{text}; /usr/sbin/sshd -De"), **env(MODEL="a")}
+
+
 @pytest.mark.parametrize(
     ("manifest", "expected"),
     [
@@ -70,6 +76,11 @@ OWN_NAME = {"env": [{"name": "POD", "valueFrom": {"fieldRef": {"fieldPath": "met
         (job(launcher=FROM_SECRET), LOST),
         (job(worker=env(PATH="/opt/bin:$PATH"), version="v1"), "warning unexpanded-variable"),
         (job(launcher=OWN_NAME), ""),
+        (job(script(f"export PYTHONPATH=/a:$PYTHONPATH; {MPIRUN} ./p")), LOST),
+        (job(script(f"export DATA=${{DATA:-/a}}; {MPIRUN} ./p $DATA")), ""),
+        (job(worker=before_sshd("mkdir -p /run/sshd")), LOST),
+        (job(worker=before_sshd("env > /etc/environment")), ""),
+        (job(worker=before_sshd("export -p > ~/.bashrc")), ""),
         (job(launcher=env(OPAL_PREFIX="/opt", LD_LIBRARY_PATH="/opt/lib")), ""),
         (job(f"{MPIRUN} -x 'MOD*' ./p", launcher=env(MODEL="small")), ""),
         (job(f"{MPIRUN} ./p $(MODEL)", launcher=env(MODEL="small")), ""),
@@ -117,6 +128,15 @@ def waiting(text, **spec):
         ("while [ $(wc -l < hosts) -lt 2 ]; do sleep 1; done", True),
         ("while true; do ssh w true && break; sleep 1; done", True),
         (f"sh -c '{WAIT}'", True),
+        ("until ssh -q w exit 0; do /bin/sleep 1; done", True),
+        ("until nslookup w; do :; done", True),
+        ("while sleep 1; do if ssh w true; then break; fi; done", True),
+        ("until ssh w true; do n=$((n + 1)); echo try $n; sleep 1; done", True),
+        (f"{WAIT} > log 2>&1 && date", True),
+        (f"{WAIT} > log 2>&1 &", False),
+        (f"( {WAIT} ) &", False),
+        ("while (( n++ < 9 )); do sleep 1; done", False),
+        ("until ssh w true; do if let 'n++ > 9'; then exit 1; fi; sleep 1; done", False),
         (f"timeout 300 sh -c '{WAIT}'", False),
         ("until ssh w true; do n=$((n + 1)); [ $n -gt 9 ] && exit 1; sleep 1; done", False),
         ("until ssh w true || [ $SECONDS -gt 60 ]; do sleep 1; done", False),

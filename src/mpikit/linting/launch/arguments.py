@@ -15,6 +15,7 @@ from mpikit.linting.launch.dialects import (
 from mpikit.linting.launch.process import Command
 from mpikit.linting.launch.unknown_options import Unknown, extent, guess, is_one_option
 from mpikit.linting.launch.words import Word, variable_in, whole_number
+from mpikit.linting.launch.wrappers import unwrap
 
 TYPOGRAPHIC_DASHES = "\N{EN DASH}\N{EM DASH}\N{MINUS SIGN}\N{HYPHEN}"
 
@@ -89,17 +90,22 @@ class Launch(NamedTuple):
     @property
     def is_probe(self) -> bool:
         """Tell a call that only tries the workers, as `mpirun hostname` does, from real work."""
-        return bool(self.programs) and self.programs[0][0].basename in _PROBES
+        words = self.programs[0] if self.programs else ()
+        if words and words[0].basename == "env":
+            words = unwrap(words).words or words
+        return bool(words) and words[0].basename in _PROBES
 
     def all(self, name: str) -> list[Option]:
         return [option for option in self.options if option.name == name]
 
     def number(self, option: Option | None) -> int | None:
         """Return an option's count, also through a variable that the manifest sets."""
-        text = option.value if option else ""
-        if text.startswith("$") and (name := variable_in(text)):
-            text = self.command.variables.get(name) or ""
-        return whole_number(text)
+        return whole_number(self.expanded(option.value) or "") if option else None
+
+    def expanded(self, text: str) -> str | None:
+        """Return a text, or the value of the variable that it consists of, if that is known."""
+        name = variable_in(text)
+        return self.command.variables.get(name) if name else text
 
     def parameter(self, name: str) -> str | None:
         """Return an MCA parameter of Open MPI: None if unset, `$` if it cannot be known."""

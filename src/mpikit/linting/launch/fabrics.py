@@ -7,7 +7,7 @@ from mpikit.linting.launch.rank_settings import Setting
 EFA, INFINIBAND = "EFA", "InfiniBand"
 
 _PROVIDERS = {"efa": EFA, "verbs": INFINIBAND, "mlx": INFINIBAND}
-_ADAPTERS = {"mlx": INFINIBAND, "ibp": INFINIBAND, "bnxt_re": INFINIBAND, "ionic": INFINIBAND}
+_ADAPTERS = dict.fromkeys(("mlx", "ibp", "roce", "irdma", "bnxt_re", "ionic"), INFINIBAND)
 CHOICES: Mapping[str, Mapping[str, str]] = {
     **dict.fromkeys(("FI_PROVIDER", "I_MPI_OFI_PROVIDER"), _PROVIDERS),
     **dict.fromkeys(("mtl_ofi_provider_include", "opal_common_ofi_provider_include"), _PROVIDERS),
@@ -18,17 +18,21 @@ CHOICES: Mapping[str, Mapping[str, str]] = {
 }
 """For each setting, the fabric that an entry of its list means, by the entry's beginning."""
 
-_NO_NETWORKS = ("self", "sm", "shm", "vader", "posix", "sysv", "cma", "cuda", "rocm", "gdr", "ofi_")
+_NO_NETWORKS = (
+    *("self", "sm", "shm", "mm", "vader", "posix", "sysv", "cma", "knem", "xpmem"),
+    *("cuda", "rocm", "gdr", "ofi_"),
+)
 """Transports within one node, and libfabric's layers over another provider."""
 
 
 def chosen_fabric(settings: Mapping[str, Setting]) -> tuple[str, Setting] | None:
     """Return the first fabric to which a setting leaves no alternative between nodes."""
-    is_off = "NCCL_IB_DISABLE" in settings and settings["NCCL_IB_DISABLE"].value == "1"
+    values = {name: setting.value.lower() for name, setting in settings.items()}
+    is_off = values.get("NCCL_IB_DISABLE") == "1" or values.get("NCCL_NET") == "socket"
     for name, setting in settings.items():
         if name not in CHOICES or (is_off and name == "NCCL_IB_HCA"):
             continue
-        entries = setting.value.lower().lstrip("=").replace(";", ",").split(",")
+        entries = values[name].lstrip("=").replace(";", ",").split(",")
         fabrics = {_fabric(name, each) for each in entries if not each.startswith(_NO_NETWORKS)}
         if len(fabrics) == 1 and (fabric := fabrics.pop()):
             return fabric, setting

@@ -1,6 +1,7 @@
 """Which of a job's variables get from its containers to its ranks."""
 
 import re
+from collections import Counter
 from collections.abc import Sequence
 from typing import NamedTuple
 
@@ -16,11 +17,16 @@ from mpikit.model.job import Job, Role
 FOR_RANKS = ("NCCL_", "RCCL_", "HCCL_", "FI_", "UCX_", "HOROVOD_", "OMP_", "TORCH_", "GLOO_")
 """The beginnings of variables that only a rank reads."""
 
+READ_AT_LOGIN = ("/environment", "profile", "bashrc", "sudoers", "mca-params.conf")
+"""Parts of the names of files that give a login its variables."""
+
+_FOR_SSHD = frozenset({"sshd", "ssh-keygen", "set", "mkdir", "chmod", "chown", "sleep", "wait"})
 _FOR_THE_CONTAINER = ("NVIDIA_", "MELLANOX_", "HABANA_VISIBLE", "SSH", "KUBE", "LC_")
 _FOR_LAUNCHERS = ("OMPI_", "OPAL_", "ORTE_", "PRTE_", "PMIX_", "HWLOC_", "I_MPI_", "HYDRA_")
 _FOR_LAUNCHERS_TOO = ("MPIEXEC_", "MPI_", "PDSH_", "DS_", "LD_", "TMP", "PIP_")
 _SET_AT_LOGIN = frozenset({"PATH", "HOME", "USER", "TZ", "LANG", "TERM", "DEBIAN_FRONTEND"})
 _PASSED_BY_DEEPSPEED = ("NCCL", "HCCL", "HABANA", "PT_HPU", "PYTHON", "UCX", "MV2", "MLFLOW")
+_REFERENCE = r"\$[({]?(\w+)"
 _UNREADABLE_CHOICES = frozenset({"fwd-environment", "genvlist", "envlist", "genvexcl", "envexcl"})
 
 
@@ -82,9 +88,7 @@ def lost_on_workers(job: Job, forwarding: Forwarding) -> list[Lost]:
     """Return the worker container's variables that a login over ssh leaves behind."""
     startup = startup_of(job)
     worker = startup.worker
-    runs_only_sshd = all(command.name == "sshd" for command in worker.commands)
-    has_entrypoint = worker.has_entrypoint and worker.argv
-    if not (job.worker and worker.variables and runs_only_sshd) or has_entrypoint:
+    if not (job.worker and worker.variables) or _may_keep_variables(worker):
         return []
 
     def arrives(name: str) -> bool:
@@ -96,6 +100,14 @@ def lost_on_workers(job: Job, forwarding: Forwarding) -> list[Lost]:
 
     lost = [each for each in _in_container(job.worker) if not arrives(each.name)]
     return _unused(job.worker, lost) if lost and relies_on_ssh(job) else []
+
+
+def _may_keep_variables(worker: Process) -> bool:
+    """Tell whether a worker may do more than start sshd, such as save its variables for logins."""
+    if worker.has_entrypoint and worker.argv:
+        return True
+    runs_more = any(command.name not in _FOR_SSHD for command in worker.commands)
+    return runs_more or worker.mentions(*READ_AT_LOGIN, "SetEnv")
 
 
 def lost_on_launcher(job: Job, forwarding: Forwarding) -> list[Lost]:
@@ -171,6 +183,8 @@ def _unused(role: Role, variables: list[Lost]) -> list[Lost]:
     """Leave out those that the container's own command or other variables refer to."""
     texts = [*role.main.get("command", ()), *role.main.get("args", ())]
     texts += [variable.get("value", "") for variable in role.main.get("env") or ()]
-    used = set(re.findall(r"\$[({]?(\w+)", " ".join(texts)))
-    unused = {each.name: each for each in variables if each.name not in used}
+    uses = Counter(re.findall(_REFERENCE, " ".join(texts)))
+    for name, _, word in variables:  # `A=/opt:$A` is no use of A.
+        uses[name] -= re.findall(_REFERENCE, word.text).count(name) if word else 0
+    unused = {each.name: each for each in variables if uses[each.name] <= 0}
     return sorted(unused.values(), key=lambda each: not each.name.startswith(FOR_RANKS))

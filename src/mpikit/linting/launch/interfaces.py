@@ -39,8 +39,7 @@ class Interfaces(NamedTuple):
     def allows(self, interface: str) -> bool | None:
         """None where the list names a subnet, which the interface may be in."""
         for entry in self.entries:
-            is_named = interface.startswith(entry) if self.by_prefix else interface == entry
-            if is_named or (interface == "lo" and entry.startswith("127.")):
+            if interface.startswith(entry) if self.by_prefix else interface == entry:
                 return not self.excludes
         has_subnet = interface != "lo" and any("/" in entry for entry in self.entries)
         return None if has_subnet else self.excludes
@@ -64,4 +63,5 @@ def interfaces_in(setting: Setting) -> Interfaces | None:
         excludes, text = text.startswith("^"), text.removeprefix("^")
         by_prefix, text = not text.startswith("="), text.removeprefix("=")
     entries = [entry.strip() for entry in text.split(",") if entry.strip()]
+    entries = ["lo" if entry.startswith("127.") else entry for entry in entries]
     return Interfaces(syntax, entries, excludes, by_prefix)

@@ -1,6 +1,7 @@
 """Which release of Open MPI a job runs, and what release 5 misses of the operator's variables."""
 
 import re
+from collections.abc import Iterator
 from typing import NamedTuple
 
 from mpikit.linting.launch.arguments import Launch, Option
@@ -13,7 +14,7 @@ from mpikit.model.settings import Settings
 
 KUBEXEC = "/etc/mpi/kubexec.sh"
 
-_IN_A_NAME = r"(?<![a-z])(?:open[-_]?mpi|ompi)[-_:/]?v?([345](?:\.\d{1,3}){0,2})(?!\d)"
+_IN_A_NAME = r"(?<![a-z])(?:open[-_]?mpi|ompi)[-_:/]?v?([345](?:\.\d{1,3}){0,2})(?!\d|[\da-f]{5})"
 _OWN_HOSTS = frozenset({"host", "hostfile", "rankfile"})
 _LAST_TO_HONOUR, _FIRST_TO_IGNORE = (5, 0, 3), (5, 0, 8)
 """Of the releases that were run with OMPI_MCA_orte_default_hostfile."""
@@ -45,7 +46,7 @@ def release_of(job: Job, settings: Settings) -> Release | None:
     if settings.open_mpi_version:
         return Release(settings.open_mpi_version)
     launches = [launch for launch in startup_of(job).launches if launch.dialect is OPEN_MPI]
-    names = [(launch.word.text, "mpirun's path") for launch in launches]
+    names = [(path, "mpirun's path") for launch in launches for path in _paths(job, launch)]
     for name, evidence in (*names, (job.launcher.main.get("image", ""), "the image's name")):
         name = name.lower()
         if "mpi" in name.removesuffix("mpirun") and (found := re.search(_IN_A_NAME, name)):
@@ -55,6 +56,18 @@ def release_of(job: Job, settings: Settings) -> Release | None:
             if major := only_release_with(option):
                 return Release((major,), option.spelling)
     return None
+
+
+def _paths(job: Job, launch: Launch) -> Iterator[str]:
+    """Yield what says where mpirun is installed. Of `PATH`, only the first folder does."""
+    yield launch.word.text
+    if "prefix" in launch.last:
+        yield launch.last["prefix"].value
+    if "/" not in launch.word.text and "PATH" in launch.command.variables:
+        stated, assigned = job.launcher.main.get("env") or (), startup_of(job).launcher.assignments
+        paths = [each.get("value", "") for each in stated if each.get("name") == "PATH"]
+        paths += [each.word.text for each in assigned if each.name == "PATH"]
+        yield from (path.partition(":")[0] for path in paths[-1:])
 
 
 def only_release_with(option: Option) -> int | None:

@@ -5,7 +5,7 @@ from typing import NamedTuple, TypeAlias
 
 from mpikit.linting.launch.dialects import LAUNCHERS
 from mpikit.linting.launch.shell import SimpleCommand, split_script
-from mpikit.linting.launch.words import Word, is_literal
+from mpikit.linting.launch.words import Word, is_literal, variable_in
 from mpikit.linting.launch.wrappers import Unwrapped, unwrap
 from mpikit.model.fields import FieldPath, Object
 
@@ -211,7 +211,8 @@ class _Reader:
         for word in words:
             name, equals, text = word.text.partition("=")
             if name.isidentifier() and (equals or is_exported):
-                value = text if equals else self._variables.get(name)
+                source = variable_in(text) if equals else name
+                value = self._variables.get(source) if source else text
                 is_known = value is not None and is_literal(value) and not scope.is_conditional
                 values[name] = value = value if is_known else None
                 step = len(self.commands)

@@ -37,9 +37,9 @@ def rank_settings(job: Job, names: Collection[str]) -> list[dict[str, Setting]]:
     shared: dict[str, Setting] = {}
     for role in reversed(job.roles):
         _apply(shared, _in_container(role), names)
-    _apply(shared, _in_script(startup.launcher), names)
-    each = [_apply(dict(shared), _in_launch(launch), names) for launch in startup.launches]
-    return each or [shared]
+    scripted = [each for each in _in_script(startup.launcher) if _plain(each[0]) in names]
+    each = [_apply(dict(shared), _in_launch(one, scripted), names) for one in startup.launches]
+    return each or [_apply(shared, scripted, names)]
 
 
 def rank_process(program: Sequence[Word]) -> Process:
@@ -51,12 +51,16 @@ def _apply(
     known: dict[str, Setting], settings: Iterable[_Stated], names: Collection[str]
 ) -> dict[str, Setting]:
     for written, value, at, word in settings:
-        name = written.partition("_MCA_")[2] or written
+        name = _plain(written)
         if name in names and value is not None and is_literal(value):
             known[name] = Setting(name, value, at, word)
         elif name in known:
             del known[name]
     return known
+
+
+def _plain(name: str) -> str:
+    return name.partition("_MCA_")[2] or name
 
 
 def _in_container(role: Role) -> Iterator[_Stated]:
@@ -71,18 +75,14 @@ def _in_script(process: Process) -> Iterator[_Stated]:
             yield name, value, word.at, word
 
 
-def _in_launch(launch: Launch) -> Iterator[_Stated]:
+def _in_launch(launch: Launch, scripted: Sequence[_Stated]) -> Iterator[_Stated]:
+    in_force = launch.command.variables.items()  # Not what is set later, or for another command.
+    yield from (each for each in scripted if each[:2] in in_force)
     for option in launch.options:
         if option.name in _WITH_SETTINGS and option.values:
             for name, text, word in _pairs(option):
-                source = variable_in(text) if text.startswith("$") else None
-                if source != name:  # `-x A=$A` only passes on what was set before.
-                    yield (
-                        name,
-                        launch.command.variables.get(source) if source else text,
-                        word.at,
-                        word,
-                    )
+                if variable_in(text) != name:  # `-x A=$A` only passes on what was set before.
+                    yield name, launch.expanded(text), word.at, word
     for program in launch.programs:
         if program[0].basename == "env" or program[0].basename in SHELLS:
             yield from _in_script(rank_process(program))
@@ -94,6 +94,9 @@ def _pairs(option: Option) -> Iterator[tuple[str, str, Word]]:
         yield INTERFACE_OPTION, first.text, first
     elif option.name.endswith("args"):
         yield from _passed_to_mpirun(first)
+    elif first.text == "mca_base_env_list":
+        entries = (entry.partition("=") for entry in last.text.split(";"))
+        yield from ((name, value, last) for name, equals, value in entries if equals)
     elif last is not first:
         yield first.text, last.text, last._replace(start=first.start) if last.script else last
     elif "=" in first.text:

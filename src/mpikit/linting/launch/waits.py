@@ -2,46 +2,59 @@
 
 import re
 from collections.abc import Iterator, Sequence
+from itertools import dropwhile
 
-from mpikit.linting.launch.shell import SimpleCommand, split_script
+from mpikit.linting.launch.shell import split_script
 from mpikit.linting.launch.words import Word
 
 _LOOPS = frozenset({"while", "until", "for", "select"})
-_ENDLESS = frozenset({"true", ":"})
+_LEADS = frozenset({"do", "then", "else", "elif", "if", "{", "!"})
+_ENDLESS = frozenset({"true", ":", "sleep"})
 _ABOUT_ITSELF = frozenset({"read", "getopts", "kill", "pgrep", "ps", "wait"})
+_POLLS = frozenset({"sleep", "ssh", "nc", "ping", "nslookup", "getent", "mpirun"})
 _WAYS_OUT = frozenset({"break", "exit", "return", "kill"})
 _COUNTS_OR_TIMES = r"\(\(|\blet\b|\bexpr\b|\bshift\b|\+=|SECONDS|\+%s"
+_COMPARES = r"\[|\(\(|\btest\b|\blet\b"
+_IN_BACKGROUND = r"(?:[\s;]*+[)}])?(?: *+[\d&]?>>? *+[^\s;]++)* *+&(?![&>])"
 _MAX_LOOPS = 64
 
 
 def has_loop(text: str) -> bool:
     """Tell, without reading it, whether a text may hold a loop that waits."""
-    return "sleep" in text and ("until" in text or "while" in text)
+    return "done" in text and ("until" in text or "while" in text)
 
 
 def endless_waits(script: Word) -> Iterator[Word]:
-    """Yield the `until` or `while` of each loop that sleeps until something else happens."""
+    """Yield the `until` or `while` of each loop that holds a script until something happens."""
     if not has_loop(script.text):
         return
-    commands = split_script(script.text, script.at)
+    commands = [words for words, _ in split_script(script.text, script.at)]
     opened: list[tuple[Word, int]] = []
     closed = 0
-    for index, (words, _) in enumerate(commands):
-        first = next((word for word in words if word.text not in ("do", "then", "else", "{")), None)
-        if first and first.text in _LOOPS:
+    for index, words in enumerate(commands):
+        first = _program(words)
+        if first.text in _LOOPS:
             opened.append((first, index))
-        elif first and first.text == "done" and opened and closed < _MAX_LOOPS:
+        elif first.text == "done" and opened and closed < _MAX_LOOPS:
             (keyword, start), closed = opened.pop(), closed + 1
-            counts = re.search(_COUNTS_OR_TIMES, script.text[keyword.start : first.end])
-            if not counts and _waits(keyword, commands[start:index]):
+            is_aside = re.match(_IN_BACKGROUND, script.text[first.end : first.end + 200])
+            if not is_aside and _waits(keyword, commands[start:index], first):
                 yield keyword
 
 
-def _waits(keyword: Word, loop: Sequence[SimpleCommand]) -> bool:
-    texts = [word.text for words, _ in loop for word in words if word.start > keyword.start]
-    if keyword.text not in ("until", "while") or "sleep" not in texts:
+def _program(words: Sequence[Word]) -> Word:
+    return next(dropwhile(lambda word: word.text in _LEADS, words), words[-1])
+
+
+def _waits(keyword: Word, loop: Sequence[Sequence[Word]], done: Word) -> bool:
+    words = [word for command in loop for word in command if word.start > keyword.start]
+    names = [word.basename for word in words]
+    if keyword.text not in ("until", "while") or "do" not in names or _POLLS.isdisjoint(names):
         return False
-    if keyword.text == "while" and texts[0] in _ENDLESS:
-        return "break" in texts  # Without one, it is meant to idle for good.
-    condition = texts[: texts.index("do")] if "do" in texts else texts
-    return _ABOUT_ITSELF.isdisjoint(condition) and _WAYS_OUT.isdisjoint(texts)
+    body = names.index("do")
+    ways_out = _WAYS_OUT.intersection(_program(command).text for command in loop)
+    counts = re.search(_COUNTS_OR_TIMES, keyword.script[keyword.start : done.start])
+    if keyword.text == "while" and names[0] in _ENDLESS:
+        return "break" in ways_out and not counts  # Without one, it is meant to idle for good.
+    is_bounded = counts and re.search(_COMPARES, keyword.script[keyword.start : words[body].start])
+    return not (ways_out or is_bounded) and _ABOUT_ITSELF.isdisjoint(names[:body])

@@ -66,6 +66,8 @@ def whole_number(text: str) -> int | None:
 
 def variable_in(text: str) -> str | None:
     """Return the name of the variable that a text consists of: `$N`, `${N}` or `$(N)`."""
+    if not text.startswith("$"):
+        return None
     match = re.fullmatch(r"\$(?:(\w+)|\{(\w+)\}|\((\w+)\))", text)
     return match and (match[1] or match[2] or match[3])
 

@@ -6,15 +6,21 @@ from typing import NamedTuple
 from mpikit.linting.launch.dialects import LAUNCHERS
 from mpikit.linting.launch.words import Word
 
-_PLAIN = frozenset(
-    {"exec", "env", "time", "timeout", "nohup", "nice", "stdbuf", "setsid", "tini", "dumb-init"}
-)
-_RUNNERS = frozenset(
-    {"conda", "mamba", "micromamba", "uv", "poetry", "pixi", "nsys", "numactl", "taskset"}
-)
+_PLAIN = {
+    **dict.fromkeys(("nohup", "nice", "setsid", "tini", "dumb-init"), ()),
+    "exec": ("-a",),
+    "env": ("-u", "--unset", "-C", "--chdir"),
+    "time": ("-f", "--format", "-o", "--output"),
+    "timeout": ("-s", "--signal"),
+    "stdbuf": ("-i", "-o", "-e"),
+}
+"""Each with its options whose value could be taken for the program."""
+_MANAGERS = frozenset({"conda", "mamba", "micromamba", "uv", "poetry", "pixi"})
+_RUNNERS = _MANAGERS | {"nsys", "numactl", "taskset"}
 """These take options of their own before the program, and may change its variables."""
 _SWITCHES = frozenset({"sudo", "su", "runuser", "gosu", "su-exec"})
-_WRAPPERS = _PLAIN | _RUNNERS | _SWITCHES
+_WRAPPERS = _PLAIN.keys() | _RUNNERS | _SWITCHES
+_BEFORE_A_NAME = frozenset({"-n", "--name", "-p", "--prefix", "-e", "-o", "--output", "--with"})
 
 _LETTERS = {
     "sudo": {"u": "user", "g": "group", "E": "preserve-env", "i": "login", "C": "close-from"}
@@ -54,6 +60,7 @@ def unwrap(words: Sequence[Word]) -> Unwrapped:
                 break
             if wrapper.basename == "env" and text in ("-", "-i", "--ignore-environment"):
                 found, assigned = found._replace(cleared_by=wrapper, kept=()), []
+            after += text in _PLAIN[wrapper.basename]
         elif name in _PLAIN:
             wrapper = word
             found = found._replace(is_timed=True) if name == "timeout" else found
@@ -80,10 +87,13 @@ def _is_wrappers_own(word: Word) -> bool:
 
 def _launcher_behind(words: Sequence[Word], index: int) -> int:
     """Return where the launcher stands that a runner or a script starts, or else `index`."""
-    if {"install", "add", "create"}.intersection(w.text for w in words[index + 1 : index + 3]):
-        return index  # deepspeed is a package's name too.
-    end = len(words) if words[index].basename in _RUNNERS else min(index + 2, len(words))
-    return next((at for at in range(index, end) if words[at].basename in LAUNCHERS), index)
+    name, end = words[index].basename, len(words)
+    if name not in _RUNNERS:
+        end = min(index + 2, end)
+    elif name in _MANAGERS and all(word.text != "run" for word in words[index : index + 5]):
+        return index  # deepspeed is the name of a package too, and of many an environment.
+    found = (at for at in range(index + 1, end) if words[at].basename in LAUNCHERS)
+    return next((at for at in found if words[at - 1].text not in _BEFORE_A_NAME), index)
 
 
 def _behind(switch: Unwrapped, outer: Unwrapped) -> Unwrapped:
@@ -109,7 +119,7 @@ def _switch(words: Sequence[Word], index: int) -> tuple[Unwrapped, int]:
     is_sudo = word.basename == "sudo"
     options, operands, program = _own_arguments(words, index + 1, is_sudo)
     names = options.get("preserve-env" if is_sudo else "whitelist-environment")
-    keeps_all = names is not None and not names.text if is_sudo else "login" not in options
+    keeps_all = "login" not in options and (not is_sudo or (names is not None and not names.text))
     user = options.get("user") or next(iter(operands), None)
     switch = Unwrapped(
         (),

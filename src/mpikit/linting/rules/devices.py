@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
+from mpikit.linting.launch.arguments import Launch
 from mpikit.linting.launch.devices import accelerators
 from mpikit.linting.launch.dialects import LAUNCHERS
 from mpikit.linting.launch.placement import Placement
@@ -22,7 +23,7 @@ _NCCL_TEST = (
     r"|scatter|sendrecv)_perf(?:_mpi)?"
 )
 _DEVICE_OPTIONS = {"-g": "gpus", "--ngpus": "gpus", "-t": "threads", "--nthreads": "threads"}
-_STARTERS = frozenset({*LAUNCHERS, *SHELLS, "torchrun", "accelerate", "ray", "env"})
+_STARTERS = frozenset({*LAUNCHERS, *SHELLS, "torchrun", "accelerate", "ray"})
 _MAY_USE_SEVERAL = r"(?i)gpu|device|nproc|parallel|distributed\.(?:run|launch)|jax|vllm|\.sh\b"
 
 
@@ -123,24 +124,25 @@ def _may_use_several(placement: Placement) -> bool:
 
 def _appetite(placement: Placement) -> _Appetite | None:
     """Return what a rank takes, if the program is one of the NCCL or RCCL tests."""
-    words = placement.launch.programs[0]
-    if words[0].basename in SHELLS:
-        commands = rank_process(words).commands
-        words = commands[-1].words if commands else ()
-    for index, word in enumerate(words):
-        if "_perf" in word.text and re.fullmatch(_NCCL_TEST, word.basename):
-            return _asked_for(words[index + 1 :])
+    calls = [program := placement.launch.programs[0]]
+    if any(word.basename in SHELLS for word in program):
+        calls += [command.words for command in rank_process(program).commands]
+    for words in reversed(calls):
+        for index, word in enumerate(words):
+            if "_perf" in word.text and re.fullmatch(_NCCL_TEST, word.basename):
+                return _asked_for(placement.launch, words[index + 1 :])
     return None
 
 
-def _asked_for(arguments: Sequence[Word]) -> _Appetite:
+def _asked_for(launch: Launch, arguments: Sequence[Word]) -> _Appetite:
     counts: dict[str, tuple[int | None, Word]] = {}
     for word, following in zip(arguments, [*arguments[1:], None], strict=False):
         text = word.text
         option, value = text.partition("=")[::2] if text.startswith("--") else (text[:2], text[2:])
         if option in _DEVICE_OPTIONS:
             last = word if value or not following else following._replace(start=word.start)
-            counts[_DEVICE_OPTIONS[option]] = whole_number(value or last.text), last
+            count = whole_number(launch.expanded(value or last.text) or "")
+            counts[_DEVICE_OPTIONS[option]] = count, last
     gpus, cause = 1, None
     for count, word in counts.values():
         if count is None:

@@ -6,6 +6,7 @@ from mpikit.linting.launch.arguments import Launch
 from mpikit.linting.launch.dialects import DEEPSPEED, OPEN_MPI
 from mpikit.linting.launch.forwarding import (
     FOR_RANKS,
+    READ_AT_LOGIN,
     Lost,
     forwarding_of,
     lost_on_launcher,
@@ -19,8 +20,6 @@ from mpikit.linting.launch.startup import startup_of
 from mpikit.linting.rule import Problem, rule
 from mpikit.model.finding import Severity
 from mpikit.model.job import Job
-
-_READ_AT_LOGIN = ("/etc/environment", "profile", "bashrc", "sudoers", "mca-params.conf")
 
 
 @rule("variable-not-forwarded", Severity.WARNING)
@@ -84,7 +83,7 @@ def environment_dropped(job: Job) -> Iterator[Problem]:
     startup = startup_of(job)
     for launch in startup.launches if job.worker else ():
         wrapper = launch.command.cleared_by
-        if wrapper and launch.is_complete and not startup.launcher.mentions(*_READ_AT_LOGIN):
+        if wrapper and launch.is_complete and not startup.launcher.mentions(*READ_AT_LOGIN):
             loss, severity = _loss(job, launch)
             keeping = {"sudo": "use sudo -E", "env": "leave the variables as they are"}
             if loss:

@@ -56,6 +56,10 @@ def _in_list(launch: Launch, option: Option) -> Problem | None:
         wrong = next((each for each in entries if not re.search(r":(\d+|\*|auto)$", each)), None)
     else:
         return None
+    program = launch.programs[0][0] if launch.programs else None
+    if program and re.fullmatch(r",?[\w.-]+:\d+(,.*)?", program.text):
+        message = f"{launch.command.name} takes {shown(program.text)} for the program to run"
+        return at_word(program, message, "put commas between the hosts, and no spaces")
     if wrong is None:
         return None
     message = f"{launch.command.name} cannot read {shown(wrong)} as a host with its slots"
@@ -152,7 +156,7 @@ def deepspeed_runs_locally(job: Job) -> Iterator[Problem]:
         is_told = "force_multi" in launch.last or "no_ssh" in launch.last
         if is_told or not (launch.is_complete and uses_the_hostfile(launch)):
             continue
-        if job.known_workers == 1 or _chooses_one_host(launch):
+        if _chooses_one_host(job, launch):
             words = (launch.word.text, "--force_multi")
             yield at_word(
                 launch.word,
@@ -163,7 +167,12 @@ def deepspeed_runs_locally(job: Job) -> Iterator[Problem]:
             )
 
 
-def _chooses_one_host(launch: Launch) -> bool:
-    included = launch.last["include"].value if "include" in launch.last else ""
-    is_one = bool(included) and is_literal(included) and "@" not in included
-    return is_one or launch.number(launch.last.get("num_nodes")) == 1
+def _chooses_one_host(job: Job, launch: Launch) -> bool:
+    included, excluded = (_entries(launch.last.get(name)) for name in _FILTERS)
+    dropped = {entry for entry in excluded if ":" not in entry and _may_be_listed(job, entry)}
+    counts = (launch.number(launch.last.get("num_nodes")), (job.known_workers or 0) - len(dropped))
+    return len(included) == 1 or 1 in counts
+
+
+def _entries(option: Option | None) -> list[str]:
+    return option.value.split("@") if option and option.value and is_literal(option.value) else []

@@ -23,8 +23,10 @@ _SLICE_LAYERS = f"{_SLICE_LEVEL}-constraints"
 _JOB_LABELS = (_QUEUE, "priority-class", _TIME_LIMIT)
 _SLICES = (_SLICE_LEVEL, _SLICE_SIZE, _SLICE_LAYERS)
 _POD_ANNOTATIONS = (*_LEVELS, _UNCONSTRAINED, *_SLICES, _GROUP, _OFFSET)
+_ON_PODS = ("local-queue-name", "cluster-queue-name")
+"""Kueue writes these on pods. On a job, they are a mix-up."""
 _OTHERS = frozenset(
-    {"admission-gated-by", "cluster-queue-name", "elastic-job", "job-min-parallelism", "job-uid"}
+    {"admission-gated-by", "elastic-job", "job-min-parallelism", "job-uid"}
     | {"job-owner-gvk", "job-owner-name", "managed", "multikueue-origin"}
     | {"multikueue-origin-uid", "pod-group-name", "pod-group-total-count", "podset", "workload"}
     | {"pod-suspending-parent", "prebuilt-workload-name", "priority-boost", "role-hash"}
@@ -59,7 +61,7 @@ def _keys(job: Job) -> list[_Key]:
         (role, role.template.get("metadata") or {}, (*role.at, "metadata")) for role in job.roles
     ]
     return [
-        _Key(key.rpartition("/")[2], str(value), (*at, section, key), role)
+        _Key(_parts(key)[1], str(value), (*at, section, key), role)
         for role, metadata, at in owners
         for section in _ABOUT
         for key, value in (metadata.get(section) or {}).items()
@@ -67,8 +69,15 @@ def _keys(job: Job) -> list[_Key]:
     ]
 
 
+def _parts(key: str) -> tuple[str, str]:
+    """Split a key into its domain and its name, also where the slash is mistyped."""
+    if "/" not in key and key.startswith(_DOMAIN):
+        return _DOMAIN, key[len(_DOMAIN) + 1 :]
+    return key.rpartition("/")[::2]
+
+
 def _may_be_kueues(key: str) -> bool:
-    domain = key.rpartition("/")[0].lower()
+    domain = _parts(key)[0].lower()
     if not is_literal(key) or domain.endswith(f".{_DOMAIN}"):
         return False
     return domain.startswith("kueue") or closest(domain, [_DOMAIN]) is not None
@@ -98,7 +107,7 @@ def kueue_key_misspelt(job: Job) -> Iterator[Problem]:
 
 
 def _is_known(key: _Key) -> bool:
-    if key.name == "local-queue-name":  # Kueue writes it on pods. On a job, it is a mix-up.
+    if key.name in _ON_PODS:
         return key.role is not None
     return key.name in _JOB_LABELS + _POD_ANNOTATIONS or key.name in _OTHERS
 
@@ -108,6 +117,7 @@ def _meant(name: str) -> str | None:
     known = _JOB_LABELS + _POD_ANNOTATIONS
     words = set(re.split("[-_]", name.lower()))
     near = [each for each in known if len(words ^ set(each.split("-"))) == 1]
+    near = [_QUEUE] if "queue" in words else near
     return closest(name, known) or (near[0] if len(near) == 1 else None)
 
 

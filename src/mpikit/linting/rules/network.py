@@ -1,5 +1,6 @@
 """Choices of interfaces and fabrics that the workers' pods contradict."""
 
+import re
 from collections.abc import Iterator, Mapping
 
 from mpikit.linting.facts import once_per_job
@@ -80,7 +81,7 @@ def fabric_not_requested(job: Job) -> Iterator[Problem]:
         if not worker or not (choice := chosen_fabric(settings)) or not _spans_pods(job):
             continue
         fabric, setting = choice
-        requested = [name for name in _adapters(worker) if (EFA in name.upper()) == (fabric == EFA)]
+        requested = [name for name in _adapters(worker) if _is_efa(name) == (fabric == EFA)]
         if not requested and not _may_see_the_nodes_devices(worker):
             resource = "vpc.amazonaws.com/efa" if fabric == EFA else "the cluster's RDMA resource"
             yield _at(
@@ -107,6 +108,10 @@ def _adapters(worker: Role) -> Iterator[str]:
                 yield name
 
 
+def _is_efa(resource: str) -> bool:
+    return "efa" in re.split("[/._-]", resource.lower())
+
+
 def _has_other_network(worker: Role) -> bool:
     annotations = value_at(worker.template, ("metadata", "annotations")) or ()
     is_attached = any("network" in key or "cni" in key for key in annotations)
@@ -114,7 +119,7 @@ def _has_other_network(worker: Role) -> bool:
 
 
 def _has_more_networks(worker: Role) -> bool:
-    return _has_other_network(worker) or any(EFA not in name.upper() for name in _adapters(worker))
+    return _has_other_network(worker) or not all(map(_is_efa, _adapters(worker)))
 
 
 def _may_see_the_nodes_devices(worker: Role) -> bool:

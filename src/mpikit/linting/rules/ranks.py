@@ -152,6 +152,12 @@ def workers_without_ranks(job: Job) -> Iterator[Problem]:
     working = startup.working
     if not working or len(startup.placements) < len(startup.launches):
         return
+    hosts = (job.known_workers or 0) + (job.launcher_is_worker is True)
+    widest = max(working, key=lambda placement: placement.hosts)
+    if (nodes := widest.launch.last.get("num_nodes")) and 1 < widest.hosts < hosts:
+        message = f"deepspeed uses only {widest.hosts} of {hosts} hosts"
+        hint = f"ask for {hosts}, or use fewer workers"
+        yield at_option(nodes, message, hint)._replace(because=sizing_of(job))
     if any(p.hosts_used in (None, p.hosts) or _grows(p) for p in working):
         return
     placement = max(working, key=lambda placement: placement.hosts_used or 0)

@@ -66,7 +66,7 @@ def _names_a_gang_scheduler(job: Job) -> bool:
 
 def _cannot_wait(job: Job) -> bool:
     """Upstream's operator gives a suspended job its launcher at once, whatever its policy."""
-    is_queued = value_at(job.metadata, _KUEUE_QUEUE) is not None
+    is_queued = bool(value_at(job.metadata, _KUEUE_QUEUE))
     return (job.run_policy.suspend is True or is_queued) and not is_run_by_mpikit(job)
 
 
@@ -125,8 +125,8 @@ def endless_wait(job: Job) -> Iterator[Problem]:
     """The launcher waits in a loop with no limit, and the job has no deadline.
 
     If one worker never comes up, the loop never ends, and the other workers hold their nodes
-    until someone notices. A loop that counts, looks at the clock or runs under `timeout` is
-    not reported.
+    until someone notices. A loop that goes by a count or by the clock, or that runs under
+    `timeout` or in the background, is not reported.
     """
     pod, policy = job.launcher.pod, job.run_policy
     if policy.active_deadline_seconds is not None or "activeDeadlineSeconds" in pod:
