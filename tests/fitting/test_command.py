@@ -10,6 +10,7 @@ from hypothesis import strategies as st
 
 import mpikit as api
 from mpikit.model.fields import leaves, with_value
+from mpikit.operations.snapshots import streams
 from tests.fitting.objects import HOST, REQUIRED, job, node, pod, pod_spec, stored, term
 from tests.support.command import mpikit
 from tests.support.shared import FIXTURES, ROOT
@@ -20,6 +21,8 @@ MODEST = TOO_BIG.replace("cpu: 96", "cpu: 9")
 LATER = MODEST.replace("replicas: 2", "replicas: 3")
 CLUSTER = [node("one"), node("two"), pod("notebook", "two", cpu=6)]
 LIST = {"apiVersion": "v1", "items": CLUSTER, "kind": "List"}
+KINDLESS = {key: CLUSTER[2][key] for key in ("metadata", "spec")}
+POD_LIST = {"apiVersion": "v1", "items": [KINDLESS], "kind": "PodList"}
 JOB = json.dumps(job(2, pod_spec(5)))
 
 
@@ -79,6 +82,15 @@ def test_a_placeholder_leaves_it_unknown_only_where_it_matters(written, unfilled
     assert verdict(MODEST.replace(written, unfilled))[0] == expected
 
 
+def test_what_may_hold_up_a_job_that_fits_is_remarked_on(tmp_path):
+    own = pod("train-worker-0", "one", "default", owner=("MPIJob", "train"))
+    cluster = written(tmp_path, yaml.dump_all([node("one"), own]))
+    manifest = job(2, pod_spec(hostNetwork=True), namespace=None, runPolicy={"suspend": True})
+    told = fit(json.dumps(manifest), cluster=cluster).stdout
+    for remark in ("fits,", "is suspended", "has 1 pod", "share a node", "--namespace gives one"):
+        assert remark in told
+
+
 def test_a_selector_on_an_old_operators_label_is_not_guessed_at():
     beside = {"podAffinity": {REQUIRED: [term(HOST, {"mpi-job-name": "train"})]}}
     manifest = job(2, pod_spec(affinity=beside)) | {"apiVersion": "kubeflow.org/v1"}
@@ -114,6 +126,10 @@ def test_a_submitted_job_is_not_counted_against_itself(tmp_path, owner, labels, 
         json.dumps(LIST, indent=4),
         json.dumps(CLUSTER),
         json.dumps(LIST).encode("utf-16"),
+        json.dumps(LIST, indent="\t").replace("\n", "\r\n").encode("utf-8-sig"),
+        "\n".join(map(json.dumps, CLUSTER)),
+        json.dumps({**LIST, "items": CLUSTER[:2]}) + json.dumps(POD_LIST),
+        yaml.dump_all([*CLUSTER[:2], POD_LIST], default_flow_style=True),
         yaml.dump(LIST),
         yaml.dump(LIST).replace("\n", "\r\n").encode("utf-8-sig"),
         yaml.dump({**LIST, "items": CLUSTER[:2]}) + yaml.dump({**LIST, "items": CLUSTER[2:]}),
@@ -122,10 +138,21 @@ def test_a_submitted_job_is_not_counted_against_itself(tmp_path, owner, labels, 
         ),
         yaml.dump_all([*CLUSTER, stored("Node", "two", api="longhorn.io/v1beta2")]),
     ],
-    ids=["json", "array", "utf-16", "list", "windows", "appended", "documents", "namesake"],
+    ids=[
+        *("json", "array", "utf-16", "windows-json", "json-lines", "appended-json", "flow"),
+        *("list", "windows", "appended", "documents", "namesake"),
+    ],
 )
 def test_every_form_of_a_cluster_reads_alike(tmp_path, content):
     assert verdict(JOB, cluster=written(tmp_path, content)) == ("later", 1)
+
+
+@pytest.mark.parametrize("chunk", [1, 2, 7, 100])
+def test_json_reads_alike_wherever_its_chunks_end(tmp_path, monkeypatch, chunk):
+    monkeypatch.setattr(streams, "_CHUNK", chunk)
+    stored = FIXTURES / "released" / "cluster-snapshot.json"
+    mpikit("fit", "--cluster", stored, "--save", tmp_path / "again.json")
+    assert (tmp_path / "again.json").read_text() == stored.read_text()
 
 
 def test_a_later_file_replaces_an_object_and_an_empty_list_is_no_mistake(tmp_path):
@@ -153,6 +180,9 @@ DAMAGED = {
     "an empty list": json.dumps({**LIST, "items": []}),
     "cut yaml": yaml.dump(LIST).removesuffix("kind: List\n"),
     "cut json": json.dumps(LIST)[:200],
+    "json cut between objects": json.dumps(LIST).partition(', {"apiVersion"')[0],
+    "edited json": json.dumps(LIST, indent=4).replace('"8"', "8 cores"),
+    "latin-1 json": json.dumps(LIST).replace("notebook", "caf\xe9").encode("latin-1"),
     "no separator": yaml.dump(node("one")) + yaml.dump(node("two")),
     "mistyped kind": yaml.dump_all([node("one"), stored("Resourcequota", "gpus")]),
     "bad quantity": yaml.dump(node("one", "8 cores")),
@@ -160,7 +190,7 @@ DAMAGED = {
     "bad indentation": "kind: Node\n  metadata: {}\n",
     "binary": b"\x1f\x8b\x08\x00",
     "too deep": "[" * 5000,
-    "from the future": '{"kind": "MpikitSnapshot", "version": 2, "items": []}',
+    "from the future": '{"kind": "MpikitSnapshot", "version": 2, "items": [7]}',
 }
 
 
@@ -192,6 +222,11 @@ def test_save_replaces_only_a_snapshot(tmp_path):
     ]
     assert statuses == [0, 0, 2]
     assert dump.read_text() == yaml.dump(LIST)
+
+
+def test_save_takes_no_dash_for_a_file(tmp_path):
+    outcome = mpikit("fit", "--cluster", EXAMPLES / "cluster.yaml", "--save", "-", cwd=tmp_path)
+    assert (outcome.status, list(tmp_path.iterdir())) == (2, [])
 
 
 def test_a_snapshot_of_version_1_opens_whole(tmp_path):

@@ -126,9 +126,38 @@ def test_a_quota_from_git_is_charged_for_the_pods_that_are_given():
     assert "held by team/notebook (1)" in fit.reasons[0]
 
 
-def test_no_pod_is_made_without_quota_for_the_secret():
-    fit = mpikit.fit(job(), [*NODES, quota({"count/secrets": "0"})])
+@pytest.mark.parametrize("name", ["count/secrets", "count/mpijobs.kubeflow.org"])
+def test_no_pod_is_made_without_quota_for_the_jobs_objects(name):
+    fit = mpikit.fit(job(), [*NODES, quota({name: "0"})])
     assert (fit.verdict, fit.placed_workers) == ("never", 0)
+
+
+def test_a_submitted_job_may_be_what_uses_the_quota_if_no_pods_are_given():
+    cluster, manifest = [*NODES, quota({"pods": "3"}, used={"pods": "2"})], job()
+    assert mpikit.fit(manifest, cluster).verdict == "later"
+    manifest["metadata"]["uid"] = "1"
+    assert mpikit.fit(manifest, cluster).verdict == "unknown"
+
+
+@pytest.mark.parametrize(
+    ("worker", "expected"),
+    [
+        (asking(requests={"cpu": "1"}, limits={"cpu": "40"}), "cpu 12 or less for the worker"),
+        (asking() | {"resources": {"limits": {"cpu": "40"}}}, "cpu 12 or less for the worker"),
+        (
+            asking(limits={"cpu": "40"})
+            | {
+                "initContainers": [
+                    {"name": "init", "image": "init", "resources": {"limits": {"cpu": "30"}}}
+                ]
+            },
+            "cpu 12 or less for the worker's containers main, init",
+        ),
+    ],
+)
+def test_the_highest_amount_that_fits_is_suggested(worker, expected):
+    manifest = job(1, worker, asking(limits={"cpu": "1"}))
+    assert mpikit.fit(manifest, [*NODES, quota({"limits.cpu": "13"})]).suggestions == (expected,)
 
 
 def test_two_defaults_for_one_value_leave_it_unknown():

@@ -31,8 +31,7 @@ def small(cluster):
 
 
 def fit(workers, *flags, namespace=NAMESPACE, **spec):
-    labels = {"kueue.x-k8s.io/queue-name": "ignored-without-kueue"}
-    manifest = job(workers, pod_spec(5, **HERE, **spec), pod_spec(0, **HERE), namespace, labels)
+    manifest = job(workers, pod_spec(5, **HERE, **spec), pod_spec(0, **HERE), namespace)
     outcome = mpikit("fit", "-", "--format", "json", *flags, stdin=json.dumps(manifest))
     return outcome.json["jobs"][0], outcome.stderr
 
@@ -53,14 +52,25 @@ def test_what_may_not_be_listed_is_named_and_read_in_the_own_namespace(small, mo
     rules = [{"apiGroups": [""], "resources": ["pods", "resourcequotas"], "verbs": ["list"]}]
     subjects = [{"kind": "ServiceAccount", "name": "user", "namespace": NAMESPACE}]
     role = {"kind": "Role", "name": "user"}
+    rules.append(
+        {"apiGroups": [""], "resources": ["namespaces", "limitranges"], "verbs": ["get", "list"]}
+    )
     small.create(stored("ServiceAccount", "user", NAMESPACE))
     small.create(stored("Role", "user", NAMESPACE, RBAC, rules=rules))
     small.create(stored("RoleBinding", "user", NAMESPACE, RBAC, subjects=subjects, roleRef=role))
     monkeypatch.setenv("KUBECONFIG", str(small.kubeconfig_for(NAMESPACE, "user")))
     judged, told = fit(5, "--live", namespace=None)
     assert (judged["namespace"], judged["verdict"]) == (NAMESPACE, "never")
-    assert "the scheduler: you may not list nodes" in judged["notChecked"]
+    assert judged["notChecked"] == ["the scheduler: you may not list nodes"]
     assert told.startswith("Not allowed to list, across the cluster: nodes, namespaces, pods")
+    assert "clusterqueues" not in told  # The cluster has no Kueue.
+
+
+def test_room_is_not_promised_while_other_pods_are_hidden(tmp_path):
+    saved = {"kind": "MpikitSnapshot", "version": 1, "forbidden": ["Pod"]}
+    file = tmp_path / "saved.json"
+    file.write_text(json.dumps({**saved, "items": [node("one", labels=HERE["nodeSelector"])]}))
+    assert [fit(n, "--cluster", file)[0]["verdict"] for n in (1, 2)] == ["unknown", "never"]
 
 
 def test_without_credentials_it_says_where_it_looked(monkeypatch, tmp_path):

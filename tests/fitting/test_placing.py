@@ -7,6 +7,7 @@ from hypothesis import strategies as st
 import mpikit
 from tests.fitting.objects import (
     DEVICES,
+    GPU,
     HOST,
     JOB_NAME,
     REQUIRED,
@@ -75,6 +76,53 @@ def test_it_names_the_claim_that_holds_a_device():
     fit = mpikit.fit(job(4, CLAIMING), [*with_devices(wish()), held])
     assert (fit.verdict, fit.placed_workers) == ("later", 3)
     assert fit.reasons[0].endswith("a device is held by team/notebook (1)")
+
+
+def test_a_compute_domain_from_git_allows_one_worker_a_node():
+    channel = "compute-domain-default-channel.nvidia.com"
+    offer = {
+        "driver": "nvidia",
+        "pool": {"name": "one"},
+        "nodeName": "one",
+        "devices": [{"name": "0"}],
+    }
+    spec = {"channel": {"resourceClaimTemplate": {"name": "gpus"}}}
+    cluster = [
+        node("one"),
+        stored("DeviceClass", channel, api=DEVICES),
+        stored("ResourceSlice", "channels", api=DEVICES, spec=offer),
+        stored("ComputeDomain", "domain", api="resource.nvidia.com/v1beta1", spec=spec),
+    ]
+    assert [mpikit.fit(job(n, CLAIMING), cluster).verdict for n in (1, 2)] == ["fits", "never"]
+
+
+def test_a_class_that_may_provide_gpus_matters_only_where_the_nodes_lack_them():
+    provider = stored("DeviceClass", DRIVER, api=DEVICES, spec={"extendedResourceName": GPU})
+    fits = [mpikit.fit(job(2, pod_spec(1, 1)), [node("one", 8, n), provider]) for n in (2, 0)]
+    assert [fit.verdict for fit in fits] == ["fits", "unknown"]
+
+
+def test_a_claim_that_waits_for_its_volume_leaves_it_unknown():
+    mounting = pod_spec(volumes=[{"name": "d", "persistentVolumeClaim": {"claimName": "data"}}])
+    claim = stored("PersistentVolumeClaim", "data", "team", status={"phase": "Pending"})
+    assert mpikit.fit(job(2, mounting), [node("one"), claim]).verdict == "unknown"
+
+
+@pytest.mark.parametrize(
+    ("worker", "ending"),
+    [
+        (pod_spec(1, 1), f"no node has {GPU}; there is nvidia.com/mig-1g.5gb"),
+        (pod_spec(nodeSelector={ZONE: "west"}), f"the nodes' values of {ZONE} are west-1, east"),
+        (
+            pod_spec(2, topologySpreadConstraints=[spread(ZONE, {ROLE: "worker"})]),
+            "the skew is measured from 0 pods in east",
+        ),
+    ],
+)
+def test_it_says_what_the_nodes_have_instead(worker, ending):
+    large, small = node("large", zone="west-1"), node("small", 1, zone="east")
+    large["status"]["allocatable"]["nvidia.com/mig-1g.5gb"] = "7"
+    assert mpikit.fit(job(2, worker), [large, small]).reasons[0].endswith(ending)
 
 
 def test_a_bound_volume_ties_the_workers_to_its_nodes():

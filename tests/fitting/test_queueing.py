@@ -136,6 +136,43 @@ def test_a_job_is_not_counted_against_its_own_reservation():
     assert mpikit.fit(JOB, [LOCAL, flavor(), queue(), own]).verdict == "fits"
 
 
+@pytest.mark.parametrize(("is_suspended", "verdict"), [(False, "fits"), (True, "later")])
+def test_a_submitted_job_that_runs_was_admitted_though_no_workload_is_given(is_suspended, verdict):
+    full = [{"name": "a100", "resources": [{"name": GPU, "total": 8}]}]
+    cluster = [LOCAL, flavor(), queue() | {"status": {"flavorsReservation": full}}]
+    manifest = job(2, pod_spec(1, 4), runPolicy={"suspend": is_suspended})
+    manifest["metadata"]["uid"] = "1"
+    assert mpikit.fit(manifest, cluster).verdict == verdict
+
+
+def volcano_queue(name="ours", capability=None, **status):
+    spec = {"capability": capability or {}}
+    return stored("Queue", name, api="scheduling.volcano.sh/v1beta1", spec=spec, status=status)
+
+
+@pytest.mark.parametrize(
+    ("given", "verdict"),
+    [
+        (volcano_queue(), "fits"),
+        (volcano_queue(capability={GPU: 8, "cpu": 0}), "fits"),
+        (volcano_queue(capability={GPU: 7}), "never"),
+        (volcano_queue(capability={GPU: 0}), "never"),
+        (volcano_queue(capability={GPU: 8}, allocated={GPU: 1}), "later"),
+        (volcano_queue(state="Closed"), "never"),
+        (volcano_queue("theirs"), "never"),
+    ],
+)
+def test_a_volcano_queue_bounds_the_job_that_names_it(given, verdict):
+    manifest = job(2, pod_spec(1, 4), runPolicy={"schedulingPolicy": {"queue": "ours"}})
+    assert mpikit.fit(manifest, [node("one", 8, 8), given]).verdict == verdict
+
+
+@pytest.mark.parametrize(("gpus", "verdict"), [(7, "never"), (8, "unknown")])
+def test_where_volcano_places_the_pods_only_its_queue_is_judged(gpus, verdict):
+    cluster = [node("one", 8, 8), volcano_queue("default", {GPU: gpus})]
+    assert mpikit.fit(job(2, pod_spec(1, 4, schedulerName="volcano")), cluster).verdict == verdict
+
+
 def test_without_queues_kueue_is_named_as_not_checked():
     fit = mpikit.fit(job(labels={"kueue.x-k8s.io/queue-name": "ours"}), [node("one")])
     assert fit.verdict == "fits"

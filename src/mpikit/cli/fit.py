@@ -104,6 +104,8 @@ def _check(arguments: argparse.Namespace) -> None:
         raise MpikitError("fit needs a cluster: add --cluster FILE, or --live")
     if "-" in arguments.cluster:
         raise MpikitError("stdin is for jobs; give --cluster a file, or <(kubectl get ...)")
+    if arguments.save == "-":
+        raise MpikitError("stdout is for the report; give --save a file")
     if not (arguments.paths or arguments.save):
         raise MpikitError("name the jobs to judge, or add --save FILE to keep only the snapshot")
     if arguments.save:

@@ -82,6 +82,8 @@ class Applicant(NamedTuple):
     waits_for_workers: bool = False
     priority_class: str = ""
     """That of `runPolicy.schedulingPolicy`."""
+    volcano_queue: str = ""
+    is_suspended: bool = False
     is_stored: bool = False
     """Whether the manifest came out of a cluster."""
     companions: Collection[tuple[str, str]] = ()

@@ -3,6 +3,7 @@
 from mpikit.fitting.applicant import Applicant
 from mpikit.fitting.creation.stage import create
 from mpikit.fitting.queueing.stage import admit
+from mpikit.fitting.queueing.volcano import is_held_by_volcano
 from mpikit.fitting.scene import Scene
 from mpikit.fitting.scheduling.stage import schedule
 from mpikit.fitting.trial import Trial
@@ -14,5 +15,7 @@ def attempt(job: Applicant, scene: Scene, *, is_quick: bool = False) -> Trial:
     if admitted is None:
         trial.placed = 0
         return trial
-    schedule(create(admitted.job, scene, trial), scene, trial, by_topology=admitted.by_topology)
+    created = create(admitted.job, scene, trial)
+    if not is_held_by_volcano(created, scene, trial):
+        schedule(created, scene, trial, by_topology=admitted.by_topology)
     return trial

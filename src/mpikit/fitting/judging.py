@@ -5,6 +5,7 @@ from typing import NamedTuple
 
 from mpikit.fitting.applicant import Applicant
 from mpikit.fitting.attempting import attempt
+from mpikit.fitting.queueing.queues import queue_name
 from mpikit.fitting.scene import Scene
 from mpikit.fitting.selection import selection_of
 from mpikit.fitting.snapshot import Snapshot, Tenant
@@ -67,9 +68,18 @@ def judge(job: Applicant, snapshot: Snapshot) -> Fit:
         sorted(reasons, key=lambda reason: reason.answer is not settling),
         suggestions(job, [*reasons, *trial.reasons], scenes) if is_stuck else (),
         list(dict.fromkeys(trial.not_checked)),
-        list(dict.fromkeys(trial.notes)),
+        list(dict.fromkeys([*_liberties(job, now), *trial.notes])),
         (placed or 0) * trial.gpus_each if is_stuck else 0,
     )
+
+
+def _liberties(job: Applicant, scene: Scene) -> Iterator[str]:
+    """Say where the job is not judged as it stands, which may be why it waits though it fits."""
+    if job.is_suspended and not queue_name(job, scene):
+        yield "it is suspended, and gets no pods until it is resumed"
+    if pods := [pod for pod in scene.own_pods if not pod.has_ended]:
+        bound = sum(bool(pod.spec.node_name) for pod in pods)
+        yield f"it has {counted(len(pods), 'pod')}, {bound:,} on nodes; here all are placed afresh"
 
 
 def _once_others_leave(job: Applicant, now: Trial, emptied: Scene) -> tuple[Verdict, list[Reason]]:

@@ -8,7 +8,7 @@ from mpikit.fitting.amounts import Amounts, add, amounts_of
 from mpikit.fitting.applicant import Applicant
 from mpikit.fitting.objects import KINDS
 from mpikit.fitting.objects.core import Namespace, Node, PriorityClass
-from mpikit.fitting.objects.devices import ResourceClaim
+from mpikit.fitting.objects.devices import ComputeDomain, ResourceClaim, ResourceClaimTemplate
 from mpikit.fitting.objects.meta import Labels, Metadata, Stored
 from mpikit.fitting.objects.pods import Pod, PodSpec, Port
 from mpikit.fitting.selection import Selection, selection_of
@@ -92,8 +92,15 @@ class Scene:
 
     def unseen(self, kind: type[Stored], name: str = "") -> str:
         """As `hidden`, for a kind that a dump may well have left out."""
-        left_out = f"the snapshot has no {KINDS[kind.__name__].plural}"
-        return self.hidden(kind, name) or ("" if self.snapshot.knows(kind) else left_out)
+        is_known = self.snapshot.knows(kind, self.namespace)
+        left_out = "" if is_known else f"the snapshot has no {KINDS[kind.__name__].plural}"
+        return self.hidden(kind, name) or left_out
+
+    def claim_template(self, name: str) -> ResourceClaimTemplate | None:
+        """Manifests from Git lack the one that a ComputeDomain's controller will make."""
+        domains = self.snapshot.within(ComputeDomain, self.namespace)
+        made = (each.template for each in domains if each.template.name == name)
+        return self.snapshot.get(ResourceClaimTemplate, name, self.namespace) or next(made, None)
 
     def selects(self, selection: Selection, labels: Labels, namespace: str) -> bool:
         selector, namespaces, by_label = selection

@@ -50,8 +50,9 @@ class Snapshot:
     def within(self, kind: type[S], namespace: str) -> list[S]:
         return [each for each in self.all(kind) if each.metadata.namespace in (namespace, "")]
 
-    def knows(self, kind: type[Stored]) -> bool:
-        return kind in self._objects or kind.__name__ in self.listed
+    def knows(self, kind: type[Stored], namespace: str = "") -> bool:
+        listings = (kind.__name__, f"{kind.__name__}/{namespace}")
+        return kind in self._objects or not self.listed.isdisjoint(listings)
 
     def hides(self, kind: type[Stored], namespace: str) -> bool:
         name = kind.__name__

@@ -8,9 +8,9 @@ from msgspec.structs import replace
 from mpikit.fitting.amounts import GIBIBYTE, MEBIBYTE, ONE, is_bytes, quantity
 from mpikit.fitting.applicant import Applicant, Member
 from mpikit.fitting.attempting import attempt
-from mpikit.fitting.objects.pods import Resources, Toleration
+from mpikit.fitting.objects.pods import PodSpec, Resources, Toleration
 from mpikit.fitting.scene import Scene
-from mpikit.fitting.trial import Answer, AskForLess, Reason, Remedy, Tolerate, Unselect
+from mpikit.fitting.trial import Answer, AskForLess, Reason, Remedy, Tolerate, Unselect, some_of
 from mpikit.model.plurals import counted
 from mpikit.model.quantity import Quantity
 
@@ -53,30 +53,41 @@ def _changes(job: Applicant, remedies: Sequence[Remedy], scene: Scene) -> Iterat
 
 
 def _less(member: Member, resource: str, fits: _Fits) -> Iterator[str]:
-    containers, index = member.spec.all_containers, member.largest_user(resource)
-    stated = containers[index].resources
-    asked = stated.requests.get(resource) or stated.limits.get(resource)
-    if not asked:
-        return
-    step = _step(resource, asked.millis)
+    """Find the highest cap on the pod's requests and limits under which it fits."""
+    spec = member.spec
+    stated = (spec.resources or Resources(), *(each.resources for each in spec.all_containers))
+    asked = max(_most(each, resource) for each in stated)
+    step = _step(resource, asked)
 
     def fits_with(steps: int) -> bool:
-        return fits(_asking(member, index, resource, quantity(resource, steps * step)))
+        return fits(member._replace(spec=_capped(spec, resource, quantity(resource, steps * step))))
 
-    if most := _largest(-(-asked.millis // step), fits_with):
-        part = f"'s container {containers[index].name}" if len(containers) > 1 else ""
-        yield f"{resource} {quantity(resource, most * step)} or less for the {member}{part}"
+    if cap := _largest(-(-asked // step), fits_with) * step:
+        over = [each.name for each in spec.all_containers if _most(each.resources, resource) > cap]
+        part = f"'s container{'s' * (len(over) > 1)} {some_of(over)}"
+        part = part if over and len(spec.all_containers) > 1 else ""
+        yield f"{resource} {quantity(resource, cap)} or less for the {member}{part}"
 
 
-def _asking(member: Member, index: int, resource: str, amount: Quantity) -> Member:
-    """Set one container's request, and its limit if it has one."""
-    containers, split = list(member.spec.all_containers), len(member.spec.containers)
-    stated = containers[index].resources
-    limits = {name: amount if name == resource else each for name, each in stated.limits.items()}
-    resources = Resources({**stated.requests, resource: amount}, limits)
-    containers[index] = replace(containers[index], resources=resources)
-    main, init = tuple(containers[:split]), tuple(containers[split:])
-    return member._replace(spec=replace(member.spec, containers=main, init_containers=init))
+def _most(stated: Resources, resource: str) -> int:
+    sections = (stated.requests, stated.limits)
+    return max((each[resource].millis for each in sections if resource in each), default=0)
+
+
+def _capped(spec: PodSpec, resource: str, cap: Quantity) -> PodSpec:
+    def lowered(stated: Resources) -> Resources:
+        if _most(stated, resource) <= cap.millis:
+            return stated
+        request = min(stated.requests.get(resource, cap), cap)
+        limits = {name: cap if name == resource else each for name, each in stated.limits.items()}
+        return Resources({**stated.requests, resource: request}, limits)
+
+    main, init = (
+        tuple(replace(each, resources=lowered(each.resources)) for each in containers)
+        for containers in (spec.containers, spec.init_containers)
+    )
+    own = spec.resources and lowered(spec.resources)
+    return replace(spec, containers=main, init_containers=init, resources=own)
 
 
 def _step(resource: str, asked: int) -> int:

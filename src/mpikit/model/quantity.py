@@ -115,7 +115,7 @@ class Quantity:
         return f"{mantissa}{_DECIMAL_SUFFIX[exponent]}"
 
 
-@lru_cache(maxsize=1024)
+@lru_cache(maxsize=16_384)
 def _parse(text: str) -> Quantity:
     if len(text) > MAX_LENGTH:
         raise QuantityError(f"a quantity of more than {MAX_LENGTH} characters is out of range")

@@ -17,6 +17,7 @@ from mpikit.model.job import Job, Replicas, Role
 from mpikit.operations.configuration import Configuration
 from mpikit.operations.render import render_job
 from mpikit.pods.blueprint import RenderOptions
+from mpikit.pods.gang import QUEUE_ANNOTATION, volcano_queue
 from mpikit.pods.kinds import BATCH_JOB, POD
 from mpikit.pods.names import Names
 
@@ -69,6 +70,8 @@ def applicant_of(
         workers_at=job.path_of("workers" if "workers" in job.origins else "total"),
         waits_for_workers=job.waits_for_workers is True,
         priority_class=(job.run_policy.scheduling_policy or {}).get("priorityClass") or "",
+        volcano_queue=volcano_queue(job),
+        is_suspended=job.run_policy.suspend is True,
         is_stored="uid" in job.metadata,
         companions=companions,
     )
@@ -80,6 +83,8 @@ def _member(role: Role, pods: int, template: Object) -> Member:
 
 def _bears_on_fit(path: FieldPath, job: Job) -> bool:
     if path == ("metadata", "namespace") or str(path[-1]).startswith("kueue.x-k8s.io/"):
+        return True
+    if path[-1] == QUEUE_ANNOTATION or path[-2:] == ("schedulingPolicy", "queue"):
         return True
     if not any(is_within(path, (*role.at, "spec")) for role in job.roles):
         return False

@@ -22,6 +22,7 @@ _ADVICE = {
     Verdict.MAY_FIT: "leave the scheduler no wrong choice, as with a nodeSelector",
     Verdict.UNKNOWN: "check this yourself, or add what is missing to the snapshot",
 }
+_ELSEWHERE = "any namespace but default, for a job that names none; --namespace gives one"
 
 
 class FittedJob(NamedTuple):
@@ -116,4 +117,6 @@ def fit_job(
     refuse_invalid_pods(manifest, resolved, configuration)
     if questions := list(open_questions(manifest, resolved)):
         return Fit(Verdict.UNKNOWN, resolved.known_workers or 0, reasons=questions)
-    return judge(applicant_of(resolved, configuration, companions), snapshot)
+    fit = judge(applicant_of(resolved, configuration, companions), snapshot)
+    has_namespace = resolved.namespace or configuration.settings.namespace
+    return fit if has_namespace else fit._replace(not_checked=[_ELSEWHERE, *fit.not_checked])

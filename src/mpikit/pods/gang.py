@@ -1,12 +1,18 @@
 """Gang scheduling: the PodGroup that makes a job's pods start together or not at all."""
 
 from mpikit.model.fields import Object, value_at, with_value
+from mpikit.model.job import Job
 from mpikit.model.quantity import Quantity
 from mpikit.model.resources import stated
 from mpikit.pods.blueprint import Blueprint
 from mpikit.pods.kinds import VOLCANO, pod_group_kind
 
-_QUEUE_ANNOTATION = ("annotations", "scheduling.volcano.sh/queue-name")
+QUEUE_ANNOTATION = "scheduling.volcano.sh/queue-name"
+
+
+def volcano_queue(job: Job) -> str:
+    annotation = value_at(job.metadata, ("annotations", QUEUE_ANNOTATION))
+    return (job.run_policy.scheduling_policy or {}).get("queue") or annotation or ""
 
 
 def join_gang(blueprint: Blueprint, template: Object) -> Object:
@@ -37,9 +43,8 @@ def pod_group(blueprint: Blueprint) -> Object | None:
         "minResources": policy.get("minResources") or _resources_of(blueprint, members),
     }
     if scheduler == VOLCANO:
-        annotation = value_at(blueprint.job.metadata, _QUEUE_ANNOTATION)
         classes = (role.pod.get("priorityClassName") for role in blueprint.job.roles)
-        spec["queue"] = policy.get("queue") or annotation
+        spec["queue"] = volcano_queue(blueprint.job)
         spec["priorityClassName"] = policy.get("priorityClass") or next(filter(None, classes), None)
     spec = {key: value for key, value in spec.items() if value}
     if scheduler != VOLCANO:

@@ -45,6 +45,12 @@ def with_defaults(
     )
 
 
+def default_requests(spec: PodSpec, ranges: Sequence[LimitRange]) -> list[str]:
+    """Word what a pod comes to ask for, where that is not what its manifest says."""
+    stated, stored = requests_of(spec), requests_of(with_defaults(spec, ranges))
+    return [f"{shown(n, amount)} {n}" for n, amount in stored.items() if amount != stated.get(n)]
+
+
 def disputed_defaults(spec: PodSpec, ranges: Sequence[LimitRange]) -> str | None:
     """Name a resource whose amount rests on the order of the ranges, which is not defined."""
     one, other = (with_defaults(spec, order).all_containers for order in (ranges, ranges[::-1]))

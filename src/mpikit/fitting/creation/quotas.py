@@ -15,7 +15,7 @@ from mpikit.fitting.amounts import (
 )
 from mpikit.fitting.applicant import Member
 from mpikit.fitting.objects.core import ResourceQuota, Scope
-from mpikit.fitting.objects.devices import ClaimSpec, ResourceClaim, ResourceClaimTemplate
+from mpikit.fitting.objects.devices import ClaimSpec, ResourceClaim
 from mpikit.fitting.objects.meta import Requirement
 from mpikit.fitting.objects.pods import Occupancy, Pod
 from mpikit.fitting.scene import Scene
@@ -76,6 +76,9 @@ class Quotas:
         self, member: Member, most: int, quota: ResourceQuota, name: str, size_at: FieldPath
     ) -> None:
         resource = name.removeprefix("requests.").removeprefix("limits.")
+        why = self._is_submitted and self._by_others[quota.name] and self._scene.unseen(Pod)
+        if why:
+            self._trial.hope(f"its own pods may be what uses the quota: {why}", size_at)
         needed = shown(resource, self._charge(quota, member)[name] * member.pods)
         who = f"{counted(member.pods, str(member))} need"
         who = who if member.pods > 1 else f"the {member} needs"
@@ -125,7 +128,7 @@ class Quotas:
         scene, spec = self._scene, member.spec
         charge = _of_spec(spec, requests_of(spec)) if _covers(quota, spec) else {}
         names = (claim.resource_claim_template_name for claim in spec.resource_claims)
-        templates = (scene.snapshot.get(ResourceClaimTemplate, n, scene.namespace) for n in names)
+        templates = map(scene.claim_template, names)
         return add(charge, _of_claims(quota, (each.spec.spec for each in templates if each)))
 
     def _used(self, quota: ResourceQuota) -> Amounts:

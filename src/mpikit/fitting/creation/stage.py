@@ -2,7 +2,12 @@
 
 from mpikit.fitting.applicant import Applicant, Member
 from mpikit.fitting.creation.classes import with_classes
-from mpikit.fitting.creation.limit_ranges import breaches, disputed_defaults, with_defaults
+from mpikit.fitting.creation.limit_ranges import (
+    breaches,
+    default_requests,
+    disputed_defaults,
+    with_defaults,
+)
 from mpikit.fitting.creation.quotas import Quotas
 from mpikit.fitting.creation.security import ENFORCE_LABEL, violations
 from mpikit.fitting.objects import to_json
@@ -22,8 +27,10 @@ _DEFAULT_TOLERATIONS = tuple(
 def create(job: Applicant, scene: Scene, trial: Trial) -> Applicant:
     """Return the job's pods as they are stored. A role has only as many as are accepted."""
     _note_gaps(scene, trial)
-    quotas = Quotas(scene, trial, is_submitted=job.is_stored or bool(scene.own_pods))
-    goes_on = quotas.admit_objects("services", "configmaps", "secrets")
+    is_submitted = job.is_stored or bool(scene.own_pods)
+    quotas = Quotas(scene, trial, is_submitted=is_submitted)
+    goes_on = is_submitted or quotas.admit_objects("mpijobs.kubeflow.org")
+    goes_on = goes_on and quotas.admit_objects("services", "configmaps", "secrets")
     for member in reversed(job.members):
         stored, accepted = member, 0
         if member.role is RoleName.LAUNCHER:
@@ -54,6 +61,8 @@ def _stored(member: Member, scene: Scene, trial: Trial) -> Member | None:
         message = f"two LimitRanges differ on the default for {disputed}, and either may apply"
         trial.blur(message, member.resource_path(disputed))
     known = len(trial.reasons)
+    if given := default_requests(member.spec, ranges):
+        trial.notes.append(f"LimitRange defaults have the {member} ask for {', '.join(given)}")
     member = member._replace(spec=with_defaults(member.spec, ranges))
     refused = f"the API server refuses the {member}"
     if ranges:

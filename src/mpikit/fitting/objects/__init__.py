@@ -4,7 +4,7 @@ from typing import NamedTuple, TypeVar
 
 import msgspec
 
-from mpikit.fitting.objects import core, devices, kueue
+from mpikit.fitting.objects import core, devices, kueue, volcano
 from mpikit.fitting.objects.meta import Record, Stored
 from mpikit.fitting.objects.pods import Pod
 from mpikit.model.fields import Json, Object
@@ -14,6 +14,7 @@ _R = TypeVar("_R", bound=Record)
 
 _KUEUE = ("kueue.x-k8s.io/v1beta2", "kueue.x-k8s.io/v1beta1")
 _DEVICES = ("resource.k8s.io/v1", "resource.k8s.io/v1beta2", "resource.k8s.io/v1beta1")
+_NVIDIA = ("resource.nvidia.com/v1beta1",)
 
 
 class Kind(NamedTuple):
@@ -52,6 +53,8 @@ KINDS = {
         Kind(devices.ResourceSlice, "resourceslices", _DEVICES),
         Kind(devices.ResourceClaim, "resourceclaims", _DEVICES, namespaced=True),
         Kind(devices.ResourceClaimTemplate, "resourceclaimtemplates", _DEVICES, namespaced=True),
+        Kind(devices.ComputeDomain, "computedomains", _NVIDIA, namespaced=True),
+        Kind(volcano.Queue, "queues", ("scheduling.volcano.sh/v1beta1",)),
     )
 }
 

@@ -116,8 +116,13 @@ class VolumeClaimSpec(Record):
     access_modes: tuple[str, ...] = ()
 
 
+class VolumeClaimStatus(Record):
+    phase: str = ""
+
+
 class PersistentVolumeClaim(Stored):
     spec: VolumeClaimSpec = field(default_factory=VolumeClaimSpec)
+    status: VolumeClaimStatus | None = None
 
 
 class VolumeAffinity(Record):

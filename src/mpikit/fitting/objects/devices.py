@@ -4,7 +4,7 @@ from collections.abc import Mapping
 
 from msgspec import field
 
-from mpikit.fitting.objects.meta import NodeSelector, Record, Stored
+from mpikit.fitting.objects.meta import Metadata, NodeSelector, Record, Stored
 from mpikit.fitting.objects.pods import Taint
 
 
@@ -139,3 +139,23 @@ class TemplateSpec(Record):
 
 class ResourceClaimTemplate(Stored):
     spec: TemplateSpec = field(default_factory=TemplateSpec)
+
+
+class Channel(Record):
+    resource_claim_template: Metadata
+
+
+class DomainSpec(Record):
+    channel: Channel
+
+
+class ComputeDomain(Stored):
+    """NVIDIA's, for NVLink across nodes."""
+
+    spec: DomainSpec
+
+    @property
+    def template(self) -> ResourceClaimTemplate:
+        request = DeviceRequest(Wish("compute-domain-default-channel.nvidia.com"))
+        spec = TemplateSpec(ClaimSpec(DeviceClaim((request,))))
+        return ResourceClaimTemplate(self.spec.channel.resource_claim_template, spec)

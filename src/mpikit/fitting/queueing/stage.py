@@ -43,7 +43,8 @@ def admit(job: Applicant, scene: Scene, trial: Trial) -> Admitted | None:
         trial.not_checked.append(f"Kueue: {scene.unseen(ClusterQueue)}")
         return Admitted(job)
     own = own_workload(job, scene)
-    if job.is_stored and own and condition(own.status.conditions, "Admitted"):
+    was_let_go = not job.is_suspended and bool(scene.unseen(Workload))
+    if job.is_stored and (condition(own.status.conditions, "Admitted") if own else was_let_go):
         trial.notes.append("Kueue has admitted it")  # And has written the flavors into the job.
         return Admitted(job)
     if own and not own.spec.active:

@@ -69,6 +69,11 @@ class Claims:
             for r in self._all_requests(role)
         )
 
+    def free_on(self, role: RoleName, node: str) -> int:
+        """Count the devices that a role wants, and that other work leaves free."""
+        options = (option for request in self._all_requests(role) for option in request)
+        return len({each for option in options for each in option.on(node)} - self._supply.taken)
+
     def held(self, role: RoleName) -> Iterator[tuple[Metadata, int]]:
         """Yield the other claims, each with how many of the devices that a role wants it has."""
         options = (option for request in self._all_requests(role) for option in request)
@@ -104,7 +109,7 @@ class Claims:
                 raise UndecidableError(why)
         for reference in member.spec.resource_claims:
             if name := reference.resource_claim_template_name:
-                template = snapshot.get(ResourceClaimTemplate, name, namespace)
+                template = self._scene.claim_template(name)
                 if template is None:
                     raise self._absence(ResourceClaimTemplate, name)
                 self._own[member.role] += self._requests(template.spec.spec)

@@ -1,7 +1,8 @@
 """Why no node takes the next pod: the nodes, grouped by what stops them."""
 
 from collections import defaultdict
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from difflib import SequenceMatcher
 from typing import NamedTuple
 
 from mpikit.fitting.amounts import ONE, Amounts, shown
@@ -13,6 +14,7 @@ from mpikit.fitting.scheduling.claims import Claims
 from mpikit.fitting.scheduling.filters import Needs, Obstacle
 from mpikit.fitting.scheduling.rules import Spread, Together, domain
 from mpikit.fitting.trial import Answer, AskForLess, Reason, holders, some_of
+from mpikit.model.admission import STANDARD
 from mpikit.model.job import RoleName
 from mpikit.model.plurals import counted
 
@@ -54,6 +56,12 @@ class Explainer(NamedTuple):
         details = [self._line(role, stop, groups[stop]) for stop in ranked[:_MOST_GROUPS]]
         if rest := sum(len(groups[stop]) for stop in ranked[_MOST_GROUPS:]):
             details.append(f"{counted(rest, 'more node')}: for other reasons")
+        details += _near_misses(self.needs[role], self.scene.nodes)
+        details += (
+            _laggard(rule)
+            for rule in self.board.binding[role]
+            if isinstance(rule, Spread) and any(s.obstacle == rule.obstacle for s in ranked)
+        )
         short = dict.fromkeys(name for stop in ranked for name in stop.short)
         for name in short:
             nodes = {node.name for s in ranked if name in s.short for node, _ in groups[s]}
@@ -105,7 +113,9 @@ class Explainer(NamedTuple):
             at = self.job.workers_at if is_size else member.resource_path(short[0])
             yield _Stop(Obstacle(beside, at), short)
         if not self._has_devices(member.role, node, ours):
-            text = f"{beside}too few free devices for {self.claims.wanted(member.role)}"
+            left = self.claims.free_on(member.role, node.name)
+            text = f"{beside}needs {self.claims.wanted(member.role)}, of {left} for the whole job"
+            text = text if left else f"no free device for {self.claims.wanted(member.role)}"
             yield _Stop(Obstacle(text, member.path("resourceClaims")))
         for rule in self.board.binding[member.role]:
             if not rule.allows(node):
@@ -126,8 +136,36 @@ class Explainer(NamedTuple):
         for name in stop.short:
             left = {max(free[name], 0) for _, free in nodes}
             needed, most = shown(name, room[name]), shown(name, max(left))
-            if needed == most:
-                most = f"{shown(name, room[name] - max(left))} less than that"
-            amounts.append(f"needs {needed} {name}, {'at most ' * (len(left) > 1)}{most} free")
+            there = f"{'at most ' * (len(left) > 1)}{most} free"
+            if needed == most:  # They differ by less than is shown.
+                there = f"{shown(name, room[name] - max(left))} more than is free"
+            amounts.append(f"needs {needed} {name}, {there}")
         names = some_of([node.name for node, _ in nodes])
         return f"{counted(len(nodes), 'node')} ({names}): {text}{'; '.join(amounts)}"
+
+
+def _near_misses(needs: Needs, nodes: Sequence[Node]) -> Iterator[str]:
+    """Say what the nodes have instead of a resource or a label that none of them has."""
+    offered = {name for node in nodes for name, amount in node.status.allocatable.items() if amount}
+    if absent := sorted(needs.room.keys() - offered):
+        others = sorted(offered - {*needs.room, *STANDARD, "pods"}, key=_unlike(absent[0]))
+        if others:
+            yield f"no node has {some_of(absent)}; there is {some_of(others)}"
+    for key, value in needs.member.spec.node_selector.items():
+        values = {node.metadata.labels[key] for node in nodes if key in node.metadata.labels}
+        if values and value not in values:
+            yield f"the nodes' values of {key} are {some_of(sorted(values, key=_unlike(value)))}"
+
+
+def _unlike(wanted: str) -> Callable[[str], tuple[float, str]]:
+    return lambda name: (-SequenceMatcher(None, wanted, name).ratio(), name)
+
+
+def _laggard(spread: Spread) -> str:
+    """Say what holds a spread's minimum down. That is often a node that the pod cannot use."""
+    key, counts = spread.keys[0], spread.counts
+    if len(counts) < spread.min_domains:
+        return f"minDomains is {spread.min_domains}, and {key} has {counted(len(counts), 'value')}"
+    least = spread.least_of(counts)
+    fewest = some_of([str(value) for value, count in counts.items() if count == least])
+    return f"the skew is measured from {counted(least, 'pod')} in {fewest}"

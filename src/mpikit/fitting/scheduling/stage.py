@@ -11,6 +11,7 @@ from mpikit.fitting.objects.pods import Pod
 from mpikit.fitting.scene import Scene
 from mpikit.fitting.scheduling.board import LAUNCHER, WORKER, Board, Layout, Site
 from mpikit.fitting.scheduling.claims import Claims
+from mpikit.fitting.scheduling.counting import Count
 from mpikit.fitting.scheduling.explaining import Explainer
 from mpikit.fitting.scheduling.filters import Needs, Obstacle, Pin
 from mpikit.fitting.scheduling.neighbours import Neighbours
@@ -48,6 +49,14 @@ def schedule(job: Applicant, scene: Scene, trial: Trial, *, by_topology: bool) -
     if WORKER in needs:
         gpus = sum(amount for name, amount in needs[WORKER].room.items() if is_accelerator(name))
         trial.gpus_each = gpus // ONE + claims.gpus_per_worker
+        trial.notes += _unguarded_ports(needs[WORKER], start)
+    if (
+        "Pod" in scene.snapshot.forbidden
+        and not scene.is_emptied
+        and ending.answer is not Answer.NO
+    ):
+        message = "the nodes have room unless it is held by pods that you may not list"
+        trial.doubt(message, job.workers_at)
     if ending.answer is Answer.UNSURE:
         message = "its affinity and spread rules allow too many orders of placement to try them all"
         trial.doubt(message, job.workers_at)
@@ -67,6 +76,14 @@ def _gaps(scene: Scene) -> Iterator[str]:
         yield f"the room that other pods hold: {why}"
     if missing := snapshot.missing_nodes:
         yield f"nodes that pods are on, but that the snapshot lacks: {some_of(missing)}"
+
+
+def _unguarded_ports(worker: Needs, start: Board) -> Iterator[str]:
+    if worker.member.spec.host_network and max(Count(start).room.values(), default=0) > 1:
+        yield (
+            "two workers may share a node, and under hostNetwork its ports; "
+            "declare a containerPort to keep them apart"
+        )
 
 
 def _tolerations_added(reason: Reason, needs: Needs) -> Iterator[str]:
@@ -95,7 +112,7 @@ def _note_unmodelled(member: Member, scene: Scene, trial: Trial) -> None:
         name = each.spec.extended_resource_name
         if any(name in container.resources.limits for container in spec.all_containers):
             message = f"DeviceClass {each.name} may provide {name}, which is not modelled"
-            trial.blur(message, member.resource_path(name))
+            trial.hope(message, member.resource_path(name))
 
 
 def _pins(member: Member, claims: Claims, scene: Scene, trial: Trial) -> Iterator[Pin]:

@@ -1,20 +1,18 @@
-"""The objects in a dump, one at a time: a large cluster's would not fit in memory together."""
+"""The objects in a dump, one at a time."""
 
 import io
+import re
 from collections.abc import Iterator
 from typing import NamedTuple
 
-import msgspec
 import yaml
-from yaml.composer import Composer
-from yaml.constructor import SafeConstructor
-from yaml.cyaml import CParser  # type: ignore[attr-defined]
-from yaml.resolver import Resolver
 
 from mpikit.model.errors import MpikitError
 from mpikit.model.fields import Json, Object
+from mpikit.operations.snapshots.streams import JsonStream, YamlStream
 
 _DUMP_IT = "give what `kubectl get ... -o json` or `-o yaml` prints"
+_JSON_OPENING = re.compile(rb'(?:\xef\xbb\xbf)?[\s\[]*\{\s*"')
 
 
 class Entry(NamedTuple):
@@ -25,70 +23,39 @@ class Entry(NamedTuple):
 
 def entries(name: str) -> Iterator[Entry]:
     try:
-        with open(name, "rb") as stream:
-            is_json = stream.peek().lstrip().startswith(b"{")
-            yield from _of_json(name, stream.read()) if is_json else _of_yaml(name, stream)
+        with open(name, "rb") as file:
+            read = _of_json if _JSON_OPENING.match(file.peek()) else _of_yaml
+            yield from read(name, file)
     except OSError as error:
         raise MpikitError(f"{name}: the cluster cannot be read: {error.strerror}") from None
     except RecursionError:
         raise MpikitError(f"{name}: it nests too deeply to be a cluster's objects") from None
 
 
-def _of_json(name: str, content: bytes) -> Iterator[Entry]:
-    try:
-        fields = msgspec.json.decode(content, type=dict[str, msgspec.Raw])
-        items = msgspec.json.decode(fields.get("items", b"null"), type=list[msgspec.Raw] | None)
-        head: Object = {
-            k: [] if k == "items" else msgspec.json.decode(raw) for k, raw in fields.items()
-        }
-        yield Entry(name, head)
-        for index, raw in enumerate(items or ()):
-            yield Entry(f"{name}: items[{index}]", with_header(msgspec.json.decode(raw), head))
-    except (msgspec.MsgspecError, UnicodeError) as error:
-        raise MpikitError(f"{name}: damaged JSON: {error}; {_DUMP_IT}, one to a file") from None
-
-
 def with_header(item: Json, head: Json) -> Json:
     """The API server names the kind only once, as in `PodList`."""
-    kind = str(head.get("kind")).removesuffix("List")
+    kind = str(head.get("kind", "")).removesuffix("List")
     if isinstance(item, dict) and "kind" not in item and kind:
         return {"apiVersion": head.get("apiVersion"), "kind": kind, **item}
     return item
 
 
-class _Loader(Composer, CParser, SafeConstructor, Resolver):
-    """libyaml's parser under PyYAML's composer, which can be asked for one value at a time."""
-
-    yaml_constructors = SafeConstructor.yaml_constructors | {  # These two are text, to kubectl.
-        f"tag:yaml.org,2002:{tag}": SafeConstructor.construct_yaml_str
-        for tag in ("timestamp", "value")
-    }
-
-    def __init__(self, stream: io.BufferedReader) -> None:
-        CParser.__init__(self, stream)
-        for base in (Composer, SafeConstructor, Resolver):
-            base.__init__(self)
-
-    def take(self) -> Json:
-        return self.construct_document(self.compose_node(None, 0))
-
-    def skip(self, event: type[yaml.Event]) -> bool:
-        return bool(self.check_event(event) and self.get_event())
-
-    @property
-    def line(self) -> int:
-        event: Json = self.peek_event()
-        return int(event.start_mark.line) + 1
-
-
-def _of_yaml(name: str, stream: io.BufferedReader) -> Iterator[Entry]:
-    loader = _Loader(stream)
+def _of_json(name: str, file: io.BufferedReader) -> Iterator[Entry]:
+    stream = JsonStream(file)
     try:
-        loader.skip(yaml.StreamStartEvent)
-        while loader.skip(yaml.DocumentStartEvent):
-            yield from _of_document(name, loader)
-            loader.skip(yaml.DocumentEndEvent)
-            loader.anchors.clear()
+        for _ in stream.documents():
+            yield from _of_document(name, stream)
+    except UnicodeError:
+        raise MpikitError(f"{name}: damaged JSON: it is not in UTF-8; {_DUMP_IT}") from None
+    except ValueError as error:
+        raise MpikitError(f"{name}:{stream.line}: damaged JSON: {error}; {_DUMP_IT}") from None
+
+
+def _of_yaml(name: str, file: io.BufferedReader) -> Iterator[Entry]:
+    stream = YamlStream(file)
+    try:
+        for _ in stream.documents():
+            yield from _of_document(name, stream)
     except yaml.MarkedYAMLError as error:
         line = f":{error.problem_mark.line + 1}" if error.problem_mark else ""
         raise MpikitError(f"{name}{line}: damaged YAML: {error.problem}; {_DUMP_IT}") from None
@@ -97,27 +64,39 @@ def _of_yaml(name: str, stream: io.BufferedReader) -> Iterator[Entry]:
         raise MpikitError(f"{name}: damaged YAML: {cause}; {_DUMP_IT}") from None
 
 
-def _of_document(name: str, loader: _Loader) -> Iterator[Entry]:
-    place = f"{name}:{loader.line}"
-    head: Object = {}
-    if loader.check_event(yaml.SequenceStartEvent):
-        yield from _of_sequence(name, loader)
-    elif loader.skip(yaml.MappingStartEvent):
-        while not loader.skip(yaml.MappingEndEvent):
-            line, key = loader.line, str(loader.take())
-            if key in head and "items" not in head:  # Lists that were appended lose nothing.
-                raise MpikitError(f"{name}:{line}: a second `{key}`; put `---` between objects")
-            if key == "items" and loader.check_event(yaml.SequenceStartEvent):
-                yield from _of_sequence(name, loader)
-                head[key] = []
-            else:
-                head[key] = loader.take()
-        yield Entry(place, head)
-    elif (scalar := loader.take()) is not None:
+def _of_document(name: str, stream: JsonStream | YamlStream) -> Iterator[Entry]:
+    place = f"{name}:{stream.line}"
+    if stream.skip("["):
+        yield from _of_sequence(name, stream)
+    elif stream.skip("{"):
+        yield from _of_mapping(name, place, stream)
+    elif (scalar := stream.take()) is not None:
         yield Entry(place, scalar)
 
 
-def _of_sequence(name: str, loader: _Loader) -> Iterator[Entry]:
-    loader.skip(yaml.SequenceStartEvent)
-    while not loader.skip(yaml.SequenceEndEvent):
-        yield Entry(f"{name}:{loader.line}", loader.take())
+def _of_mapping(name: str, place: str, stream: JsonStream | YamlStream) -> Iterator[Entry]:
+    head: Object = {}
+    kindless = []  # The list's own kind may come after its items.
+    while not stream.skip("}"):
+        line, key = stream.line, str(stream.take())
+        if key in head and "items" not in head:  # Lists that were appended lose nothing.
+            raise MpikitError(f"{name}:{line}: a second `{key}`; put `---` between objects")
+        if not (key == "items" and stream.skip("[")):
+            head[key] = stream.take()
+            continue
+        head[key] = []
+        if "version" in head:  # That of a saved snapshot says whether its items can be read.
+            yield Entry(place, dict(head))
+        for entry in _of_sequence(name, stream):
+            item = with_header(entry.data, head)
+            if isinstance(item, dict) and "kind" not in item:
+                kindless.append(entry)
+            else:
+                yield Entry(entry.place, item)
+    yield Entry(place, head)
+    yield from (Entry(each.place, with_header(each.data, head)) for each in kindless)
+
+
+def _of_sequence(name: str, stream: JsonStream | YamlStream) -> Iterator[Entry]:
+    while not stream.skip("]"):
+        yield Entry(f"{name}:{stream.line}", stream.take())

@@ -1,4 +1,4 @@
-"""Reading a running cluster: only lists, a page at a time."""
+"""Reading a running cluster: nothing is written, and lists come a page at a time."""
 
 from collections.abc import Callable, Collection, Mapping
 from contextlib import suppress
@@ -6,9 +6,10 @@ from typing import TypeAlias
 from urllib.parse import quote
 
 from mpikit.fitting.objects import KINDS, Kind
+from mpikit.fitting.objects.core import Namespace
 from mpikit.model.errors import MpikitError
 from mpikit.model.fields import Object, value_at
-from mpikit.operations.snapshots.entries import with_header
+from mpikit.operations.snapshots.entries import Entry, with_header
 from mpikit.operations.snapshots.reading import Collector
 
 Get: TypeAlias = Callable[[str, Mapping[str, str | int]], Object]
@@ -29,27 +30,35 @@ def list_cluster(get: Get, namespaces: Collection[str]) -> Collector:
     """What may not be listed everywhere is still listed in the jobs' own `namespaces`."""
     collector = Collector()
     for kind in KINDS.values():
-        try:
-            _list(get, kind, "", collector)
-        except ForbiddenError:
-            collector.forbidden.add(kind.name)
-            for namespace in namespaces if kind.namespaced else ():
-                with suppress(ForbiddenError):
-                    _list(get, kind, namespace, collector)
+        for version in kind.versions:  # The best that the cluster serves, if there is any.
+            with suppress(NotServedError):
+                _list(get, kind, version, namespaces, collector)
+                break
     if not collector.objects:
         raise MpikitError("you may list nothing that fit needs: no nodes, pods, quotas or queues")
     return collector
 
 
-def _list(get: Get, kind: Kind, namespace: str, collector: Collector) -> None:
-    """List a kind in the best version that the cluster serves, if there is any."""
-    scope = f"/namespaces/{quote(namespace, safe='')}" if namespace else ""
-    for version in kind.versions:
-        root = f"/apis/{version}" if "/" in version else f"/api/{version}"
-        with suppress(NotServedError):
-            _read_pages(get, f"{root}{scope}/{kind.plural}", collector)
-            collector.listed.add(f"{kind.name}/{namespace}" if namespace else kind.name)
-            return
+def _list(
+    get: Get, kind: Kind, version: str, namespaces: Collection[str], collector: Collector
+) -> None:
+    root = f"/apis/{version}" if "/" in version else f"/api/{version}"
+    with suppress(ForbiddenError):
+        _read_pages(get, f"{root}/{kind.plural}", collector)
+        collector.listed.add(kind.name)
+        return
+    with suppress(ForbiddenError):
+        get(root, {})  # The server forbids even what it does not serve. Anyone may ask which is so.
+    for namespace in namespaces:
+        own = f"{root}/namespaces/{quote(namespace, safe='')}"
+        with suppress(ForbiddenError):
+            if kind.namespaced:
+                _read_pages(get, f"{own}/{kind.plural}", collector)
+                collector.listed.add(f"{kind.name}/{namespace}")
+            elif kind.type is Namespace:
+                with suppress(NotServedError):
+                    collector.add(Entry(own, get(own, {})))
+    collector.forbidden.add(kind.name)
 
 
 def _read_pages(get: Get, path: str, collector: Collector) -> None:
