@@ -107,7 +107,24 @@ def test_the_readme_lists_every_page():
     assert [page.name for page in PAGES[1:] if f"(docs/{page.name})" not in readme] == []
 
 
-def test_the_demo_runs():
-    result = shell("sh examples/demo.sh", ROOT)
-    assert result.returncode == 0, result.stderr
-    assert "are identical" in result.stdout
+def test_the_demo_needs_no_helm_and_changes_nothing(tmp_path):
+    def contents():
+        return {each: each.is_file() and each.read_bytes() for each in examples.rglob("*")}
+
+    examples = shutil.copytree(ROOT / "examples", tmp_path / "examples")
+    for program in (
+        *map(shutil.which, ("sh", "dirname", "diff")),
+        Path(sys.executable).with_name("mpikit"),
+    ):
+        (tmp_path / Path(program).name).symlink_to(program)
+    before = contents()
+    result = shell(f"PATH={shlex.quote(str(tmp_path))} sh examples/demo.sh", tmp_path)
+    assert (result.returncode, result.stderr, contents()) == (0, "", before)
+    for shown in (
+        "warning[shm-not-mounted]",
+        "+    cleanPodPolicy: {{ .Values.cleanUp }}  # frees the nodes",
+        "are identical",
+        "It would fit with cpu 95 or less",
+        "fits, with its 2 workers",
+    ):
+        assert shown in result.stdout
