@@ -136,6 +136,15 @@ def noise(length):
     return base64.b64encode(Random(0).randbytes(length * 3 // 4)).decode()
 
 
+def test_leftovers_bring_back_no_container_that_server_side_apply_could_not_merge():
+    """It has a job converted less one manager's fields, to see what is left."""
+    stored = with_roles(V2, template(command=["mpirun"], resources=limits(cpu=1)))
+    view = convert(stored, A1, EIGHT, strict=False).manifest
+    pruned = view | {"spec": {}}
+    back = convert(pruned, V2, EIGHT, strict=False).manifest
+    assert value_at(back, (*LAUNCHER, *MAIN)) is None
+
+
 def test_large_leftovers_are_deflated():
     variables = env(**{f"VARIABLE_{number}": "value" * 10 for number in range(4000)})
     job = proposal(template(env=variables), replicas=1)

@@ -82,7 +82,8 @@ class Sequence:
         create = self.random.choice([self.create, self.apply_file])
         self.history.append(f"{create.__name__} {shape_of(self.file)}")
         assert create(self.file) == "", self.story()
-        steps = [self.edit] * 6 + [self.edit_file, self.write_status] * 2 + [self.stop, self.forge]
+        steps = [self.edit] * 6 + [self.edit_file, self.write_status] * 2
+        steps += [self.migrate_file, self.stop, self.forge]
         for _ in range(writes):
             self.random.choice(steps)(self.read(self.random.choice(VERSIONS)))
         self.cluster.call("DELETE", self.path("v2beta1"))
@@ -115,6 +116,13 @@ class Sequence:
             kind = f"the file's {self.apply_file.__name__}"
             if not self.check(kind, self.file, lambda: self.apply_file(edited), edit, afresh=True):
                 self.file = edited
+
+    def migrate_file(self, _):
+        stored = self.read()
+        file = {**self.file, "apiVersion": stored["apiVersion"], "spec": stored["spec"]}
+        file["metadata"] = _identity(stored, "labels")
+        if not self.check("migration", file, lambda: self.apply_file(file), None):
+            self.file, self.is_file_current = file, True
 
     def stop(self, _):
         assert self.edit(self.read(self.random.choice(["v1", "v2beta1"])), suspension(True)) == ""

@@ -3,6 +3,7 @@
 import json
 import re
 from contextlib import contextmanager
+from random import Random
 
 import pytest
 import yaml
@@ -258,7 +259,8 @@ def test_a_list_survives_a_corrupt_annotation(plane):
 def test_a_version_that_cannot_show_a_job_cannot_overwrite_it(plane):
     manifest = job("v2beta1", "huge", runPolicy={"suspend": True})
     launcher = manifest["spec"]["mpiReplicaSpecs"]["Launcher"]["template"]["spec"]["containers"][0]
-    launcher["env"] = [{"name": f"PART_{i}", "value": "x" * 30_000} for i in range(10)]
+    parts = (Random(i).randbytes(30_000).hex() for i in range(10))  # They do not deflate to fit.
+    launcher["env"] = [{"name": f"PART_{i}", "value": part} for i, part in enumerate(parts)]
     plane.create(manifest)
 
     refusal = plane.kubectl("label", "mpijobs.v1alpha1.kubeflow.org", "huge", "a=b")

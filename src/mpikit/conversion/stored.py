@@ -6,6 +6,7 @@ from mpikit.model.finding import Finding, errors_in
 from mpikit.model.settings import Settings
 from mpikit.model.shape import Shape
 from mpikit.schemas import check
+from mpikit.schemas.merging import is_list_key
 from mpikit.schemas.unknown import UNKNOWN_FIELD, UNKNOWN_ROLE
 from mpikit.schemas.values import INVALID_VALUE, MISSING_FIELD
 
@@ -33,10 +34,10 @@ def unstorable(manifest: Object, shape: Shape, settings: Settings) -> list[Findi
 
 
 def _passes_crd(error: Finding) -> bool:
+    if error.rule == MISSING_FIELD:  # Server-side apply cannot merge an item that lacks its key.
+        return not is_list_key(error.path)
     is_free_text = error.path[-1:] in (("restartPolicy",), ("cleanPodPolicy",))
-    return error.rule in (MISSING_FIELD, UNKNOWN_ROLE) or (
-        error.rule == INVALID_VALUE and is_free_text
-    )
+    return error.rule == UNKNOWN_ROLE or (error.rule == INVALID_VALUE and is_free_text)
 
 
 def without_crd_defaults(manifest: Object) -> Object:

@@ -3,7 +3,7 @@
 Unless a CRD says otherwise, a list is replaced whole and a mapping is merged key by key.
 """
 
-from mpikit.model.fields import Object, with_value
+from mpikit.model.fields import FieldPath, Object, with_value
 from mpikit.model.shape import Shape
 
 _LIST_TYPE, _LIST_KEYS = "x-kubernetes-list-type", "x-kubernetes-list-map-keys"
@@ -67,3 +67,12 @@ def with_merge_rules(definitions: Object, shape: Shape, strict: bool) -> Object:
         at = (name, "properties", field) if field else (name,)
         definitions = with_value(definitions, (*at, MERGING), keywords)
     return definitions
+
+
+def is_list_key(path: FieldPath) -> bool:
+    """Tell whether a field is one by which the items of its list are merged."""
+    match path:
+        case [*_, str(items), int(), key]:
+            keyed = (_KEYS | _STRICT_KEYS).items()
+            return any(place.endswith(f".{items}") and key in keys for place, keys in keyed)
+    return False
