@@ -81,6 +81,43 @@ def test_an_edit_that_makes_a_field_inert_keeps_it():
     assert back.manifest == with_value(job, (*LAUNCHER, "restartPolicy"), "Never")
 
 
+@as_file_or_stored
+@pytest.mark.parametrize(
+    ("stated", "field", "before", "after"),
+    [
+        ({"mpiImplementation": "Intel"}, "env", env(I_MPI_DEBUG="5"), env(OTHER="1")),
+        ({}, "env", env(OTHER="1"), env(I_MPI_DEBUG="5")),
+        ({"runLauncherAsWorker": True}, "resources", limits(gpu=1), limits(cpu=1)),
+        ({}, "resources", limits(cpu=1), limits(gpu=1)),
+    ],
+)
+def test_an_edit_to_the_launcher_keeps_what_v1_infers_from_it(stated, field, before, after, strict):
+    job = with_roles(V2, template(command=MPIRUN, **{field: before}), **stated)
+    back, refused = edited(job, V1, (*LAUNCHER, *MAIN, field), after, strict)
+    assert (back.manifest, refused) == (with_value(job, (*LAUNCHER, *MAIN, field), after), [])
+
+
+@as_file_or_stored
+@pytest.mark.parametrize("through", [RELEASED, V1])
+@pytest.mark.parametrize(
+    "path",
+    [(*WORKER, *MAIN, "command"), (*WORKER, *MAIN, "volumeMounts"), (*LAUNCHER, *MAIN, "env")],
+)
+def test_a_value_that_a_plain_conversion_drops_stays_removed(path, through, strict):
+    job = with_roles(
+        V2,
+        template(command=MPIRUN, env=env(OMPI_MCA_plm_rsh_agent="/etc/mpi/kubexec.sh")),
+        template(
+            {"volumes": [{"name": "keys", "emptyDir": {}}]},
+            command=["sleep", "infinity"],
+            volumeMounts=[{"name": "keys", "mountPath": "/root/.ssh"}],
+        ),
+        sshAuthMountPath="/home/mpi/.ssh",
+    )
+    back, refused = edited(job, through, path, None, strict)
+    assert (back.manifest, refused) == (without(job, path), [])
+
+
 def test_spelling_out_the_views_default_is_an_edit():
     job = with_roles(V2, restarts=(None, "Never"))
     back, _ = edited(job, RELEASED, (*WORKER, "restartPolicy"), "Always")

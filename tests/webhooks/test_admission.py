@@ -363,6 +363,26 @@ class TestStopping:
         assert spec == kept["spec"]
 
 
+@pytest.mark.parametrize(
+    ("path", "value", "topics"),
+    [
+        (("spec", "runPolicy", "backoffLimit"), 10, []),
+        ((*WORKER, "command"), ["sleep", "1d"], ["worker-command"]),
+        ((*ROLES, "Worker", "restartPolicy"), "Always", ["worker-restarts"]),
+        (WORKERS, 0, ["no-workers"]),
+    ],
+)
+def test_an_edit_through_v1_is_told_only_what_is_stored_otherwise(path, value, topics):
+    manifest = with_value(job("v2beta1"), (*ROLES, "Launcher", "restartPolicy"), "Never")
+    view = shown_as(admitted(manifest, CLUSTER), "v1", CLUSTER)
+
+    admission = admit(with_value(view, path, value), CLUSTER, view)
+
+    assert admission.refusal == ""
+    assert re.findall(r"\[([\w-]+)\] stored as", str(admission.warnings)) == topics
+    assert "ignored-field" not in str(admission.warnings)
+
+
 def test_a_suspend_that_the_operator_ignores_stops_nothing():
     cluster = configured(converts=False)
     old = admitted(job("v1alpha1"), cluster)

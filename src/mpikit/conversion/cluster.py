@@ -20,6 +20,9 @@ from mpikit.model.settings import Settings
 from mpikit.model.shape import VERSIONS, Shape
 from mpikit.schemas import Checked
 
+_REWRITING = ("worker-command", "worker-restarts", "exec-remnant", "launcher-as-worker")
+"""Topics of exact notes on a value that is not stored as it was written."""
+
 
 def refusals(conversion: Conversion, before: Object, after: Object) -> list[Note]:
     """Say why an update from `before` to `after` cannot take effect as written, if it cannot.
@@ -38,9 +41,13 @@ def refusals(conversion: Conversion, before: Object, after: Object) -> list[Note
         if (note.grade is Grade.LOSSY and note.topic in (NOT_CONVERTED, "leftovers"))
         or (
             (note.grade is Grade.LOSSY or note.topic == "no-effect")
-            and not same(value_at(before, note.path), value_at(after, note.path))
+            and _is_edited(note, before, after)
         )
     ]
+
+
+def _is_edited(note: Note, before: Object, after: Object) -> bool:
+    return not same(value_at(before, note.path), value_at(after, note.path))
 
 
 def shapes_without_room(stored: Object, settings: Settings) -> list[Shape]:
@@ -68,14 +75,23 @@ class Storing:
         )
         return Conversion(stored, tuple(dict.fromkeys(keeper.notes)), (), result.checked, not fits)
 
-    @cached_property
     def first_notes(self) -> list[Note]:
         """What the author of a new job is to know, even if it has leftovers already."""
         notes = self.conversion.notes
         if exists(self._view, ANNOTATION):
             plain = explain(self._keeper.source, STORED)
             notes += tuple(note for note in plain if note.topic != NOT_CONVERTED)
-        return list(dict.fromkeys(notes))
+        return [note for note in dict.fromkeys(notes) if note.grade is not Grade.EXACT]
+
+    def notes_since(self, old: "Storing") -> list[Note]:
+        """What the author of an edit is to know, where the stored job will not say the same."""
+        return [
+            note
+            for note in self.conversion.notes
+            if (note.grade is not Grade.EXACT or note.topic in _REWRITING)
+            and note not in old.conversion.notes
+            and _is_edited(note, old._view, self._view)
+        ]
 
     def leading_to(self, stored: Object) -> Object | None:
         """Return the view with leftovers that lead to `stored`, or None if there is no room.

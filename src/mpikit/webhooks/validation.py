@@ -1,12 +1,12 @@
 """The verdict on a job: lint's on what was written, and the policy's on what would be stored."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 
-from mpikit.conversion import Grade, shapes_without_room
+from mpikit.conversion import shapes_without_room
 from mpikit.conversion.explaining import NOT_CONVERTED
 from mpikit.conversion.stored import STORED
 from mpikit.model.errors import InvalidJobError
-from mpikit.model.fields import value_at
+from mpikit.model.fields import same, value_at
 from mpikit.model.finding import Finding, Severity, errors_in
 from mpikit.model.shape import Shape
 from mpikit.webhooks.serving import INCOMPLETE, WAY_OUT, is_incomplete
@@ -15,13 +15,16 @@ from mpikit.webhooks.submission import Submission
 NOT_RESOLVED = "not-resolved"
 NO_ROOM = "no-room-for-leftovers"
 
+_IGNORED = "ignored-field"
+"""What a view ignores may well count in the stored job, and an edit with no effect is refused."""
+
 
 def judge(new: Submission, old: Submission | None) -> list[Finding]:
     """Return the errors that refuse a write, and the warnings to pass on."""
     if old and old.is_converted and is_incomplete(old.manifest):
         return [Finding(NOT_CONVERTED, Severity.ERROR, INCOMPLETE, WAY_OUT)]
     if old and new.asks_nothing_beyond(old):
-        return [*_breaches_by_metadata(new, old), *_outgrown_versions(new, old)]
+        return [*_breaches_by_metadata(new, old), *_outgrown_versions(new, old), *_notes(new, old)]
     findings = _in_full(new, old)
     if old and new.stops(old) and new.stored.is_suspended:
         return list(map(_until_resumed, errors_in(findings)))
@@ -30,12 +33,12 @@ def judge(new: Submission, old: Submission | None) -> list[Finding]:
 
 def _in_full(new: Submission, old: Submission | None) -> list[Finding]:
     findings = _lint(new)
-    if old and old.is_converted and errors_in(findings):
+    if old and old.is_converted:
         # kubectl prefers v1, and a job is not at fault for how it looks in another version.
-        known = errors_in(old.findings)
-        findings = [finding for finding in findings if finding not in known]
+        known = errors_in(old.findings) if errors_in(findings) else []
+        findings = [each for each in findings if each not in known and each.rule != _IGNORED]
     if new.is_converted and not errors_in(findings):
-        findings += new.obstacles(old) or list(_once_stored(new, findings, is_new=old is None))
+        findings += new.obstacles(old) or [*_once_stored(new), *_notes(new, old, findings)]
     if new.configuration.policy and not errors_in(findings):
         findings += _evasions(new.stored)
     return findings
@@ -69,19 +72,22 @@ def _breaches(stored: Submission) -> Iterator[Finding]:
     return (error for error in errors_in(_lint(stored)) if error.binding)
 
 
-def _once_stored(job: Submission, said: list[Finding], is_new: bool) -> Iterator[Finding]:
+def _once_stored(job: Submission) -> Iterator[Finding]:
     for error in errors_in(_lint(job.stored)):
         severity = Severity.ERROR if error.binding else Severity.WARNING  # As lint would have it.
         yield error._replace(severity=severity, message=f"stored as {STORED}, {error.message}")
-    if is_new:
-        paths = {finding.path for finding in said}
-        notes = [note for note in job.storing.first_notes if note.path not in paths]
-    else:
-        notes = [note for note in job.storing.conversion.notes if note.topic == "edit"]
-    for note in notes:
-        if note.grade is not Grade.EXACT:
-            message = f"stored as {STORED}: {note.message}"
-            yield Finding(note.topic, Severity.WARNING, message, note.hint, note.path)
+
+
+def _notes(new: Submission, old: Submission | None, said: Sequence[Finding] = ()) -> list[Finding]:
+    if not new.is_converted or (old and same(old.manifest.get("spec"), new.manifest.get("spec"))):
+        return []
+    notes = new.storing.notes_since(old.storing) if old else new.storing.first_notes()
+    paths = {finding.path for finding in said}
+    return [
+        Finding(topic, Severity.WARNING, f"stored as {STORED}: {message}", hint, path)
+        for _, topic, message, hint, path in notes
+        if old or path not in paths
+    ]
 
 
 def _outgrown_versions(new: Submission, old: Submission | None) -> Iterator[Finding]:

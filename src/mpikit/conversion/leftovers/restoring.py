@@ -5,7 +5,7 @@ from enum import Enum, auto
 from typing import NamedTuple
 
 from mpikit.conversion.leftovers.annotation import ANNOTATION, Leftovers
-from mpikit.conversion.leftovers.differences import Difference, differences, is_order
+from mpikit.conversion.leftovers.differences import Difference, differences, digest, is_order
 from mpikit.conversion.leftovers.places import ABSENT, Place, format_place, is_blank, places_of
 from mpikit.conversion.leftovers.search import best_result, concern_of
 from mpikit.conversion.leftovers.version1 import with_paths_applied
@@ -49,7 +49,7 @@ def restore(view: View, leftovers: Leftovers, lent: Sequence[Difference] = ()) -
 
     places = places_of(result.manifest)
     missing = [
-        (change.place, fate)
+        (change, fate)
         for change, fate in fates
         if not same(places.get(change.place, ABSENT), change.value) and _matters(change, view)
     ]
@@ -109,13 +109,13 @@ def _matters(change: Difference, view: View) -> bool:
     return not (is_blank(change.value) or is_order(change.place, change.value))
 
 
-def _about_missing(missing: list[tuple[Place, _Fate]], view: View) -> Iterator[Note]:
-    """A size, a status or a single value is replaced as a whole. Anything else is lost."""
+def _about_missing(missing: list[tuple[Difference, _Fate]], view: View) -> Iterator[Note]:
+    """An edit replaces a size, a status, a single value or one in sight. Anything else is lost."""
     superseded: list[Place] = []
     lost: list[Place] = []
-    for place, fate in missing:
-        is_single = fate is _Fate.REPLACED and not place[-1].startswith("[")
-        is_whole = is_single or place[0] == "status" or concern_of(place) == "sizing"
+    for (place, value, was), fate in missing:
+        is_meant = fate is _Fate.REPLACED and (place[-1][:1] != "[" or was == digest(value))
+        is_whole = is_meant or place[0] == "status" or concern_of(place) == "sizing"
         (superseded if is_whole else lost).append(place)
     if lost:
         message = f"these values of {view.to} no longer fit the job, and are lost: {_some(lost)}"

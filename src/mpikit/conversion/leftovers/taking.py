@@ -1,8 +1,15 @@
 """Working out what a conversion leaves over."""
 
 from mpikit.conversion.leftovers.annotation import ANNOTATION, Leftovers
-from mpikit.conversion.leftovers.differences import differences, is_order
-from mpikit.conversion.leftovers.places import MAIN, Places, is_blank, places_of, template_of
+from mpikit.conversion.leftovers.differences import Difference, differences, is_order
+from mpikit.conversion.leftovers.places import (
+    ABSENT,
+    MAIN,
+    Places,
+    is_blank,
+    places_of,
+    template_of,
+)
 from mpikit.conversion.leftovers.view import WORKERS_ONLY, View, field_of
 from mpikit.conversion.variant import Variant
 from mpikit.model.fields import exists, is_within, same
@@ -10,6 +17,10 @@ from mpikit.model.settings import Settings
 from mpikit.model.shape import Shape
 
 _ONE_ROLE_ONLY = [("spec", "containers", MAIN, key) for key in ("name", "command", "args")]
+_INFERRED_FROM_V1 = {
+    Shape.V1ALPHA2_RELEASED: [("spec", "mpiDistribution")],
+    Shape.V2BETA1: [("spec", "mpiImplementation"), ("spec", "runLauncherAsWorker")],
+}
 
 
 def take(source: Variant, converted: Variant) -> tuple[Leftovers, bool]:
@@ -23,6 +34,8 @@ def take(source: Variant, converted: Variant) -> tuple[Leftovers, bool]:
         else change._replace(was=view.shown_for(change.place))
         for change in differences(_once_annotated(view.base), wanted)
     ]
+    if changes and converted.shape is Shape.V1:
+        changes += _pins(wanted, view)
     settings = settings_used(source.settings, source, converted)
     leftovers = Leftovers(settings, converted.shape, changes, view.digest, view.stated, shared)
     if view.passed:  # Without an entry, nothing is passed on.
@@ -43,6 +56,12 @@ def settings_used(settings: Settings, *variants: Variant) -> Settings:
         settings.processing_resource if has_units else None,
         settings.v1_operator if Shape.V1 in shapes else None,
     )
+
+
+def _pins(wanted: Places, view: View) -> list[Difference]:
+    """Record even what v1's launcher implies, or an edit to that launcher would change it."""
+    pins = (Difference(at, wanted.get(at, ABSENT)) for at in _INFERRED_FROM_V1.get(view.to, ()))
+    return [pin for pin in pins if same(view.base.get(pin.place, ABSENT), pin.value)]
 
 
 def _once_annotated(places: Places) -> Places:

@@ -8,7 +8,7 @@ from mpikit.conversion.leftovers.differences import Difference, applied, digest
 from mpikit.conversion.leftovers.places import MAIN, Place, Places, places_of, template_of
 from mpikit.conversion.passage import UNIT_SHAPES
 from mpikit.conversion.variant import Variant
-from mpikit.model.fields import FieldPath, exists, is_within, value_at
+from mpikit.model.fields import FieldPath, Json, exists, is_within, value_at
 from mpikit.model.shape import Shape
 
 WORKERS_ONLY: dict[str, Place] = {
@@ -114,7 +114,7 @@ class View:
         """Return a digest of what the view shows in the stead of a place within a pod or status."""
         if within := self._within_cleared(place):
             return digest(self.places.get(_ONE_TEMPLATE + within))
-        return digest(self.base.get(place))
+        return digest(self.base[place] if place in self.base else self._left_out(place))
 
     def cannot_show(self, place: Place) -> bool:
         """Tell, with no conversion, of some places that no value there can contradict the view."""
@@ -131,6 +131,14 @@ class View:
         within = self.within_hidden_launcher(place)
         is_cleared = within and any(is_within(within, part) for part in WORKERS_ONLY.values())
         return within if is_cleared else None
+
+    def _left_out(self, place: Place) -> Json:
+        """Return what the view shows and the plain conversion drops, such as an idle command."""
+        shape = self.variant.shape
+        for role in () if Shape.V1ALPHA1 in (shape, self.to) else ("Launcher", "Worker"):
+            if is_within(place, template := template_of(role, self.to)):
+                return self.places.get(template_of(role, shape) + place[len(template) :])
+        return None
 
     def _passages(self) -> Iterator[tuple[Place, Place]]:
         if not self.variant.is_readable:
