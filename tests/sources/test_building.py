@@ -167,15 +167,30 @@ NEEDS_A_QUEUE = '# {{ required "set a queue" .Values.queue }}\n'
 WORKERS = re.sub(r"(Worker:\s+replicas:) \d+", r"\1 {{ .Values.workers }}", CLEAN)
 
 
-def test_a_chart_that_does_not_build_stops_no_other_and_one_without_a_job_is_left_alone(tmp_path):
+def test_a_chart_that_does_not_build_stops_no_other(tmp_path):
     files = chart("all/a", NEEDS_A_QUEUE + CLEAN) | chart("all/b", WORKERS, "workers: 1")
-    files |= chart("all/c", f"{NEEDS_A_QUEUE}kind: Pod\n")
     files = {name: text.replace("all/", "") for name, text in files.items()}
     write_files(tmp_path, files | {"all/d/kustomization.yaml": "resources: [absent.yaml]"})
     status, findings, skipped = linted("--render", "all")
     assert (status, findings) == (1, [("all/b/templates/job.yaml", "ranks-exceed-slots", "error")])
     assert [each["file"] for each in skipped] == ["all/a/Chart.yaml", "all/d/kustomization.yaml"]
     assert "set a queue; give it values" in skipped[0]["reason"]
+
+
+def test_a_chart_without_a_job_gets_no_finding_and_fails_no_run(tmp_path):
+    write_files(tmp_path, chart("a", "kind: Pod\nkind: Pod\n") | chart("b", NEEDS_A_QUEUE))
+    status, findings, [skipped] = linted("--render", "--fail-on-skipped", "a", "b")
+    assert (status, findings, skipped["file"]) == (0, [], "b/Chart.yaml")
+    assert "set a queue; none of its files names an MPIJob" in skipped["reason"]
+    write_files(tmp_path, chart("b", NEEDS_A_QUEUE + CLEAN))
+    assert linted("--render", "--fail-on-skipped", "a", "b")[0] == 1
+
+
+def test_a_job_that_only_a_setting_names_is_found(tmp_path):
+    old = "apiVersion: kubeflow.org/v1alpha1\nkind: {{ .Values.what }}\nmetadata: {name: a}\n"
+    write_files(tmp_path, chart("a", old))
+    findings = linted("--render", "--helm-set=what=MPIJob", "a")[1]
+    assert ("a/templates/job.yaml", "unserved-version", "warning") in findings
 
 
 def test_the_configuration_turns_building_on_and_gives_sets_of_values(tmp_path):

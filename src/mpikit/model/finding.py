@@ -80,3 +80,7 @@ class Skipped(NamedTuple):
     file: str
     reason: str
     line: int | None = None
+
+
+class SkippedWithoutJob(Skipped):
+    """What shows no sign of a job. It is listed like the others, and never fails a run."""

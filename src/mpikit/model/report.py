@@ -3,7 +3,7 @@
 from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
-from mpikit.model.finding import Finding, Severity, Skipped
+from mpikit.model.finding import Finding, Severity, Skipped, SkippedWithoutJob
 from mpikit.model.manual import Manual
 
 
@@ -54,7 +54,10 @@ class Report(NamedTuple):
     @property
     def failed(self) -> bool:
         found = any(finding.severity.at_least(self.fail_on) for finding in self.findings)
-        return found or (self.fail_on_skipped and bool(self.skipped))
+        return found or any(map(self.fails_on, self.skipped))
+
+    def fails_on(self, skipped: Skipped) -> bool:
+        return self.fail_on_skipped and not isinstance(skipped, SkippedWithoutJob)
 
     def total(self, severity: Severity) -> int:
         return sum(finding.severity is severity for finding in self.findings)

@@ -19,7 +19,7 @@ def format_report(report: Report) -> str:
     )
     lines = [
         *(_finding(repository.renamed(finding)) for finding in errors_first),
-        *(_skipped(each, repository, report.fail_on_skipped) for each in report.skipped),
+        *(_skipped(each, repository, report.fails_on(each)) for each in report.skipped),
         verdict(report),
         *remarks(report),
     ]

@@ -23,7 +23,7 @@ def format_report(report: Report) -> str:
     for case in _cases(report):
         cases[case.job.file].append(_checked(case, report))
     for skipped in report.skipped:
-        cases[skipped.file].append(_skipped(skipped, report.fail_on_skipped))
+        cases[skipped.file].append(_skipped(skipped, report.fails_on(skipped)))
 
     root = Element("testsuites", name="mpikit")
     for file in sorted(cases):

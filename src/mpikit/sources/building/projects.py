@@ -1,13 +1,12 @@
 """Choosing what to build among the files that a search found."""
 
 import os
-from collections.abc import Callable, Iterator, Sequence
-from functools import partial
+from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 from mpikit.model.errors import MpikitError
 from mpikit.model.fields import value_at
-from mpikit.model.finding import Skipped
+from mpikit.model.finding import Skipped, SkippedWithoutJob
 from mpikit.sources.blanks import Blanks
 from mpikit.sources.building.helm import build_chart
 from mpikit.sources.building.helm_trace import CHART_FILE
@@ -28,6 +27,8 @@ from mpikit.sources.source import SourceFile
 from mpikit.text.file import TextFile, UnreadableError
 
 _GIVE_VALUES = "give it values with --helm-values, or under `charts:` in .mpikit.yaml"
+_HAS_NO_JOB = "none of its files names an MPIJob, so this fails no run"
+_AS_THEY_STAND = "its files are checked as they stand"
 
 
 class Builder(NamedTuple):
@@ -41,7 +42,7 @@ class Builder(NamedTuple):
     blanks: Blanks = Blanks()
 
     def build(self, files: Sequence[str]) -> tuple[list[SourceFile], list[str]]:
-        """Build each outermost chart that has a job, and each outermost kustomization.
+        """Build each outermost chart and kustomization.
 
         Return the results, and the files that are left to be read as they stand: a template
         whose job no set of values turns on is one, and so is all of what does not build.
@@ -52,31 +53,38 @@ class Builder(NamedTuple):
         built = [file for chart in _charts_of(files) for file in self._chart(chart)]
         covered = {source.locate(()).file for file in built for source in file.sources}
         for top in _top_kustomizations(files):
-            advice = "its files are checked as they stand"
-            built.append(
-                _or_skipped(partial(build_kustomization, _folder(top), self.blanks), top, advice)
-            )
-            covered.update(_inputs(top) if built[-1].content.text else ())
+            try:
+                built.append(build_kustomization(_folder(top), self.blanks))
+            except BuildError as error:
+                built.append(_unbuilt(Skipped(top, f"{error.reason}; {_AS_THEY_STAND}")))
+            else:
+                covered.update(_inputs(top))
         covered = set(map(os.path.realpath, covered))
         return built, [file for file in files if os.path.realpath(file) not in covered]
 
     def _chart(self, folder: str) -> Iterator[SourceFile]:
         real = os.path.realpath(folder)
         own = [each for each in self.configured if os.path.realpath(each.folder) == real]
-        if not own and (_is_library(folder) or not _may_make_job(folder, self.values)):
+        if not own and _is_library(folder):
             return
+        file = os.path.normpath(os.path.join(folder, CHART_FILE))
         for _, values, sets in own or [ChartValues(folder)]:
             values, sets = [*values, *self.values], [*sets, *self.sets]
-            build = partial(build_chart, folder, values, sets, self.namespace, self.blanks)
-            advice = f"its values were {', '.join(values)}" if values else _GIVE_VALUES
-            yield _or_skipped(build, os.path.normpath(os.path.join(folder, CHART_FILE)), advice)
+            try:
+                built = build_chart(folder, values, sets, self.namespace, self.blanks)
+            except BuildError as error:
+                advice = f"its values were {', '.join(values)}" if values else _GIVE_VALUES
+                if own or _may_make_job(folder, values):
+                    yield _unbuilt(Skipped(file, f"{error.reason}; {advice}"))
+                else:
+                    yield _unbuilt(SkippedWithoutJob(file, f"{error.reason}; {_HAS_NO_JOB}"))
+            else:
+                if built.sources or names_job(built.content.text):
+                    yield built
 
 
-def _or_skipped(build: Callable[[], SourceFile], file: str, advice: str) -> SourceFile:
-    try:
-        return build()
-    except BuildError as error:
-        return SourceFile(TextFile(file, ""), skipped=[Skipped(file, f"{error.reason}; {advice}")])
+def _unbuilt(skipped: Skipped) -> SourceFile:
+    return SourceFile(TextFile(skipped.file, ""), skipped=[skipped])
 
 
 def _charts_of(files: Sequence[str]) -> list[str]:
