@@ -17,6 +17,11 @@ inputs:
   args:
     description: More flags for `mpikit lint`, quoted as in a shell. Nothing in them is expanded.
     default: ""
+  cache:
+    description: >-
+      Which runs keep lint's cache: `default-branch`, `always` or `never`. A pull request can
+      write the cache that its own later runs read, so `always` trusts all who may open one.
+    default: default-branch
 
 runs:
   using: composite
@@ -36,6 +41,17 @@ runs:
         "$PYTHON" -m pip --python "$RUNNER_TEMP/mpikit/bin/python" install \
           --quiet --disable-pip-version-check --no-compile "${GITHUB_ACTION_PATH}[cel]"
 
+    - name: Keep the cache
+      if: >-
+        inputs.cache == 'always' || (inputs.cache == 'default-branch'
+        && github.event_name == 'push'
+        && github.ref == format('refs/heads/{0}', github.event.repository.default_branch))
+      uses: actions/cache@v4
+      with:
+        path: ${{ runner.temp }}/mpikit-cache
+        key: mpikit-${{ runner.os }}-${{ github.job }}-${{ github.sha }}
+        restore-keys: mpikit-${{ runner.os }}-${{ github.job }}-
+
     # Inputs travel in the environment: pasted into the script, they would run as code.
     - name: Lint
       shell: bash
@@ -45,6 +61,8 @@ runs:
         SARIF_FILE: ${{ inputs.sarif-file }}
         ARGS: ${{ inputs.args }}
       run: |
+        # Not the default: on a runner of your own, any earlier job may have written to its home.
+        export MPIKIT_CACHE_DIR=$RUNNER_TEMP/mpikit-cache
         words=(--format github)
         if [[ -n $POLICY ]]; then words+=("--policy=$POLICY"); fi
         if [[ -n $SARIF_FILE ]]; then words+=("--output=sarif=$SARIF_FILE"); fi

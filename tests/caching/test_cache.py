@@ -171,6 +171,13 @@ def test_it_is_never_in_the_repository(variable, place, repository, tmp_path, mo
     assert list(tmp_path.rglob("*.sqlite3")) == []
 
 
+def test_it_may_be_where_no_commit_can_write(repository, monkeypatch):
+    (repository / ".git").mkdir()
+    monkeypatch.setenv("MPIKIT_CACHE_DIR", ".git/mpikit")
+    assert mpikit("lint", cwd=repository).stderr == ""
+    assert any((repository / ".git/mpikit").iterdir())
+
+
 def test_a_home_under_git_may_hold_the_cache_of_other_repositories(
     repository, tmp_path, monkeypatch
 ):

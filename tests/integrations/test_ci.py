@@ -15,7 +15,7 @@ from tests.integrations.recipes import recipe
 from tests.support.shared import ROOT
 
 ACTION = yaml.safe_load((ROOT / "action.yml").read_bytes())
-_, INSTALL, LINT = ACTION["runs"]["steps"]
+_, INSTALL, CACHE, LINT = ACTION["runs"]["steps"]
 WORKFLOW = (ROOT / "examples/ci/github-workflow.yaml").read_text(encoding="utf-8")
 GITLAB = (ROOT / "examples/ci/gitlab-ci.yaml").read_text(encoding="utf-8")
 [STEPS] = recipe("GitHub Actions", "yaml")
@@ -68,6 +68,13 @@ def test_the_inputs_of_the_action_stay_text(project, lint_step):
     assert not (project.root / "ran").exists()
 
 
+def test_the_action_keeps_the_folder_that_lint_writes_its_cache_to(project, lint_step):
+    project.environment["MPIKIT_NO_CACHE"] = ""
+    lint_step({})
+    kept = CACHE["with"]["path"].replace("${{ runner.temp }}", "runner")
+    assert any((project.folder / kept).glob("*.sqlite3"))
+
+
 def test_an_open_quote_in_args_fails_the_step(lint_step):
     assert lint_step({"args": "--fail-on 'warning"}).returncode != 0
 
@@ -84,6 +91,14 @@ def test_actionlint_accepts_the_workflows_against_the_action(project):
 
     project.edit("action.yml", "  sarif-file:", "  renamed:")
     assert 'input "sarif-file" is not defined' in project.run("actionlint").stdout
+
+
+def test_actionlint_accepts_the_expressions_of_the_cache_step(project):
+    project.needs("actionlint")
+    trigger = {"workflow_dispatch": {"inputs": {"cache": {"type": "string"}}}}
+    workflow = {"on": trigger, "jobs": {"a": {"runs-on": "ubuntu-latest", "steps": [CACHE]}}}
+    project.write("workflow.yaml", yaml.safe_dump(workflow))
+    assert project.output("actionlint workflow.yaml") == ""
 
 
 def test_shellcheck_accepts_the_scripts_of_the_action(project):
@@ -113,4 +128,15 @@ def test_the_gitlab_job_writes_the_reports_that_it_declares(project):
         {"path": "jobs/train.yaml", "lines": {"begin": line, "end": line}}
     ]
     junit = JUnitXml.fromfile(str(project.root / reports["junit"]))
-    assert (junit.tests, junit.failures, junit.skipped) == (3, 1, 1)
+    assert (junit.tests, junit.failures, junit.skipped) == (3, 1, 0)
+
+
+def test_the_gitlab_job_keeps_the_folder_that_lint_writes_its_cache_to(project):
+    [addition] = recipe("Keep the cache in CI", "yaml")
+    job = yaml.safe_load(GITLAB)["mpikit"] | yaml.safe_load(addition)["mpikit"]
+    project.write("gitlab.yaml", yaml.safe_dump({"mpikit": job}))
+    project.output("check-jsonschema --builtin-schema vendor.gitlab-ci gitlab.yaml")
+    project.commit()
+    project.output("\n".join(job["script"]), MPIKIT_NO_CACHE="", **job["variables"])
+    [kept] = job["cache"]["paths"]
+    assert any((project.root / kept).glob("*.sqlite3"))

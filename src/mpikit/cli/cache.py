@@ -40,14 +40,16 @@ def _store_for(paths: Sequence[str]) -> "Store | None":
     if named:
         tell(
             f"mpikit: the cache is off: {named} is inside the repository, where a commit could "
-            "forge it; set MPIKIT_CACHE_DIR to a folder outside"
+            "forge it; set MPIKIT_CACHE_DIR to a folder outside, or in its .git"
         )
     return None
 
 
 def _is_in_their_checkout(cache: str, paths: Sequence[str]) -> bool:
     """Only the nearest checkout counts: a home folder may be one too, and hold all projects."""
-    holders = _checkouts_around({cache, os.path.realpath(cache)})
+    # Git checks nothing out into a `.git`, and GitLab can keep only what is in the project.
+    places = {each for each in (cache, os.path.realpath(cache)) if ".git" not in each.split(os.sep)}
+    holders = _checkouts_around(places)
     if not holders:
         return False
     folders = {path if os.path.isdir(path) else os.path.dirname(path) for path in (".", *paths)}
