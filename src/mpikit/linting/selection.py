@@ -29,6 +29,10 @@ class Selection(NamedTuple):
         """To select a rule by name is to ask for its hints."""
         return finding.severity is not Severity.HINT or self.hints or bool(self.select)
 
+    def hides(self, finding: Finding) -> bool:
+        """Tell, before `apply`, a finding that will at most be counted."""
+        return not (self.shows(finding) or finding.rule in self.severities)
+
 
 def require_known(names: Iterable[str], known: Collection[str], place: str) -> None:
     """Refuse a misspelt rule name, which would otherwise change nothing and say nothing."""

@@ -1,6 +1,6 @@
 """Linting a file that has been read: each finding gets its place, and comments have their say."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from functools import partial
 from typing import NamedTuple, TypeAlias
 
@@ -8,7 +8,7 @@ from mpikit.linting.suppression import MARKER, Directive, read_comment
 from mpikit.linting.unknowns import IN_A_CHART, IN_A_TEMPLATE, count_holes, why_partly
 from mpikit.model.context import Context, Part
 from mpikit.model.fields import Object
-from mpikit.model.finding import Finding
+from mpikit.model.finding import Finding, Location
 from mpikit.model.formulas import Language
 from mpikit.model.placeholder import as_written
 from mpikit.model.report import CheckedJob
@@ -19,10 +19,10 @@ from mpikit.operations.inputs import Mapper
 from mpikit.operations.promises import with_honest_fixes
 from mpikit.schemas import with_written_text
 from mpikit.sources import Source, SourceFile
-from mpikit.text import Document
 
 Directives: TypeAlias = dict[tuple[str, int], set[Directive]]
 """By file and line: a built job comes from several files."""
+Test: TypeAlias = Callable[[Finding], bool]
 
 _JOBS_WORTH_SPREADING = 1000
 
@@ -48,13 +48,19 @@ def analyse(source: Source, configuration: Configuration) -> Analysis:
     return Analysis(source.manifest, configuration, source.context)
 
 
-def check_file(file: SourceFile, configuration: Configuration, mapper: Mapper = map) -> CheckedFile:
+def _never(_: Finding) -> bool:
+    return False
+
+
+def check_file(
+    file: SourceFile, configuration: Configuration, mapper: Mapper = map, is_unseen: Test = _never
+) -> CheckedFile:
     if len(file.sources) < _JOBS_WORTH_SPREADING or any(job.variants for job in file.sources):
-        return place_findings(file, [findings_of(job, configuration) for job in file.sources])
-    jobs = [(source.manifest, source.context) for source in file.sources]
-    return place_findings(
-        file, list(mapper(partial(_findings_of, configuration, file.content.name), jobs))
-    )
+        found = [findings_of(job, configuration) for job in file.sources]
+    else:
+        jobs = [(source.manifest, source.context) for source in file.sources]
+        found = list(mapper(partial(_findings_of, configuration, file.content.name), jobs))
+    return place_findings(file, found, is_unseen)
 
 
 def findings_of(source: Source, configuration: Configuration) -> list[Finding]:
@@ -72,15 +78,23 @@ def findings_of(source: Source, configuration: Configuration) -> list[Finding]:
     return across_branches(source, judge)
 
 
-def place_findings(file: SourceFile, found: Sequence[list[Finding]]) -> CheckedFile:
-    """`found` has the findings of each of the file's sources."""
+def place_findings(
+    file: SourceFile, found: Sequence[list[Finding]], is_unseen: Test = _never
+) -> CheckedFile:
+    """`found` has each source's findings. One that `is_unseen` may get only its job's place."""
     directives, mistakes = _read_directives(file)
     verdicts = []
     for source, findings in zip(file.sources, found, strict=True):
-        located = [_located(finding, source) for finding in findings]
+        start = source.locate(())
+        located = [
+            each._replace(location=start)
+            if is_unseen(each) and not directives
+            else _located(each, source)
+            for each in findings
+        ]
         if directives:
             located = [each for each in located if not _silenced(each, directives, source)]
-        verdicts.append(Verdict(source, located, _checked_job(source, findings)))
+        verdicts.append(Verdict(source, located, _checked_job(source, start, findings)))
     about_text = [
         with_holes_shown(each) for each in file.findings if not _silenced(each, directives)
     ]
@@ -107,8 +121,7 @@ def with_holes_shown(finding: Finding) -> Finding:
     return finding._replace(message=message, hint=hint, path=path)
 
 
-def _checked_job(source: Source, findings: Sequence[Finding]) -> CheckedJob:
-    start = source.locate(())
+def _checked_job(source: Source, start: Location, findings: Sequence[Finding]) -> CheckedJob:
     is_patch = source.context.is_patch
     what = "a fragment" if source.context.part is Part.FRAGMENT else "a patch"
     partly = f"{what} is checked only for the fields that it states" if is_patch else ""
@@ -128,7 +141,7 @@ def _read_directives(file: SourceFile) -> tuple[Directives, list[Finding]]:
     mistakes: dict[Finding, None] = {}
     jobs = (variant for source in file.sources for variant in source.each_variant())
     for places in {id(job.places): job.places for job in jobs}.values():
-        if isinstance(places, Document) and MARKER not in places.text:
+        if not places.mentions(MARKER):
             continue
         comments = places.comments
         for line, comment in comments.items():

@@ -107,12 +107,13 @@ def _lint_input(configuration: Configuration, mapper: Mapper, given: Input) -> L
     file = given.read()
     if not (file.sources or file.findings or file.skipped):
         return NOTHING_TO_SAY
-    linted = lint_file(file, configuration, mapper)
     if configuration.baseline:
-        return linted
+        return lint_file(file, configuration, mapper)
     # Most findings are hints that nobody will see, and their number is cheaper to carry.
+    selection = configuration.selection
+    linted = summarize(check_file(file, configuration, mapper, selection.hides), configuration)
     found = findings_of([linted])
-    shown = list(filter(configuration.selection.shows, found))
+    shown = list(filter(selection.shows, found))
     return linted._replace(findings=shown, hidden_hints=len(found) - len(shown))
 
 

@@ -88,5 +88,8 @@ class _Relocated:
         )
         return {comment.location.span.line: comment for comment in moved}
 
+    def mentions(self, word: str) -> bool:
+        return self._places.mentions(word)
+
     def locate(self, path: FieldPath, on_key: bool = False, excerpt: str = "") -> Location:
         return self._nest.location(self._places.locate(path, on_key, excerpt))

@@ -25,6 +25,9 @@ class Places(Protocol):
     @property
     def comments(self) -> dict[int, Comment]: ...
 
+    def mentions(self, word: str) -> bool:
+        """Tell whether a comment could hold `word`, which is far quicker than finding them."""
+
     def locate(self, path: FieldPath, on_key: bool = False, excerpt: str = "") -> Location: ...
 
 

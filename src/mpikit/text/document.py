@@ -59,6 +59,9 @@ class Document:
         written = self._strings[path]
         return lambda start, end: self._locator(*written.offsets(start, end))
 
+    def mentions(self, word: str) -> bool:
+        return word in self.text
+
     @cached_property
     def comments(self) -> dict[int, Comment]:
         """The comments by line. A `#` in a string is none. This parses the text again."""

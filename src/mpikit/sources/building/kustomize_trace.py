@@ -34,6 +34,9 @@ class Trace:
     def comments(self) -> dict[int, Comment]:
         return self._resource.document.comments if self._resource else {}
 
+    def mentions(self, word: str) -> bool:
+        return bool(self._resource and self._resource.document.mentions(word))
+
     def locate(self, path: FieldPath, on_key: bool = False, excerpt: str = "") -> Location:
         while not exists(self._built, path):
             path, on_key, excerpt = path[:-1], True, ""
