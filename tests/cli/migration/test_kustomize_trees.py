@@ -88,6 +88,10 @@ def migrate(folder, *words):
     return mpikit("migrate", "--to=v2beta1", *(words or ["."]), cwd=folder)
 
 
+def in_an_experiment(job):
+    return f"apiVersion: a/v1\nkind: Trials\nmetadata: {{name: a}}\ntrial:\n{indent(job, '  ')}"
+
+
 SIZE = merge_patch("v1alpha1", "  gpus: 32  # four nodes\n")
 MOVING = {
     "no patch": (V1, "namePrefix: prod-\n", {}),
@@ -175,6 +179,11 @@ MOVING = {
             "  path: spec/template/metadata/annotations\n  create: true\n"
         },
     ),
+    "a job in another object": (
+        in_an_experiment(V1),
+        operations(("replace", f"/trial{WORKERS}/replicas", 2), target="{kind: Trials}"),
+        {},
+    ),
     "a host name under a prefix": (
         V1.replace("[mpirun,", "[mpirun, -H, tune-worker-0,"),
         "namePrefix: prod-\n" + operations(("add", "/spec/slotsPerWorker", 1)),
@@ -223,6 +232,16 @@ STAYING = {
         operations(("add", "/spec/cleanPodPolicy", "None")),
     ),
     "the job has no /spec/nothing": (V1, operations(("remove", "/spec/nothing"))),
+    "in a job that another object holds": (
+        in_an_experiment(ALPHA),
+        operations(("replace", "/trial/spec/gpus", 32), target="{kind: Trials}"),
+    ),
+    "with another spec.cleanPodPolicy": (
+        V1,
+        "transformers:\n- |\n  apiVersion: builtin\n  kind: PatchTransformer\n"
+        "  metadata: {name: t}\n  target: {kind: MPIJob}\n"
+        """  patch: '[{"op": "add", "path": "/spec/cleanPodPolicy", "value": "All"}]'\n""",
+    ),
     "containers[0] has no image": (ALPHA.replace("        image: tune:1\n", ""), ""),
     "with another spec.mpiReplicaSpecs.Worker.restartPolicy": (
         V1.replace("replicas: 4", "replicas: 4\n      restartPolicy: Never"),

@@ -5,7 +5,7 @@ from collections.abc import Iterator, Mapping, Sequence
 
 from mpikit.model.context import Part
 from mpikit.model.errors import InvalidJobError
-from mpikit.model.fields import Object
+from mpikit.model.fields import Object, value_at
 from mpikit.model.finding import Finding, Location, Span, errors_in
 from mpikit.model.shape import shape_of
 from mpikit.operations.configuration import Configuration
@@ -20,6 +20,7 @@ from mpikit.operations.migration.files import (
 )
 from mpikit.operations.migration.jobs import IN_A_TREE, MovedJob
 from mpikit.operations.migration.kustomize.editing import Revision
+from mpikit.operations.migration.kustomize.nested import obstacles_among, paths_into
 from mpikit.operations.migration.kustomize.proof import NoProofError, prove
 from mpikit.operations.migration.kustomize.references import references_in
 from mpikit.operations.migration.kustomize.stale import stale_patch, stale_references
@@ -40,7 +41,7 @@ from mpikit.operations.migration.results import (
     remark_on,
 )
 from mpikit.sources import SourceFile, is_kustomization
-from mpikit.sources.kustomizations import is_component, kustomization_in, resources_of
+from mpikit.sources.kustomizations import documents_of, is_component, kustomization_in, resources_of
 from mpikit.text.errors import EditError
 
 
@@ -60,8 +61,15 @@ class _Move:
         self._files: dict[str, SourceFile] = {}
 
     def results(self, order: Order) -> list[FileResult]:
+        to = order.target
         bases = [self._read(path) for path in self._given if path in self._listed]
-        if not any(moves_with_tree(job, order.target) for file in bases for job in file.sources):
+        jobs = [job for file in bases for job in file.sources]
+        nested = (job for job in jobs if job.context.host and shape_of(job.manifest) is not to)
+        if paths := [each for job in nested for each in paths_into(job, self._tree.kustomizations)]:
+            if stale := obstacles_among(paths, to):
+                return self._refused(stale, order)
+            order = order._replace(finish=False)  # A new option would shift the arguments.
+        if not any(moves_with_tree(job, to) for job in jobs):
             return [self._on_its_own(path, order) for path in self._given]
         try:
             return self._moved(order)
@@ -111,7 +119,7 @@ class _Move:
             by_path[path] = migrate_file(self._read(path), self._configuration, order)
         for use in trace.uses:
             remarks += () if use.steps or use.bystanders else stale_patch(use.patch, order.target)
-        if trace.uses or any(map(_has_references, self._tree.kustomizations)):
+        if trace.uses or any(map(_may_edit_jobs, self._tree.kustomizations)):
             remarks += self._proven(results, order)
         (first, edit), *rest = (by_path[path] for path in self._given)
         return [(first._replace(patches=remarks), edit), *rest]
@@ -185,8 +193,10 @@ class _Move:
         return results
 
 
-def _has_references(kustomization: str) -> bool:
-    return any(references_in(kustomization))
+def _may_edit_jobs(kustomization: str) -> bool:
+    """A transformer may be a plugin, or be written inline, and then only a build can tell."""
+    transformers = (value_at(each.data, ("transformers",)) for each in documents_of(kustomization))
+    return any(transformers) or any(references_in(kustomization))
 
 
 def _at(file: str, line: int | None = None) -> Location:
