@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterable, Sequence
 from enum import StrEnum
+from typing import NamedTuple
 
 from mpikit.model.fields import Json
 from mpikit.model.placeholder import HOLE, Placeholder, as_written, hole
@@ -18,6 +19,17 @@ class Language(StrEnum):
     FORMAT = "Python"
     PARAMETERS = "parameter"
     VARIABLES = "shell"
+    HERE_DOCUMENT = "sh"
+    """Its holes are those of the script around it, and no template's."""
+
+
+class Formula(NamedTuple):
+    """One calculation in each language that has any, with `{0}` for an operand."""
+
+    helm: str
+    jinja: str
+    shell: str
+    for_people: str
 
 
 class Fact(StrEnum):
@@ -36,11 +48,17 @@ def template_hole(written: str, language: Language, marks: Iterable[str] = ()) -
 
 def has_action(value: Json) -> bool:
     """Tell a template's holes from those of markers and of a host's variables."""
-    return isinstance(value, str) and any(found[2] for found in re.finditer(HOLE, value))
+    tags = (found[2] for found in re.finditer(HOLE, value)) if isinstance(value, str) else ()
+    return any(tag not in ("", Language.HERE_DOCUMENT) for tag in tags)
 
 
 def is_surely(value: Json, fact: Fact) -> bool:
     return fact in _tag(value)
+
+
+def as_part_of_text(value: str) -> str:
+    """Return a value as it reads within a longer one, where no quotes stand around its hole."""
+    return value.replace(f"_{Fact.STRING}", "") if is_surely(value, Fact.STRING) else value
 
 
 def part_of(mapping: Placeholder, keys: Sequence[str]) -> Placeholder | None:
@@ -53,22 +71,22 @@ def part_of(mapping: Placeholder, keys: Sequence[str]) -> Placeholder | None:
     return template_hole(f"{{{{ {code} }}}}", Language.HELM, _tag(mapping)[1:])
 
 
-def calculate(helm: str, jinja: str, *operands: int | Placeholder) -> Placeholder | None:
-    """Return the hole for a formula, which is given in each language with `{0}` for an operand.
-
-    Return None unless each operand is a number or one hole, in a language that can calculate.
-    """
+def calculate(formula: Formula, *operands: int | Placeholder) -> Placeholder | None:
+    """Return None unless each operand is a number or one hole, in a language that can calculate."""
     tags = [_tag(each) for each in operands if isinstance(each, str)]
     languages = {tag[0] for tag in tags}
+    if languages == {Language.HERE_DOCUMENT}:
+        code = formula.shell.format(*(as_written(str(each)) for each in operands))
+        return hole(f"$(( {code} ))", Language.HERE_DOCUMENT)
     if languages not in ({Language.HELM}, {Language.JINJA}):
         return None
     language = Language(languages.pop())
     terms = [_term(each, language) for each in operands]
     if None in terms:
         return None
-    formula = (helm if language is Language.HELM else jinja).format(*terms)
+    code = (formula.helm if language is Language.HELM else formula.jinja).format(*terms)
     scope = {mark for tag in tags for mark in tag[1:]} - set(Fact)
-    return template_hole(f"{{{{ {formula} }}}}", language, scope)
+    return template_hole(f"{{{{ {code} }}}}", language, scope)
 
 
 def _tag(value: Json) -> list[str]:

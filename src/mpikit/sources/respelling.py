@@ -5,7 +5,7 @@ from collections import defaultdict, deque
 from difflib import SequenceMatcher
 from itertools import accumulate
 
-from mpikit.model.placeholder import HOLE, has_hole
+from mpikit.model.placeholder import HOLE, as_written, has_hole
 from mpikit.sources.passage import Passage, Spelling
 
 _LINE = re.compile(r".*\n|.+")
@@ -62,6 +62,9 @@ class Respelling:
         )
 
     def _afresh(self, text: str) -> str:
-        """Holes that are not this passage's own are left to the host that made them."""
-        escaped = self._spelling.escape(text)
-        return re.sub(HOLE, lambda found: self._holes.get(found[0], found[0]), escaped)
+        return re.sub(HOLE, lambda found: self._for_hole(found[0]), self._spelling.escape(text))
+
+    def _for_hole(self, word: str) -> str:
+        """Write this passage's own holes, and formulas on them. Others are left to their host."""
+        is_formula = any(f" {own} " in as_written(word) for own in self._holes.values())
+        return self._holes.get(word, as_written(word) if is_formula else word)

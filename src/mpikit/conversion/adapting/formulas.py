@@ -7,17 +7,23 @@ from mpikit.conversion.passage import Passage
 from mpikit.model.errors import InvalidJobError
 from mpikit.model.fields import FieldPath, exists, value_at, with_value
 from mpikit.model.finding import Finding, Severity
-from mpikit.model.formulas import calculate, part_of
+from mpikit.model.formulas import Formula, calculate, part_of
 from mpikit.model.job import Job, Replicas, Role, Units
 from mpikit.model.placeholder import Placeholder, has_hole, has_placeholder
 from mpikit.model.quantity import Quantity
 from mpikit.model.sizing import UNKNOWN_VALUE, units_per_node_unknown, written_limit
 
-# In Helm, in Jinja, and for a person.
-_WORKERS = ("max 1 (div {0} {1})", "[1, {0} // {1}] | max", "max(1, {0} / {1})")
-_UNITS = ("min {0} {1}", "[{0}, {1}] | min", "min({0}, {1})")
-_SLOTS = ("max 1 (min {0} {1})", "[1, [{0}, {1}] | min] | max", "max(1, min({0}, {1}))")
-_AT_LEAST_ONE = ("max 1 {0}", "[1, {0}] | max", "max(1, {0})")
+_WORKERS = Formula(
+    "max 1 (div {0} {1})", "[1, {0} // {1}] | max", "{0} > {1} ? {0} / {1} : 1", "max(1, {0} / {1})"
+)
+_UNITS = Formula("min {0} {1}", "[{0}, {1}] | min", "{0} < {1} ? {0} : {1}", "min({0}, {1})")
+_SLOTS = Formula(
+    "max 1 (min {0} {1})",
+    "[1, [{0}, {1}] | min] | max",
+    "{0} < 1 ? 1 : {0} < {1} ? {0} : {1}",
+    "max(1, min({0}, {1}))",
+)
+_AT_LEAST_ONE = Formula("max 1 {0}", "[1, {0}] | max", "{0} < 1 ? 1 : {0}", "max(1, {0})")
 
 
 def lower_placeholders(job: Job, passage: Passage) -> Job | None:
@@ -40,10 +46,10 @@ def _with_slots(job: Job, worker: Role, resource: str, passage: Passage) -> Job:
     keys, limit = ("resources", "limits", resource), written_limit(worker, resource)
     known = max(end for end in range(len(keys) + 1) if exists(worker.main, keys[:end]))
     term = part_of(limit, keys[known:]) if keys[known:] else limit
-    slots = term and calculate(*_AT_LEAST_ONE[:2], term)
+    slots = term and calculate(_AT_LEAST_ONE, term)
     if not slots:
         subject = f"the limit for {resource} in {limit}" if keys[known:] else limit
-        edit = f"slotsPerWorker: {_AT_LEAST_ONE[2].format(subject)}"
+        edit = f"slotsPerWorker: {_AT_LEAST_ONE.for_people.format(subject)}"
         raise _refusal(limit, (*worker.main_at, *keys[:known]), edit)
     message = "slotsPerWorker is spelled out, since it no longer follows the worker's limit"
     passage.exact("sizing", job.path_of("workers"), message)
@@ -61,9 +67,9 @@ def _with_workers(job: Job, worker: Role, sizing: Units, passage: Passage) -> Jo
     if not per_node:
         raise units_per_node_unknown(job, sizing)
     formulas = (_WORKERS, _UNITS, _SLOTS)
-    workers, units, slots = (calculate(*each[:2], total, per_node) for each in formulas)
+    workers, units, slots = (calculate(each, total, per_node) for each in formulas)
     if not (workers and units and slots):
-        workers, units, slots = (each[2].format(total, per_node) for each in formulas)
+        workers, units, slots = (each.for_people.format(total, per_node) for each in formulas)
         edit = f"the workers' replicas: {workers}, their limit {resource}: {units}"
         unknown = total if isinstance(total, str) else str(per_node)
         raise _refusal(unknown, at, f"{edit}, and slotsPerWorker: {slots}")

@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from mpikit.model.context import Context, Part
+from mpikit.model.formulas import Language
 from mpikit.model.placeholder import hole
 from mpikit.sources.passage import Passage, Replacement, Spelling
 
@@ -125,7 +126,7 @@ def _expansions(script: str, position: int, end: int) -> Iterator[Replacement]:
             continue
         if brackets := _BRACKETS.get(token[0]):
             position = _after_closing(brackets, script, position, end)
-        yield Replacement(start, position, hole(script[start:position]))
+        yield Replacement(start, position, hole(script[start:position], Language.HERE_DOCUMENT))
         if script[start - 1] == "\n" and _INDENTED.match(script, position, end):
             yield Replacement(position, position, "\n")  # It can only print whole lines.
 
