@@ -145,9 +145,14 @@ def _test(action: Action, scope: list[str]) -> Conditions:
 def condition_of(action: Action, scope: list[str]) -> tuple[str, bool]:
     """Return what must hold for an action's expression to be true."""
     code = " ".join(action.code.replace("$.", ".").split())
-    negated = re.fullmatch(r"not (?:\(([^()]*)\)|(\S+))", code)
-    subject = (negated[1] or negated[2] or "") if negated else code
-    return "\0".join([subject, *scope]), not negated
+    subject = negated_by(code)
+    return "\0".join([subject or code, *scope]), not subject
+
+
+def negated_by(code: str) -> str | None:
+    """Return `x` for `not x` or `not (x)`."""
+    found = re.fullmatch(r"not\s+(?:\(([^()]*)\)|(\S+))", code)
+    return found and (found[1] or found[2])
 
 
 def _bind(variables: ChainMap[str, str], action: Action, scope: list[str]) -> None:

@@ -124,7 +124,7 @@ def _is_another(old: Json, new: Json) -> bool:
     """Tell a collection that is replaced from one that changes."""
     if type(old) is not type(new):
         return True
-    if isinstance(old, dict):
+    if isinstance(old, dict) or (len(old) == len(new) and isinstance(new[0], str)):
         return False
     ours, theirs = ({leaf for _, leaf in leaves(each)} - {None} for each in (old, new))
     return bool(ours) and ours.isdisjoint(theirs)

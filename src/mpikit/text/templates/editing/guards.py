@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from mpikit.model.formulas import Language
 from mpikit.text.templates.actions import Action, Role
-from mpikit.text.templates.template import Block, Branch, Choice, Template
+from mpikit.text.templates.template import Block, Branch, Choice, Template, negated_by
 
 
 class Guarded(NamedTuple):
@@ -93,8 +93,10 @@ def _negated(template: Template, block: Block, line: str) -> str | None:
     opener = block.opener
     if len(block.branches) > 2 or opener.role is not Role.IF or opener.declares:
         return None
-    code = opener.code if re.fullmatch(r"[\w.$]+", opener.code) else f"({opener.code})"
     before, _, after = line.rpartition(opener.code)
+    if subject := negated_by(opener.code):
+        return f"{before}{subject}{after}"
+    code = opener.code if re.fullmatch(r"[\w.$]+", opener.code) else f"({opener.code})"
     return f"{before}not {code}{after}"
 
 
