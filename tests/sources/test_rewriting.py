@@ -5,6 +5,7 @@ import subprocess
 import textwrap
 
 import pytest
+import yaml
 
 from mpikit.model.edit import Change
 from mpikit.model.fields import with_value
@@ -105,6 +106,50 @@ def test_lines_that_the_shell_prints_bring_their_own_indentation(tmp_path, print
     write_files(tmp_path, {"moves.sh": moves})
     assert "1 refused" in mpikit("migrate", "--to=v2beta1", "moves.sh", cwd=tmp_path).stderr
     assert (tmp_path / "moves.sh").read_text() == moves
+
+
+@pytest.mark.parametrize("shell", ["bash", "sh"])
+@pytest.mark.parametrize(
+    ("size", "resources"),
+    [("gpus: ${N:-1}\n  gpusPerNode: 4", "cpu: 1"), ("replicas: 2", "nvidia.com/gpu: $N")],
+    ids=["total", "limit"],
+)
+def test_the_shell_works_out_a_size_that_it_fills_in(tmp_path, shell, size, resources):
+    job = OLD.replace("replicas: 2", size).replace("{nvidia.com/gpu: 1}", f"{{{resources}}}")
+    old = f"{VALUES}for N in 1 2 4 8 64; do\necho ---\ncat <<EOF\n{job}EOF\ndone\n"
+    new = migrated(tmp_path, "submit.sh", old)
+    before, after = (subprocess.check_output([shell, "-c", s], text=True) for s in (old, new))
+    wanted = mpikit("convert", "--to=v2beta1", "-", stdin=before).stdout
+
+    def sizes(text):
+        specs = [job["spec"] for job in yaml.safe_load_all(text)]
+        return [
+            (spec.get("slotsPerWorker", 1), spec["mpiReplicaSpecs"]["Worker"]) for spec in specs
+        ]
+
+    assert sizes(after) == sizes(wanted)
+    assert len(sizes(after)) == 5
+
+
+@pytest.mark.parametrize("launch", ["mpirun", "horovodrun"])
+def test_a_script_forwards_a_value_and_names_a_host_that_the_shell_fills_in(tmp_path, launch):
+    job = V1.replace("{name: solve}", "{name: $JOB}").replace(
+        "mpirun", f"{launch}, -H, $JOB-worker-0"
+    )
+    job = job.replace('"a:1"}]}}', '"a:1", env: [{name: SEED, value: "$SEED"}]}]}}')
+    new = migrated(tmp_path, "submit.sh", f"JOB=a SEED=7\ncat <<EOF\n{job}EOF\n")
+    launcher = document(printed_by(new)).data["spec"]["mpiReplicaSpecs"]["Launcher"]
+    (main,) = launcher["template"]["spec"]["containers"]
+    options = ["-x", "SEED"] if launch == "mpirun" else []
+    assert main["command"] == [launch, *options, "-H", "a-worker-0.a", "./solve"]
+    assert main["env"] == [{"name": "SEED", "value": "7"}]
+
+
+def test_a_line_that_may_be_a_container_stops_no_edit(tmp_path):
+    job = V1.replace('containers: [{name: main, image: "a:1", command: [mpirun, ./solve]}]', "HERE")
+    launcher = "containers:\n          - {name: a, image: a, command: [mpirun, -H, solve-worker-0]}"
+    script = f"cat <<EOF\n{job.replace('HERE', launcher + chr(10) + ' ' * 10 + '$MORE')}EOF\n"
+    assert "solve-worker-0.solve" in migrated(tmp_path, "submit.sh", script)
 
 
 def test_a_migrated_script_reads_as_its_author_wrote_it(tmp_path, snapshot):

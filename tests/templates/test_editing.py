@@ -2,6 +2,7 @@
 
 import pytest
 
+from tests.cli.migration.samples import V1
 from tests.support.command import mpikit
 from tests.support.texts import changed, write
 from tests.templates.engines import ENGINES, needs_helm, objects, print_with_helm
@@ -145,6 +146,35 @@ def test_an_edit_to_a_script_that_depends_on_a_branch_is_left_to_its_author(tmp_
     assert "NCCL_DEBUG" in outcome.stderr
 
 
+@needs_helm
+def test_a_size_that_is_a_total_in_one_branch_and_a_count_in_the_other(tmp_path):
+    size = (
+        f"{{{{- if .Values.gpus }}}}\n  {GPUS}\n  {{{{- else }}}}\n  replicas: 3\n  {{{{- end }}}}"
+    )
+    tail = "        {{- if not .Values.gpus }}\n"
+    tail += (
+        "        resources:\n          limits:\n            nvidia.com/gpu: 4\n        {{- end }}\n"
+    )
+    text = old((f"{GPUS}  # in all", size), tail=tail)
+    new = run(tmp_path, text)[1]
+    cases = [(each, {"name": "a", "gpus": gpus}) for gpus in (0, 16) for each in (text, new)]
+    jobs = [objects(each)[0] for each in print_with_helm(cases, tmp_path)]
+    assert [pruned(job) for job in jobs[1::2]] == [pruned(migrated(job)) for job in jobs[::2]]
+    assert "not (not" not in new
+
+
+def test_a_folded_script_keeps_its_lines(tmp_path):
+    script = "[sh, -c]\n        args:\n        - >-\n          mpirun -np {{ .Values.gpus }}\n"
+    script += "          -H {{ .Values.name }}-worker-0\n          ./train"
+    name = ("name: {{ .Values.name }}", 'name: "{{ .Values.name }}"')
+    lines = list(map(str.strip, run(tmp_path, old((COMMAND, script), name))[1].split("\n")))
+    assert lines[lines.index("- >-") + 1 :][:3] == [
+        "mpirun -np {{ .Values.gpus }}",
+        "-H {{ .Values.name }}-worker-0.{{ .Values.name }}",
+        "./train",
+    ]
+
+
 def test_fixes_are_made_in_every_branch(tmp_path):
     current = run(tmp_path, OLD)[1]
     branches = """\
@@ -192,6 +222,17 @@ def test_helm_proves_a_chart_with_a_random_missing_or_invalid_value(tmp_path, ch
     outcome, text = proved(tmp_path, old(change))
     assert outcome.status == 0, outcome.stderr
     assert "v2beta1" in text
+
+
+@needs_helm
+def test_a_value_that_only_the_workers_have_reaches_the_ranks(tmp_path):
+    text = V1.replace("name: tune", "name: {{ .Values.name }}") + "            env:\n"
+    text += "            - name: GPUS\n              value: {{ quote .Values.gpus }}\n"
+    outcome, new = proved(tmp_path, text)
+    assert (outcome.status, "rank-environment" in outcome.stderr) == (0, False), outcome.stderr
+    (job,) = objects(print_with_helm([(new, {"name": "a", "gpus": 7})], tmp_path / "more")[0])
+    (main,) = job["spec"]["mpiReplicaSpecs"]["Launcher"]["template"]["spec"]["containers"]
+    assert (main["command"][1:3], main["env"]) == (["-x", "GPUS"], [{"name": "GPUS", "value": "7"}])
 
 
 @needs_helm

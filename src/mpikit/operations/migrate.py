@@ -3,7 +3,6 @@
 from collections.abc import Sequence
 from functools import partial
 
-from mpikit.model.errors import MpikitError
 from mpikit.operations.configuration import Configuration
 from mpikit.operations.inputs import Input, Mapper
 from mpikit.operations.migration.files import FileResult, Order, migrate_file
@@ -30,7 +29,7 @@ def migrate(
         for results in mapper(partial(_migrate_unit, configuration, order), units):
             with uninterrupted():
                 files += _put(results, destination)
-    except (KeyboardInterrupt, MemoryError, MpikitError) as stop:
+    except (KeyboardInterrupt, Exception) as stop:
         stopped_by = stop
     ranks = {each.name: rank for rank, each in enumerate(inputs)}
     files.sort(key=lambda file: ranks.get(file.name, 0))

@@ -235,3 +235,17 @@ def test_variables_that_are_filled_in_later_are_left_to_a_person(finish, env):
     _, worker, notes = finish(worker={"env": env})
     assert worker["containers"][0]["env"] == env
     assert ("review", "rank-environment") in notes
+
+
+def test_a_role_that_never_ran_stays_as_a_comment_beside_the_workers(migrate):
+    text, notes = migrate(f"{V1}    Chief:\n      replicas: 1\n")
+    assert text.endswith("    # Chief:\n    #   replicas: 1\n")
+    assert about(notes, "stray-field")["kind"] == "review"
+
+
+def test_what_relies_on_the_old_operator_around_a_job_is_noted(migrate):
+    script = f"kubectl apply -f - <<EOF\n{V1}EOF\nkubectl logs -l mpi_role_type=launcher\n"
+    script += "kubectl get mpijob tune -o jsonpath={.status.launcherStatus}\n"
+    _, notes = migrate(script, "run.sh")
+    last = script.count("\n")
+    assert [about(notes, each)["line"] for each in ("pod-label", "job-status")] == [last - 1, last]

@@ -21,7 +21,7 @@ _REMNANTS = {
         "discover_hosts.sh now prints host names without their slots",
         "give the slots another way, as with horovodrun --slots-per-host",
     ),
-    r"-worker-(?:\d+|\$\{?\w+\}?)(?![\w.}])": (
+    r"-worker-(?:\d+|\$\{?\w+\}?|⟦[^⟧]*⟧)(?![\w.}])": (
         "a worker's host name is now NAME-worker-INDEX.NAME.NAMESPACE.svc",
         "take host names from /etc/mpi/hostfile",
     ),

@@ -24,6 +24,7 @@ from mpikit.operations.migration.results import (
     remark_on,
 )
 from mpikit.operations.migration.skips import can_edit, left_alone, skipped_parts
+from mpikit.operations.migration.surroundings import stale_mentions
 from mpikit.operations.templates.migrating import migrate_in_place
 from mpikit.sources import ChartValues, Source, SourceFile, rewrite_sources
 from mpikit.text.errors import EditError
@@ -120,9 +121,12 @@ def with_results(file: SourceFile, results: Sequence[JobResult], order: Order) -
     if not changes:
         return migrated, None
     try:
-        return migrated, FileEdit(file.content, rewrite_sources(file, changes, order.reformat))
+        edit = FileEdit(file.content, rewrite_sources(file, changes, order.reformat))
     except EditError as error:
         return migrated.not_written(error), None
+    if order.target is Shape.V2BETA1:
+        migrated = migrated.with_remarks(stale_mentions(edit, [new for _, new in changes]))
+    return migrated, edit
 
 
 def _require_its_own_shape(analysis: Analysis) -> None:

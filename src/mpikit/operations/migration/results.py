@@ -50,7 +50,8 @@ def remark_on(finding: Finding, kind: RemarkKind, file: str) -> Remark:
     line = finding.location.span.line if finding.location else None
     hint = as_written(finding.hint)
     if finding.fix:
-        hint += f"; `mpikit lint --fix{'' if finding.fix.safe else ' --unsafe-fixes'}` does that"
+        hint += "" if hint.endswith("?") else ";"
+        hint += f" `mpikit lint --fix{'' if finding.fix.safe else ' --unsafe-fixes'}` does that"
     return Remark(kind, finding.rule, as_written(finding.message), hint, file, line, finding.job)
 
 
@@ -79,6 +80,15 @@ class MigratedFile(NamedTuple):
     @property
     def changes(self) -> bool:
         return self.follows or any(job.state is State.MIGRATED for job in self.jobs)
+
+    def with_remarks(self, remarks: Iterable[Remark]) -> "MigratedFile":
+        """Add to what is said of its first migrated job."""
+        jobs = list(self.jobs)
+        at, job = next(each for each in enumerate(jobs) if each[1].state is State.MIGRATED)
+        jobs[at] = job._replace(
+            remarks=[*job.remarks, *(r._replace(job=job.name) for r in remarks)]
+        )
+        return self._replace(jobs=jobs)
 
     def not_written(self, error: EditError) -> "MigratedFile":
         words = error.reason, error.hint, error.file, error.line

@@ -22,7 +22,7 @@ from mpikit.operations.analysis import Analysis
 from mpikit.operations.harm import new_faults
 from mpikit.operations.migration.places import targets_of
 from mpikit.schemas import check
-from mpikit.schemas.unknown import UNKNOWN_FIELD
+from mpikit.schemas.unknown import UNKNOWN_FIELD, UNKNOWN_ROLE
 
 KEPT = "stays as a comment"
 _NO_EFFECT = "no-effect"
@@ -37,7 +37,8 @@ def strays_in(analysis: Analysis) -> list[Finding]:
     found = [
         finding
         for finding in checked.findings
-        if finding.rule == UNKNOWN_FIELD and not str(finding.path[-1]).startswith("$")
+        if (finding.rule == UNKNOWN_FIELD and not str(finding.path[-1]).startswith("$"))
+        or (finding.rule == UNKNOWN_ROLE and exists(analysis.manifest, _WORKERS[:-1]))
     ]
     is_meant = _WORKERS in checked.doubtful and all(f.path != _WORKERS for f in checked.findings)
     if is_meant and not exists(analysis.manifest, _WORKERS):

@@ -20,7 +20,9 @@ def require_known_layout(manifest: Object) -> None:
         keys = [key for key in value if has_hole(key)] if isinstance(value, dict) else []
         if keys or has_hole(value):
             message = f"an action prints fields of {format_path(path)}, which may have to change"
-            hint = "write those fields out in the template, or edit it by hand"
+            hint = (
+                "write those fields out; if it only adds to a pod, put it above one of its fields"
+            )
             at = (*path, *keys[:1])
             raise InvalidJobError(Finding(UNKNOWN_VALUE, Severity.ERROR, message, hint, at))
 

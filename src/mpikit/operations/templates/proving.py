@@ -5,6 +5,8 @@ import tempfile
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 
+from mpikit.conversion.shapes.replica_specs import LAUNCHER
+from mpikit.conversion.shapes.roles import FIRST_CONTAINER
 from mpikit.model.errors import InvalidJobError
 from mpikit.model.fields import Json, Object, exists, leaves, value_at, with_value
 from mpikit.model.placeholder import has_hole, hole
@@ -21,6 +23,7 @@ from mpikit.text.templates.editing import says
 from mpikit.text.writing import FileEdit
 
 _ANYTHING = hole("anything")
+_LAUNCHER = (*LAUNCHER, "template", *FIRST_CONTAINER)
 _GIVE_VALUES = "give values with --helm-values or under `charts:`, or migrate without --render"
 
 
@@ -84,10 +87,14 @@ def _changed(
 
 
 def _migrated(job: Source, move: Mover) -> Json:
-    """A command that comes from the values cannot get the edits that the printed one would."""
+    """What comes from the values cannot get the edits for ssh that it would get once printed."""
     job = _without_invalid_values(job, move)
     finished, bare = (move(job, finish) for finish in (True, False))
-    return _in_common(finished.change.data, bare.change.data) if finished and bare else job.manifest
+    if not (finished and bare):
+        return job.manifest
+    common = _in_common(finished.change.data, bare.change.data)
+    may_get_more = common != bare.change.data and isinstance(value_at(common, _LAUNCHER), dict)
+    return with_value(common, (*_LAUNCHER, "env"), _ANYTHING) if may_get_more else common
 
 
 def _without_invalid_values(job: Source, move: Mover) -> Source:
@@ -112,7 +119,7 @@ def _in_common(one: Json, other: Json) -> Json:
 
 def _matches(printed: Json, wanted: Json) -> bool:
     for path, value in leaves(wanted):
-        if has_hole(value) and exists(printed, path):
+        if has_hole(value) and exists(printed, path[:-1] if path[-1] == "env" else path):
             printed = with_value(printed, path, value)
     one_slot = ("spec", "slotsPerWorker")  # A formula spells out the default.
     if value_at(printed, one_slot) == 1 and not exists(wanted, one_slot):

@@ -2,7 +2,9 @@
 
 import re
 from bisect import bisect_left
+from functools import cached_property
 
+from mpikit.model.placeholder import has_placeholder
 from mpikit.text.editing import extents
 from mpikit.text.editing.draft import Draft
 from mpikit.text.editing.lines import after_blank_lines, shift, shift_rest
@@ -24,6 +26,7 @@ class Page:
         self.set_apart = {gap.end() - 1 for gap in _GAP.finditer(f"\n{tree.text}")}
         """Where text resumes after blank lines or comments. Few entries start there."""
         self.has_blank_lines = _BLANK_LINE.search(tree.text) is not None
+        self._collections = tree.collections
         self._taken: list[tuple[int, int]] = []
 
     def take(self, start: int, end: int) -> str:
@@ -80,9 +83,21 @@ class Page:
                 return self.moved(node, margin)
             if "\n" in self.text[node.start : node.end] and (text := self.reworded(draft, node)):
                 return shift_rest(text, extents.margin(self.text, node.holder), margin)
-        old = draft.entry.node.target if draft.entry else None
+        old = draft.entry.node.target if draft.entry else self._written_like(draft)
         quote = old.quote if old and not old.is_block_scalar else ""
         return self._spell(draft.value, quote, in_flow)
+
+    def _written_like(self, draft: Draft) -> Node | None:
+        """A copy of a placeholder needs the same quotes, which decide what type fills it."""
+        is_open = has_placeholder(draft.value)
+        return self._placeholders.get((draft.key, draft.value)) if is_open else None
+
+    @cached_property
+    def _placeholders(self) -> dict[tuple[str | None, str], Node]:
+        entries = (entry for each in self._collections for entry in each.entries)
+        return {
+            (e.key, e.node.value): e.node.target for e in entries if has_placeholder(e.node.value)
+        }
 
     def moved(self, node: Node, margin: str) -> str:
         """Return a node's text for an entry at `margin`."""

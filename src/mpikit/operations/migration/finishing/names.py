@@ -7,7 +7,8 @@ from typing import NamedTuple
 from mpikit.linting.pod_labels import OLD_LABELS, is_set_by_hand, label_uses, new_value
 from mpikit.model.edit import Edit, Move, Set
 from mpikit.model.fields import FieldPath, Json, exists, leaves, value_at
-from mpikit.model.placeholder import has_hole
+from mpikit.model.formulas import as_part_of_text
+from mpikit.model.placeholder import HOLE
 from mpikit.operations.migration.finishing.draft import Draft
 
 _LABEL = "|".join(map(re.escape, OLD_LABELS))
@@ -21,6 +22,7 @@ _ABOUT_HOSTS = re.compile(
 )
 """What stands before a host's name. Elsewhere the same word is a pod's name, which stays."""
 _PORT_OR_SLOTS = re.compile(r":[\d$]| (?:max[-_])?slots=")
+_INDEX = rf"(?:\d+|\$\{{\w+\}}|\$\w+|{HOLE})"
 _NEAR = 200
 
 
@@ -75,10 +77,9 @@ def _label_edits(manifest: Json, at: FieldPath, label: str) -> list[Edit]:
 
 def rename_hosts(draft: Draft) -> None:
     """The launcher reached a worker by its pod's name. Now it needs one that DNS knows."""
-    name = draft.job.name
-    if not name or has_hole(name):
+    if not (name := as_part_of_text(draft.job.name)):
         return
-    worker = re.compile(rf"(?<![\w.-]){re.escape(name)}-worker-(?:\d+|\$\{{\w+\}}|\$\w+)(?![\w.-])")
+    worker = re.compile(rf"(?<![\w.⟧-]){re.escape(name)}-worker-{_INDEX}(?![\w.⟦-])")
     for text in list(_texts(draft)):
 
         def renamed(match: re.Match[str], text: _Text = text) -> str:
@@ -96,7 +97,7 @@ def _texts(draft: Draft) -> Iterator[_Text]:
     for at in dict.fromkeys(at for role in draft.job.roles for at, _ in role.containers()):
         container, lead = value_at(draft.manifest, at, {}), ""
         for key in ("command", "args", "lifecycle", "env"):
-            for path, text in leaves(container.get(key, []), (*at, key)):
+            for path, text in leaves(value_at(container, (key,), []), (*at, key)):
                 if key == "env":
                     if path[-1] != "value" or len(path) > len(at) + 3:
                         continue

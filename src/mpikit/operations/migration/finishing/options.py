@@ -20,6 +20,7 @@ from mpikit.operations.migration.finishing.draft import Draft
 FORWARDING = "rank-environment"
 _SHARED_SOURCES = {"secretKeyRef", "configMapKeyRef"}
 """The others give each pod a value of its own, which the launcher cannot stand in for."""
+_STEERS_THE_LAUNCHER = re.compile(r"PATH$|^LD_|^HOME$")
 
 
 def give_slots(draft: Draft) -> None:
@@ -43,13 +44,20 @@ def forward_variables(draft: Draft) -> None:
         return
     stranded = (variables_of(worker)[name] for name in names)
     variables = list(filter(_can_travel, stranded))
+    unknown = [each for each in variables if has_hole(each.get("value"))]
     for index in range(len(startup_of(draft.job).launches)):
         launch = startup_of(draft.job).launches[index]
         if launch.is_probe or len(launch.programs) > 1:  # Each program has options of its own.
             continue
         if launch.dialect is HOROVOD:
-            _give_to_launcher(draft, [v for v in variables if not _is_set(v["name"], launch)])
-        elif words := [word for each in variables for word in _option(each, launch, draft.job)]:
+            _give_to_launcher(draft, variables, launch)  # It has no option for a variable.
+            continue
+        if launch.is_mpirun:  # No quotes are right for every value that may fill a hole.
+            _give_to_launcher(
+                draft, [v for v in unknown if not _is_sent(v["name"], launch)], launch
+            )
+            launch = startup_of(draft.job).launches[index]
+        if words := [word for each in variables for word in _option(each, launch, draft.job)]:
             _add(draft, FORWARDING, launch.word, words, "ranks no longer get the worker's env")
 
 
@@ -64,6 +72,12 @@ def _is_set(name: str, launch: Launch) -> bool:
     return name in launch.command.variables
 
 
+def _is_sent(name: str, launch: Launch) -> bool:
+    """Open MPI refuses -x beside a list of variables, so that counts as all of them."""
+    options = (option.value.partition("=")[0] for option in launch.all("x"))
+    return name in options or bool(launch.parameter("mca_base_env_list"))
+
+
 def _option(variable: Object, launch: Launch, job: Job) -> Sequence[str]:
     """A variable that the launch sends already has always overridden the worker's, and stays."""
     name, value = variable["name"], variable.get("value", "")
@@ -71,8 +85,7 @@ def _option(variable: Object, launch: Launch, job: Job) -> Sequence[str]:
     if launch.dialect is not OPEN_MPI:
         is_wanted = launch.is_mpirun and can_be_spelt and not _is_set(name, launch)
         return ("-genv", name, value) if is_wanted else ()
-    is_sent = any(option.value.partition("=")[0] == name for option in launch.all("x"))
-    if is_sent or launch.parameter("mca_base_env_list"):  # Open MPI refuses that beside -x.
+    if _is_sent(name, launch):
         return ()
     is_reassigned = re.search(rf"\b{name}=", command_text(job.launcher.main))
     is_shared = variables_of(job.launcher).get(name) == variable and _is_set(name, launch)
@@ -87,13 +100,17 @@ def _add(draft: Draft, topic: str, after: Word, words: Sequence[str], why: str) 
         draft.edit(topic, after.at, f"`{shlex.join(words)}` is added, as {why}", fix.edits)
 
 
-def _give_to_launcher(draft: Draft, variables: Sequence[Object]) -> None:
-    """horovodrun has no option for a variable, but passes on its own. Its paths must stay."""
+def _give_to_launcher(draft: Draft, variables: Sequence[Object], launch: Launch) -> None:
+    """A launch can pass on its own variables. Those that it has, and its paths, must stay."""
     launcher = draft.job.launcher
     own = value_at(draft.manifest, (*launcher.main_at, "env")) or []
-    variables = [each for each in variables if not each["name"].endswith("PATH")]
+    variables = [
+        each
+        for each in variables
+        if not (_is_set(each["name"], launch) or _STEERS_THE_LAUNCHER.search(each["name"]))
+    ]
     if variables and isinstance(own, list):
         names = ", ".join(each["name"] for each in variables)
-        message = f"the launcher gets the worker's {names}, for horovodrun to pass on to the ranks"
+        message = f"the launcher gets the worker's {names}, to pass on to the ranks"
         edit = Set((*launcher.main_at, "env"), [*own, *variables])
         draft.edit(FORWARDING, launcher.main_at, message, [edit])

@@ -6,8 +6,8 @@ from difflib import SequenceMatcher
 
 from mpikit.model.edit import Change
 from mpikit.model.fields import Json, with_value
-from mpikit.model.formulas import has_action, template_hole
-from mpikit.model.placeholder import HOLE, as_written, has_hole
+from mpikit.model.formulas import has_action
+from mpikit.model.placeholder import HOLE, as_written
 from mpikit.text.editing.block import block_entries
 from mpikit.text.editing.draft import Draft
 from mpikit.text.editing.page import Page
@@ -22,27 +22,16 @@ _WORD = re.compile(rf"{HOLE}|[\w-]+|\s+|.")
 
 
 def new_lines(outline: Outline, view: View, value: Json, margin: int, at: int) -> str:
-    """Write new entries. A value with a hole is quoted as it is where it comes from."""
-    text = view.tree.text
-    nodes = (entry.node for each in view.tree.collections for entry in each.entries)
-    spellings = {n.value: text[n.start : n.end] for n in nodes if has_hole(n.value)}
-
-    def drafted(key: str | None, data: Json) -> Draft:
-        if isinstance(data, (dict, list)):
-            draft = Draft(key, data)
-            pairs = data.items() if isinstance(data, dict) else ((None, item) for item in data)
-            draft.children = [drafted(*pair) for pair in pairs]
-            return draft
-        written = spellings.get(data, "\n")
-        return Draft(
-            key,
-            data
-            if "\n" in written
-            else template_hole(_for_the_template(outline, written, at), outline.template.language),
-        )
-
-    lines = block_entries(Page(view.tree, outline.style), drafted(None, value), " " * margin)
+    lines = block_entries(Page(view.tree, outline.style), _drafted(None, value), " " * margin)
     return _for_the_template(outline, lines, at)
+
+
+def _drafted(key: str | None, data: Json) -> Draft:
+    draft = Draft(key, data)
+    if isinstance(data, (dict, list)):
+        pairs = data.items() if isinstance(data, dict) else ((None, item) for item in data)
+        draft.children = [_drafted(*pair) for pair in pairs]
+    return draft
 
 
 def reworded(outline: Outline, view: View, step: Reword) -> Iterator[Splice]:
