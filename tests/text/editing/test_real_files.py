@@ -13,7 +13,7 @@ def documents_with_a_spec():
     for entry in corpus_index():
         file = read_file(entry["location"])
         for job in file.sources:
-            if not job.prefix and "spec" in job.manifest:
+            if file.documents and not job.prefix and "spec" in job.manifest:
                 yield file.content, file.documents[job.document]
 
 

@@ -48,7 +48,7 @@ def lex(language: Language, text: str) -> Iterator[Action]:
             return fields.lex_format(text)
         case Language.PARAMETERS:
             return fields.lex_parameters(text)
-        case Language.VARIABLES:
+        case Language.VARIABLES | Language.HERE_DOCUMENT:
             return fields.lex_variables(text)
 
 
