@@ -171,7 +171,14 @@ def test_where_the_roles_differed_a_note_says_what_the_edit_did_not_reach():
     assert back.manifest == with_value(SUSPENDED, (*WORKER, *MAIN, "image"), "solver:2")
     ((grade, topic, message, *_),) = back.notes
     assert (grade, topic, refused) == ("review", "edit", [])
-    assert message.endswith("the launcher, which had its own spec.containers[0].image")
+    assert message.endswith("the launcher, which differed in spec.containers[0].image")
+
+
+def test_removing_what_the_launcher_never_had_needs_no_note():
+    job = with_roles(V2, worker=template(env=env(OWN="1")))
+    back, _ = edited(job, A1, (*ONE, "env"), None)
+    assert back.manifest == without(job, (*WORKER, *MAIN, "env"))
+    assert [note for note in back.notes if note.grade != "exact"] == []
 
 
 def test_the_one_command_is_the_launchers():

@@ -53,7 +53,11 @@ def restore(view: View, leftovers: Leftovers, lent: Sequence[Difference] = ()) -
         for change, fate in fates
         if not same(places.get(change.place, ABSENT), change.value) and _matters(change, view)
     ]
-    unreached = [change.place for change, fate in fates if fate is _Fate.UNREACHED]
+    unreached = [
+        place
+        for (place, value, _), fate in fates
+        if fate is _Fate.UNREACHED and (value is not ABSENT or view.shown_for(place))
+    ]
     notes = [*_about_missing(missing, view), *_about_unreached(unreached, view)]
     arrived = [at for at, (place, value, _) in passed.items() if same(places.get(place), value)]
     return Restored(result, notes, arrived)
@@ -129,7 +133,7 @@ def _about_missing(missing: list[tuple[Difference, _Fate]], view: View) -> Itera
 def _about_unreached(places: list[Place], view: View) -> Iterator[Note]:
     if places:
         fields = _some(view.within_hidden_launcher(place) or place for place in places)
-        message = f"the edit does not reach the launcher, which had its own {fields}"
+        message = f"the edit does not reach the launcher, which differed in {fields}"
         hint = f"if it should, edit the launcher in {view.to}"
         yield Note(Grade.REVIEW, "edit", message, hint, ("spec", "template"))
 
