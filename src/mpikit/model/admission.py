@@ -121,18 +121,22 @@ def _of_resources(owner: Object, at: FieldPath) -> Iterator[Finding]:
     for name in requested | limited:
         if has_placeholder(name):
             continue
-        paths = [(*at, s, name) for s in footprint.SECTIONS if name in stated(owner, s)]
         if not is_resource_name(name):
             message = f"{name!r} is not a resource that a container can ask for"
-            for path in paths:
+            for path in _paths_of(name, owner, at):
                 yield _error(INVALID_NAME, path, message, name_advice(name))._replace(on_key=True)
         elif faults := list(_of_amounts(name, amounts, at)):
             yield from faults
         elif is_hugepages(name) and not {"cpu", "memory"} & (requested.keys() | limited.keys()):
             message = f"Kubernetes refuses {name} where neither cpu nor memory is stated"
-            yield _error(INVALID_AMOUNT, paths[-1], message, "add a memory request", at)
+            path = _paths_of(name, owner, at)[-1]
+            yield _error(INVALID_AMOUNT, path, message, "add a memory request", at)
         elif name in amounts.requests and (name in amounts.limits or name not in limited):
             yield from _of_pair(name, amounts.requests[name], amounts.limits.get(name), at)
+
+
+def _paths_of(name: str, owner: Object, at: FieldPath) -> list[FieldPath]:
+    return [(*at, each, name) for each in footprint.SECTIONS if name in stated(owner, each)]
 
 
 def _of_amounts(name: str, amounts: footprint.Footprint, at: FieldPath) -> Iterator[Finding]:

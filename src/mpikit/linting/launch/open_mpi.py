@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterator
 from typing import NamedTuple
 
+from mpikit.linting.facts import once_per_job
 from mpikit.linting.launch.arguments import Launch, Option
 from mpikit.linting.launch.dialects import ONLY_OPEN_MPI_4, ONLY_OPEN_MPI_5, OPEN_MPI
 from mpikit.linting.launch.placement import HOSTFILE
@@ -15,6 +16,7 @@ from mpikit.model.settings import Settings
 KUBEXEC = "/etc/mpi/kubexec.sh"
 
 _IN_A_NAME = r"(?<![a-z])(?:open[-_]?mpi|ompi)[-_:/]?v?([345](?:\.\d{1,3}){0,2})(?!\d|[\da-f]{5})"
+_ONLY_IN = dict.fromkeys(ONLY_OPEN_MPI_4, 4) | dict.fromkeys(ONLY_OPEN_MPI_5, 5)
 _OWN_HOSTS = frozenset({"host", "hostfile", "rankfile"})
 _LAST_TO_HONOUR, _FIRST_TO_IGNORE = (5, 0, 3), (5, 0, 8)
 """Of the releases that were run with OMPI_MCA_orte_default_hostfile."""
@@ -45,17 +47,19 @@ def release_of(job: Job, settings: Settings) -> Release | None:
     """Go by the setting, then by the names of mpirun and of its image, then by its options."""
     if settings.open_mpi_version:
         return Release(settings.open_mpi_version)
+    return _release_by_the_job(job)
+
+
+@once_per_job
+def _release_by_the_job(job: Job) -> Release | None:
     launches = [launch for launch in startup_of(job).launches if launch.dialect is OPEN_MPI]
     names = [(path, "mpirun's path") for launch in launches for path in _paths(job, launch)]
     for name, evidence in (*names, (job.launcher.main.get("image", ""), "the image's name")):
         name = name.lower()
         if "mpi" in name.removesuffix("mpirun") and (found := re.search(_IN_A_NAME, name)):
             return Release(tuple(map(int, found[1].split("."))), evidence)
-    for launch in launches:
-        for option in launch.options:
-            if major := only_release_with(option):
-                return Release((major,), option.spelling)
-    return None
+    options = options_of_one_release(job)
+    return next((Release((major,), option.spelling) for option, major in options), None)
 
 
 def _paths(job: Job, launch: Launch) -> Iterator[str]:
@@ -70,9 +74,16 @@ def _paths(job: Job, launch: Launch) -> Iterator[str]:
         yield from (path.partition(":")[0] for path in paths[-1:])
 
 
-def only_release_with(option: Option) -> int | None:
-    name = option.spelling.lstrip("-") if option.dialect is OPEN_MPI else ""
-    return 5 if name in ONLY_OPEN_MPI_5 else 4 if name in ONLY_OPEN_MPI_4 else None
+@once_per_job
+def options_of_one_release(job: Job) -> list[tuple[Option, int]]:
+    """Return each option that only release 4 or only release 5 has, with that number."""
+    return [
+        (option, major)
+        for launch in startup_of(job).launches
+        if launch.dialect is OPEN_MPI
+        for option in launch.options
+        if (major := _ONLY_IN.get(option.spelling.lstrip("-"))) and option.dialect is OPEN_MPI
+    ]
 
 
 def rests_on_old_variable(job: Job) -> bool:

@@ -74,7 +74,7 @@ class Process(NamedTuple):
     has_entrypoint: bool
     """Whether the image's entry point comes first, as it does where `command` is absent."""
     assignments: Sequence[Assignment] = ()
-    untimed_scripts: Sequence[Word] = ()
+    untimed_scripts: Sequence[Sequence[SimpleCommand]] = ()
     """The shell scripts that no `timeout` limits."""
 
     def mentions(self, *texts: str) -> bool:
@@ -146,7 +146,7 @@ class _Reader:
     def __init__(self, variables: dict[str, str | None], *, unseen: bool) -> None:
         self.commands: list[Command] = []
         self.assignments: list[Assignment] = []
-        self.untimed_scripts: list[Word] = []
+        self.untimed_scripts: list[list[SimpleCommand]] = []
         self._variables = variables
         self._unseen = unseen
         self._launches = 0
@@ -188,9 +188,10 @@ class _Reader:
     def _read_script(self, script: Word, scope: _Scope) -> None:
         blocks, previous = 0, ""
         self._unseen = self._unseen or any(mark in script.text for mark in _RECONFIGURATIONS)
-        self.untimed_scripts += () if scope.is_timed else [script]
+        commands = split_script(script.text, script.at)
+        self.untimed_scripts += () if scope.is_timed else [commands]
         optional = scope._replace(is_conditional=True)
-        for words, ending in split_script(script.text, script.at):
+        for words, ending in commands:
             first = 0
             while first < len(words) and (keyword := words[first].text) in _KEYWORDS:
                 blocks += (keyword in _OPENERS) - (keyword in _CLOSERS)

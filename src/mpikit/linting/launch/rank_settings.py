@@ -38,7 +38,9 @@ def rank_settings(job: Job, names: Collection[str]) -> list[dict[str, Setting]]:
     for role in reversed(job.roles):
         _apply(shared, _in_container(role), names)
     scripted = [each for each in _in_script(startup.launcher) if _plain(each[0]) in names]
-    each = [_apply(dict(shared), _in_launch(one, scripted), names) for one in startup.launches]
+    each = [
+        _apply(dict(shared), _in_launch(one, scripted, names), names) for one in startup.launches
+    ]
     return each or [_apply(shared, scripted, names)]
 
 
@@ -75,13 +77,16 @@ def _in_script(process: Process) -> Iterator[_Stated]:
             yield name, value, word.at, word
 
 
-def _in_launch(launch: Launch, scripted: Sequence[_Stated]) -> Iterator[_Stated]:
+def _in_launch(
+    launch: Launch, scripted: Sequence[_Stated], names: Collection[str]
+) -> Iterator[_Stated]:
     in_force = launch.command.variables.items()  # Not what is set later, or for another command.
     yield from (each for each in scripted if each[:2] in in_force)
     for option in launch.options:
         if option.name in _WITH_SETTINGS and option.values:
             for name, text, word in _pairs(option):
-                if variable_in(text) != name:  # `-x A=$A` only passes on what was set before.
+                # `-x A=$A` only passes on what was set before.
+                if _plain(name) in names and variable_in(text) != name:
                     yield name, launch.expanded(text), word.at, word
     for program in launch.programs:
         if program[0].basename == "env" or program[0].basename in SHELLS:

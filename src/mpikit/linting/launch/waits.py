@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator, Sequence
 from itertools import dropwhile
 
-from mpikit.linting.launch.shell import split_script
+from mpikit.linting.launch.shell import SimpleCommand
 from mpikit.linting.launch.words import Word
 
 _LOOPS = frozenset({"while", "until", "for", "select"})
@@ -24,11 +24,11 @@ def has_loop(text: str) -> bool:
     return "done" in text and ("until" in text or "while" in text)
 
 
-def endless_waits(script: Word) -> Iterator[Word]:
+def endless_waits(script: Sequence[SimpleCommand]) -> Iterator[Word]:
     """Yield the `until` or `while` of each loop that holds a script until something happens."""
-    if not has_loop(script.text):
+    commands = [words for words, _ in script]
+    if not commands or not has_loop(commands[0][0].script):
         return
-    commands = [words for words, _ in split_script(script.text, script.at)]
     opened: list[tuple[Word, int]] = []
     closed = 0
     for index, words in enumerate(commands):
@@ -37,7 +37,7 @@ def endless_waits(script: Word) -> Iterator[Word]:
             opened.append((first, index))
         elif first.text == "done" and opened and closed < _MAX_LOOPS:
             (keyword, start), closed = opened.pop(), closed + 1
-            is_aside = re.match(_IN_BACKGROUND, script.text[first.end : first.end + 200])
+            is_aside = re.match(_IN_BACKGROUND, first.script[first.end : first.end + 200])
             if not is_aside and _waits(keyword, commands[start:index], first):
                 yield keyword
 

@@ -44,6 +44,8 @@ def _image_fault(image: str) -> tuple[str, str] | None:
         return "an image's name is no URL", f"remove {image.partition('//')[0]}//"
     if image.endswith(":"):
         return "the image's tag is empty", "add the tag, or remove the colon"
+    if image.islower():
+        return None
     registry, _, rest = image.partition("/")
     repository = rest.partition("@")[0].partition(":")[0]
     # A part in capitals alone, as in REPO, is a marker that will be replaced.

@@ -20,6 +20,7 @@ _POLICIES = {
     "map-by": (*_PLACES, "node", "board", "ppr", "seq", "dist", "rankfile", "pe"),
     "bind-to": (*_PLACES[1:], "none", "board", "cpu-list", "cpulist"),
 }
+_WITH_FORMS = frozenset({"mca", *COUNTS, *_POLICIES})
 
 
 @rule_under_settings("invalid-launch-option", Severity.ERROR)
@@ -128,6 +129,8 @@ def _with_equals(job: Job, option: Option) -> Problem:
 
 
 def _flaw(launch: Launch, option: Option) -> Problem | None:
+    if option.name not in _WITH_FORMS and not option.values[-1].text.startswith("-"):
+        return None
     spelling, value = option.spelling, option.value
     if option.name == "mca" and "=" in value and len(option.values) == 2:
         return _parameter_with_equals(launch, option)

@@ -8,7 +8,7 @@ from mpikit.linting.launch.open_mpi import (
     KUBEXEC,
     hostfile_fix,
     needs_default_hostfile,
-    only_release_with,
+    options_of_one_release,
     release_of,
     rests_on_old_variable,
 )
@@ -68,8 +68,8 @@ def wrong_open_mpi_release(job: Job, settings: Settings) -> Iterator[Problem]:
     launches = [launch for launch in startup.launches if launch.dialect is OPEN_MPI]
     if not launches or (release := release_of(job, settings)) is None:
         return
-    for option in (option for launch in launches for option in launch.options):
-        if (other := only_release_with(option)) not in (None, 5 if release.is_5 else 4):
+    for option, other in options_of_one_release(job):
+        if other != (5 if release.is_5 else 4):
             message = f"{option.spelling} is an option of Open MPI {other}, not of {release}"
             yield at_word(option.word, message, "remove it")
     for launch in launches if release.is_5 else ():

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 
+from mpikit.linting.facts import once_per_job
 from mpikit.linting.rule import Problem, rule
 from mpikit.model.edit import Fix, Move, Set
 from mpikit.model.fields import FieldPath, Json, leaves
@@ -116,17 +117,20 @@ def _meant_device(name: str) -> str | None:
     return None
 
 
-def _amounts(job: Job) -> Iterator[tuple[FieldPath, str, Json]]:
+@once_per_job
+def _amounts(job: Job) -> list[tuple[FieldPath, str, Json]]:
+    amounts: list[tuple[FieldPath, str, Json]] = []
     for role in job.roles:
         for at, container in (*role.containers(), ((*role.at, "spec"), role.pod)):
             resources = container.get("resources")
             for section in ("requests", "limits") if resources else ():
                 for name, value in container["resources"].get(section, {}).items():
-                    yield (*at, "resources", section, name), name, value
+                    amounts.append(((*at, "resources", section, name), name, value))
         for index, volume in enumerate(role.pod.get("volumes") or ()):
             if size := volume.get("emptyDir", {}).get("sizeLimit"):
                 at = (*role.at, "spec", "volumes", index, "emptyDir", "sizeLimit")
-                yield at, "sizeLimit", size
+                amounts.append((at, "sizeLimit", size))
+    return amounts
 
 
 @rule("decimal-file-mode", Severity.WARNING, about=["volumes"])
