@@ -259,10 +259,13 @@ def test_the_api_server_takes_the_objects_of_real_jobs_that_lint_passes(cluster)
         flags = ["--format=json", "--units-per-node=1", "--v1-operator=mpi-operator"]
         if mpikit("lint", *flags, entry["location"]).status:
             continue
-        printed = mpikit("render", *flags, entry["location"]).stdout
+        _, printed, said = mpikit("render", *flags, entry["location"])
         objects = {obj["kind"]: obj for obj in map(json.loads, printed.splitlines())}
         objects.pop("Secret", None)  # It has no key.
         for obj in objects.values():
+            if "PLACEHOLDER" in json.dumps(obj):
+                assert "this job has placeholders" in said
+                continue
             if has_placeholder(json.dumps(obj)):
                 continue
             obj["metadata"]["namespace"] = "default"

@@ -9,6 +9,7 @@ import json
 
 from mpikit.cli.options import add_job_options, add_policy_options, configuration_from, inputs_from
 from mpikit.cli.output import Status, emit, tell, tell_findings, tell_skipped
+from mpikit.linting.unknowns import find_unknowns
 from mpikit.model.fields import Object
 from mpikit.model.finding import Finding, Severity, Skipped, errors_in
 from mpikit.model.placeholder import data_as_written
@@ -78,6 +79,7 @@ def run(arguments: argparse.Namespace) -> int:
         for job, own_objects in file.jobs:
             objects += map(data_as_written, own_objects)
             _warn_of_ssh(job)
+            _warn_of_placeholders(job)
     if arguments.format == "json":
         emit("".join(json.dumps(each) + "\n" for each in objects))
     else:
@@ -95,3 +97,9 @@ def _warn_of_ssh(resolved: ResolvedJob) -> None:
     if not job.uses_ssh:
         place = printable(str(resolved.source.locate(("apiVersion",))))
         tell(f"{place}: this {job.shape} job will run over ssh, so its worker image needs sshd")
+
+
+def _warn_of_placeholders(resolved: ResolvedJob) -> None:
+    if unknowns := find_unknowns(resolved.source.manifest):
+        place = printable(str(resolved.source.locate(unknowns[0])))
+        tell(f"{place}: this job has placeholders; fill them in before its objects are applied")
