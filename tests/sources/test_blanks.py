@@ -7,6 +7,7 @@ import subprocess
 import pytest
 
 from mpikit import load
+from mpikit.sources import read_file
 from tests.support.command import mpikit
 from tests.support.manifests import write_files
 from tests.support.texts import CLEAN
@@ -52,10 +53,35 @@ def lint(tmp_path):
 
 
 @pytest.mark.parametrize("field", ["name", "workers", "ranks"])
-@pytest.mark.parametrize("marker", ["JOB_PLACEHOLDER", "__N__", "<your value>", "@N_2@", "%NAME%"])
+@pytest.mark.parametrize(
+    "marker", ["JOB_PLACEHOLDER", "__N__", "<your value>", "@N_2@", "@@N@@", "%NAME%"]
+)
 def test_a_marker_is_unknown_and_hides_no_other_fault(lint, field, marker):
     text = job(**{field: marker}).replace("slotsPerWorker", "slotPerWorker")
     assert lint(text)[0] == [("unknown-field", 7)]
+
+
+@pytest.mark.parametrize("field", ["name", "workers"])
+@pytest.mark.parametrize(
+    "marker",
+    ["__n__", "a_placeholder", "<<N>>", "<n, e.g. 2>", "<%= n %>", "%(n)d", "a-%s", "$((N - 1))"],
+)
+def test_more_spellings_are_markers_in_a_value_of_one_word(lint, field, marker):
+    text = job(**{field: marker}).replace("slotsPerWorker", "slotPerWorker")
+    assert lint(text)[0] == [("unknown-field", 7)]
+
+
+def test_those_spellings_are_text_in_a_command(tmp_path):
+    text = job().replace("./solve", '"date +%s", __main__')
+    write_files(tmp_path, {"job.yaml": text.replace("name: solve", "name: __NAME__")})
+    (source,) = read_file(tmp_path / "job.yaml").sources
+    launcher = source.manifest["spec"]["mpiReplicaSpecs"]["Launcher"]["template"]
+    assert launcher["spec"]["containers"][0]["command"][-2:] == ["date +%s", "__main__"]
+
+
+def test_an_error_on_what_may_be_a_marker_says_how_to_declare_it():
+    assert "`markers:`" in mpikit("lint", "-", stdin=job(workers="NUM_NODES")).stdout
+    assert "`markers:`" not in mpikit("lint", "-", stdin=job(workers="many")).stdout
 
 
 def test_a_marker_that_is_valid_where_it_stands_is_text(lint):

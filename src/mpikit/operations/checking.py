@@ -8,7 +8,7 @@ from mpikit.linting.suppression import MARKER, Directive, read_comment
 from mpikit.linting.unknowns import IN_A_CHART, IN_A_TEMPLATE, count_holes, why_partly
 from mpikit.model.context import Context, Part
 from mpikit.model.fields import Object
-from mpikit.model.finding import Finding, Location
+from mpikit.model.finding import Finding, Location, Severity
 from mpikit.model.formulas import Language
 from mpikit.model.placeholder import as_written
 from mpikit.model.report import CheckedJob
@@ -19,12 +19,14 @@ from mpikit.operations.inputs import Mapper
 from mpikit.operations.promises import with_honest_fixes
 from mpikit.schemas import with_written_text
 from mpikit.sources import Source, SourceFile
+from mpikit.sources.blanks import may_be_marker
 
 Directives: TypeAlias = dict[tuple[str, int], set[Directive]]
 """By file and line: a built job comes from several files."""
 Test: TypeAlias = Callable[[Finding], bool]
 
 _JOBS_WORTH_SPREADING = 1000
+_DECLARE_IT = "if a script replaces this word, list it under `markers:` in .mpikit.yaml"
 
 
 class Verdict(NamedTuple):
@@ -111,6 +113,8 @@ def _findings_of(
 
 
 def _located(finding: Finding, source: Source) -> Finding:
+    if finding.severity is Severity.ERROR and may_be_marker(source.manifest, finding.path):
+        finding = finding._replace(hint="; ".join(filter(None, (finding.hint, _DECLARE_IT))))
     return with_holes_shown(with_written_text(source.located(finding)))
 
 

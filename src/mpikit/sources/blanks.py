@@ -5,17 +5,26 @@ from collections.abc import Iterator, Mapping, Sequence
 from typing import NamedTuple
 
 from mpikit.model.context import Context
-from mpikit.model.fields import FieldPath, Json
+from mpikit.model.fields import FieldPath, Json, value_at
 from mpikit.model.placeholder import HOLE, as_written
 from mpikit.sources.passage import Passage, Replacement, with_holes
 
-_USUAL_MARKERS = (
+_ANYWHERE = (
     r"(?<![A-Z0-9_])(?=[A-Z0-9_]{0,100}PLACEHOLDER)[A-Z0-9_]++"
     r"|__[A-Z][A-Z0-9_]{0,100}?__"
     r"|(?<!<)<[A-Za-z](?:[\w.-]| (?=\w)){0,100}+>"
-    r"|@[A-Z][A-Z0-9_]{1,100}+@|%%?[A-Z][A-Z0-9_]{2,100}+%%?"
+    r"|@@?[A-Z][A-Z0-9_]{0,100}+@@?|%%?[A-Z][A-Z0-9_]{2,100}+%%?"
 )
-_MAY_MARK = ("PLACEHOLDER", "__", "<", "@", "%")
+_AS_A_VALUE = (
+    r"__\w{1,100}?__|_placeholder|placeholder_|<<\w{1,100}+>>|<[^<>\n]{1,100}+>"
+    r"|%(?:\(\w{1,100}+\))?[sd]|\$\(\([^\n]{1,100}\)\)"
+)
+"""A command may well hold these, so they count only in a value that has no other word."""
+_USUAL_MARKERS = (
+    rf"""{_ANYWHERE}|(?:\A|(?<=: )|(?<=: ["']))[\w.-]{{0,100}}?(?!{_ANYWHERE})"""
+    rf"""(?:{_AS_A_VALUE})[\w.-]*+(?=["']?[ \t]*+(?:[#\r\n]|\Z))"""
+)
+_MAY_MARK = ("PLACEHOLDER", "placeholder", "__", "<", "@", "%", "$((")
 _WORD = r"[A-Za-z0-9](?:[\w.-]*[A-Za-z0-9])?"
 _TAKE_ANY_WORD = frozenset(("labels", "matchLabels", "nodeSelector"))
 _NAME = r"[A-Za-z_]\w*+"
@@ -59,6 +68,13 @@ class Blanks(NamedTuple):
             if use and (value := self.variables.get(use["bare"] or use["name"])) is not None:
                 replacements.append(Replacement(*found.span(), value or use["default"] or ""))
         return [Passage(text, 0, len(text), replacements, Context(), spelling=None)]
+
+
+def may_be_marker(job: Json, path: FieldPath) -> bool:
+    """Tell whether a value is spelt as markers are, like `NUM_NODES`, and is no variable's name."""
+    value = value_at(job, path)
+    is_shouted = isinstance(value, str) and value.isupper() and value.isidentifier()
+    return is_shouted and "_" in value and "env" not in path
 
 
 def with_parameters_unknown(text: str) -> list[Passage]:
