@@ -45,7 +45,9 @@ def test_a_fenced_job_has_true_lines_and_columns(page):
     assert (job.context.part, job.context.example) == (Part.WHOLE, True)
 
 
-@pytest.mark.parametrize("gap", ["...", "      ...", "      [...]", "      template: ...", "  …"])
+@pytest.mark.parametrize(
+    "gap", ["...", "      ...", "      [...]", "      template: ...", "  …", "      # ..."]
+)
 def test_an_abridged_example_is_checked_for_what_it_states(tmp_path, gap):
     job = f"{JOB}{gap}\n  runPolicy: {{cleanPodPolicy: never}}\n"
     write_files(tmp_path, {"page.md": f"```yaml\n{job}```\n"})
@@ -63,6 +65,7 @@ def test_an_abridged_example_is_checked_for_what_it_states(tmp_path, gap):
         ("jobs.yaml", "kind: ConfigMap\ndata:\n  job: |\n{indented}", "error"),
         ("submit.sh", "cat <<A\n{}A\n", "error"),
         ("edited.sh", "cat <<A | sed s/8/4/\n{}A\n", "warning"),
+        ("submit.sh.j2", "cat <<A\n{}A\n", "error"),
         ("job.in", "{}", "error"),
     ],
 )
@@ -91,6 +94,14 @@ def test_an_ignore_comment_counts_inside_a_fence(tmp_path):
         ("submit.py", f"import os\njob = {document(JOB).data}\n", 2),
         ("main.tf", f'resource "a" "b" {{\n  yaml_body = <<YAML\n{JOB}YAML\n}}\n', 4),
         ("run.ipynb", json.dumps({"cells": [{"source": JOB.splitlines(True)}]}, indent=1), 6),
+        ("run.ipynb", json.dumps({"metadata": {}, "cells": [JOB.splitlines(True)]}), 1),
+        ("main.tf", 'apiVersion = "kubeflow.org/v1"\nkind       = "MPIJob"\nspec       = {}', 2),
+        ("job.jsonnet", "{ apiVersion: 'kubeflow.org/v1', kind: 'MPIJob', spec: a + b }", 1),
+        ("submit.go", "job := v2beta1.MPIJob{\n\tSpec: v2beta1.MPIJobSpec{\n\t\tRunPolicy: a,", 2),
+        ("job.yaml", JOB.replace("replicas: 4", "replicas: #@ data.values.workers"), 9),
+        ("job.yaml.j2", f"{{% filter trim %}}\n{JOB}{{% endfilter %}}\n", 3),
+        ("job.yaml", f"{{{{ tpl `\n{JOB}` . }}}}\n", 3),
+        ("spec.yaml", '{{ define "a" }}\nmpiReplicaSpecs:\n  Worker: {}\n{{ end }}\n', 2),
     ],
 )
 def test_a_job_that_is_not_read_is_listed(tmp_path, name, text, line):

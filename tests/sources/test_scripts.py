@@ -33,6 +33,7 @@ def bash(script):
         "cat <<\\EOF |\n{}EOF\ncat\n",
         'job="$(cat <<EOF\n{}EOF\n)"; echo "$job"',
         'job=$(cat <<EOF\n{}EOF); echo "$job"',
+        ': "${{a:-"it\'s"}}"\ncat <<A\n{}A\n',
         "cat <<A >/dev/null; cat <<B\nB\nA\n{}B\n",
         "# cat <<NOT\n: '<<NOT' \"<<NOT\" $((1<<2)) <<<NOT $'\\'' ${{#}}\n((1<<2))\ncat <<A\n{}A\n",
         ': "two\nlines" `echo "`echo`"`\ncase a in a) cat <<A\n{}A\nesac',

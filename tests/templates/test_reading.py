@@ -66,7 +66,13 @@ def said(text):
         job(("replicas: 2", 'replicas: "{{ workers | int }}"')),
         job(("replicas: 2", "replicas: {{ workers }}"), ("./train", '"${#a[@]}"')),
         job(("replicas: 2", "replicas: {workers:d}"), ("{clean", "{{clean"), ("ing}", "ing}}")),
+        job(("replicas: 2", 'replicas: {{ printf "%d"\n  .Values.workers | int }}')),
+        job(("replicas: 2", "replicas: {{ .Values.n }}"), ("./train", '"{% if a %}b{% endif %}"')),
         job(("name: train", "name: train-{run}")),
+        job(("replicas: 2", "replicas: {0}"), ("{clean", "{{clean"), ("ing}", "ing}}")),
+        job(tail='            resources:\n              limits:\n                cpu: "{cpus}"\n'),
+        job(("- name: worker", '- {{ include "name" . | indent 12 | trim }}')),
+        job(("- name: worker", "- {{ name() | indent(12) }}")),
         job(("  name: train", '  {{- include "metadata" . | nindent 2 }}')),
         job((IMAGE, '{{ include "image" . }}\n')),
         job((IMAGE, '            {{- template "image" . }}\n')),
@@ -198,6 +204,13 @@ def test_a_template_has_no_final_answer(tmp_path, command):
     assert "kind:" not in outcome.stdout
     with pytest.raises(api.MpikitError, match="a Helm template has no final values"):
         api.load(file)
+
+
+def test_braces_in_a_command_make_no_template(tmp_path):
+    file = tmp_path / "job.yaml"
+    tail = "            resources:\n              limits:\n"
+    file.write_text(job(("./train", "awk, '{print}'"), tail=tail))
+    assert len(api.load(file)) == 1
 
 
 def test_many_branches_take_few_readings(tmp_path):

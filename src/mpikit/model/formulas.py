@@ -8,7 +8,7 @@ from typing import NamedTuple
 from mpikit.model.fields import Json
 from mpikit.model.placeholder import HOLE, Placeholder, as_written, hole
 
-HELM_ACTION = r"\{\{[^{}\n]{0,200}?(?:\.(?:Values|Release|Chart|Capabilities)\b|\b(?:include|tpl) )"
+HELM_ACTION = r"\{\{[^{}]{0,200}?(?:\.(?:Values|Release|Chart|Capabilities)\b|\b(?:include|tpl) )"
 
 
 class Language(StrEnum):

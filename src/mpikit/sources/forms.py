@@ -13,6 +13,8 @@ _MANIFEST = (
 )
 _SCRIPT = (".sh", ".bash", ".bats", ".ksh", ".zsh", ".sbatch", ".slurm")
 _PAGE = (".md", ".markdown", ".mdx")
+_PROGRAM = (".cue", ".ipynb", ".jsonnet", ".libsonnet")
+"""These may open as a manifest does."""
 _SHEBANG = r"#![^\n]*\b(?:a|ba|da|k|z)?sh\b"
 _PREAMBLE = r"(?:\s++|#[^\r\n]*+|---|⟦[^⟧]*+⟧\n|\{[{%#](?s:.{0,2000}?)[}%#]\})*+"
 _OBJECT = r"""(?i:\{?\s*+["']?(?:apiVersion|kind|metadata|spec|items)["']? *:)"""
@@ -48,7 +50,11 @@ def form_of_passage(key: str, text: str) -> Form:
 
 
 def _host_form(name: str, text: str) -> Form | None:
-    ending = os.path.splitext(name)[1].lower()
+    stem, ending = os.path.splitext(name.lower())
+    if ending in _TEMPLATE:
+        ending = os.path.splitext(stem)[1]
+    if ending in _PROGRAM:
+        return Form.OTHER
     if ending in _SCRIPT or (text.startswith("#!") and re.match(_SHEBANG, text)):
         return Form.SCRIPT
     return Form.PAGE if ending in _PAGE else None

@@ -13,7 +13,9 @@ _LAYOUT_KEYS = ("mpiReplicaSpecs", "launcherSpec", "workerSpec")
 _OUR_GROUP_MISTAKEN = r"(?i)(?:\w+\.)?kubeflow\.\w+|\w+"
 """No custom resource has a group without a dot, so `batch` is a slip too."""
 _KINDS_CUT_SHORT = ("job", "mpi")
-_NAMES_THE_KIND = r"(?i)kind\W{1,8}mpi[-_ ]?job(?:list)?\b|mpiReplicaSpecs\W{0,2}\s*[:=]"
+_NAMES_THE_KIND = (
+    r"(?i)kind\W{1,40}mpi[-_ ]?job(?:list)?\b|mpiReplicaSpecs\W{0,2}\s*[:=]|MPIJobSpec[({]"
+)
 
 
 def may_hold_job(text: bytes) -> bool:

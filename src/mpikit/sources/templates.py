@@ -3,7 +3,7 @@
 import re
 from collections.abc import Callable
 
-from mpikit.model.fields import Json, Object, leaves
+from mpikit.model.fields import Object, leaves
 from mpikit.model.finding import Skipped
 from mpikit.model.formulas import HELM_ACTION, Language
 from mpikit.model.placeholder import HOLE
@@ -20,14 +20,17 @@ _ACTION_AS_SYNTAX = rf"^[ \t]*(?:- +)*(?:[\w./\"-]+: +)?(?:{_ACTION})"
 _VARIABLE_AS_LINE = r"\s*(?:⟦|\$[{(]?[A-Za-z_]|\{\w+\}\s*$)"
 _FORMAT_FIELD = r"[:-] \{[A-Za-z_]\w*\}[\w.-]*\s*$"
 _ONLY_A_VARIABLE = rf"^[ \t]*(?:\$\{{\w+\}}|{HOLE})[ \t]*\r?$"
-_FIELD_IN_TEXT = r"(?<![$%{])\{[A-Za-z_][\w.]*\}"
-_MAY_ACT = r"\{(?:[{%]|(?<!\$\{)[A-Za-z_][\w.]*\})"
+_YTT_VALUE = r"^[ -]*+[\w./-]++: ++#@ "
+_FIELD_IN_TEXT = r"(?<![$%{])\{\w[\w.]*\}"
+_MAY_ACT = r"\{(?:[{%]|(?<!\$\{)\w[\w.]*\})"
 """Valid YAML without this has no action and no format field, as with `${VAR}` or `{}`."""
 _COMMENT = r"""(?m)(?<!\S)#[^\n"']*$|^[ \t]*#.*"""
 """A comment may quote a template without making the file one."""
 _FREE_TEXT = frozenset(("annotations", "args", "command", "env"))
 """Fields in which `{{` is usually meant for another program, such as a secret injector."""
-_NAMES = frozenset(("name", "generateName", "namespace", "image", "claimName"))
+_NO_BRACES = frozenset(
+    ("name", "generateName", "namespace", "image", "claimName", "limits", "requests")
+)
 """Fields in which no brace is valid."""
 
 PIPE_IT_IN = "pipe the result to `mpikit lint -`"
@@ -79,6 +82,8 @@ def versions_named(text: str) -> list[str]:
 
 
 def _first_action(content: TextFile, plain: SourceFile) -> int | None:
+    if "#@" in content.text and (line := _line_of(_YTT_VALUE, content.text)):
+        return line
     errors = [each for each in plain.findings if each.rule == INVALID_YAML]
     if not errors and not ("{" in content.text and re.search(_MAY_ACT, content.text)):
         return None
@@ -94,7 +99,7 @@ def _first_action(content: TextFile, plain: SourceFile) -> int | None:
     jobs = [job.manifest for job in plain.sources if not job.context.host]
     if any(map(_holds_action, jobs)):
         return _line_of(_ACTION, text)
-    if any(map(_holds_format_field, jobs)):
+    if any(_holds_format_field(job, text) for job in jobs):
         return _line_of(_FIELD_IN_TEXT, text)
     return None
 
@@ -113,11 +118,11 @@ def _holds_action(job: Object) -> bool:
     )
 
 
-def _holds_format_field(value: Json) -> bool:
+def _holds_format_field(job: Object, text: str) -> bool:
     """Python's `{name}` is valid YAML: a mapping whose one key has no value, or part of a name."""
-    if not isinstance(value, dict):
-        return isinstance(value, list) and any(map(_holds_format_field, value))
-    names = (value[key] for key in value.keys() & _NAMES if isinstance(value[key], str))
-    if list(value.values()) == [None] or any(re.search(_FIELD_IN_TEXT, name) for name in names):
-        return True
-    return any(map(_holds_format_field, value.values()))
+    return any(
+        f"{{{path[-1]}}}" in text
+        if value is None
+        else not _NO_BRACES.isdisjoint(path[-2:]) and re.search(_FIELD_IN_TEXT, str(value))
+        for path, value in leaves(job)
+    )

@@ -7,6 +7,7 @@ from functools import cache
 from mpikit.model.finding import Finding, Skipped
 from mpikit.model.formulas import Language
 from mpikit.sources.headers import names_job
+from mpikit.sources.hosts.mentions import mentions
 from mpikit.sources.source import Branching, Reading, Source, SourceFile
 from mpikit.text.faults import INVALID_YAML, ParseError
 from mpikit.text.file import TextFile
@@ -47,8 +48,18 @@ def read_variants(
     for fault in (each for choice in variants.covering for each in read(choice).file.findings):
         if fault.rule == INVALID_YAML and identity(fault) not in reported:
             skipped |= {each.line: each for each in _unread(fault, variants, way_out)}
+    skipped |= {each.line: each for each in _inside_actions(variants, way_out)}
     sources = sorted(jobs.values(), key=lambda job: job.locate(("kind",)).span)
     return SourceFile(content, (), sources, findings, list(skipped.values()))
+
+
+def _inside_actions(variants: Variants, way_out: str) -> Iterator[Skipped]:
+    """No variant prints a string, a filtered block, or a definition of only part of a job."""
+    reason = f"an MPIJob, or its roles, in text that only the engine can put in place; {way_out}"
+    for action in variants.template.actions:
+        if action.role is not Role.COMMENT:
+            for at in mentions(variants.template.text, action.start, action.end):
+                yield Skipped(variants.file, reason, variants.lines.locate(at, at).span.line)
 
 
 def _is_certain(finding: Finding, variants: Variants) -> bool:

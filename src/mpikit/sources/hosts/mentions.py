@@ -6,8 +6,9 @@ from collections.abc import Iterator
 from mpikit.text.limits import MAX_FAULTS
 
 _SIGN = (
-    r"""(?<!\w)(?:(?P<kind>kind)[\\"']{0,2} ?[:=] *+[\\"']{0,2}MPIJob\b"""
-    r"|mpiReplicaSpecs\W{0,3}[:=](?:\\n|\W){1,200}+(?:Launcher|Worker)\b)"
+    r"""(?<!\w)(?:(?P<kind>kind)[\\"']{0,2} *+[:=] *+[\\"']{0,2}MPIJob\b"""
+    r"|mpiReplicaSpecs\W{0,3} *+[:=](?:\\n|\W){1,200}+(?:Launcher|Worker)\b)"
+    r"|MPIJobSpec[({]\s*+\w++ ?[:=]"  # Built with the client of Go or Python.
 )
 _NEAR = 2000
 
@@ -22,7 +23,7 @@ def mentions(text: str, start: int, end: int) -> Iterator[int]:
             continue
         if sign["kind"]:
             has_version = re.search(r"apiVersion|api_version", before + after)
-            is_new = awaits_roles = bool(has_version and re.search(r"\bspec\W{0,2} ?[:=]", after))
+            is_new = awaits_roles = bool(has_version and re.search(r"\bspec\W{0,2} *+[:=]", after))
         else:
             is_new, awaits_roles = not awaits_roles, False
         if is_new:

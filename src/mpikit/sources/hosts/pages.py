@@ -11,7 +11,9 @@ from mpikit.model.placeholder import hole
 from mpikit.sources.passage import Passage, Replacement, Spelling
 
 _DOTS = r"(?:\.\.\.++|…|[(\[<](?:\.\.\.|…|snip\w*)[)\]>])"
-_LEFT_OUT = re.compile(rf"(?:^ *+(?:- )?(?P<line>{_DOTS}.*)|: ++(?P<value>{_DOTS}) *+(?:#.*)?)$")
+_LEFT_OUT = re.compile(
+    rf"(?:^ *+(?:- |# *+)?(?P<line>{_DOTS}.*)|: ++(?P<value>{_DOTS}) *+(?:#.*)?)$"
+)
 _PROMPT = re.compile(r"[$%] (?!.*<<)")
 
 

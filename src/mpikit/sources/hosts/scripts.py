@@ -16,7 +16,7 @@ _IN_CODE = re.compile(
     | <<(?P<dash>-?)[ \t]*+(?P<word>(?:\\.|'[^'\n]*+'|"[^"\n]*+"|[^\s;&|<>()'"\\])++)""",
     re.VERBOSE | re.DOTALL,
 )
-_IN_QUOTES = re.compile(rf'\\.|{_BACKTICKS}|\$\(\(?|"', re.DOTALL)
+_IN_QUOTES = re.compile(rf'\\.|{_BACKTICKS}|\$\{{[^{{}}\n]*+\}}|\$\(\(?|"', re.DOTALL)
 _TABS = re.compile(r"(?m)^\t+")
 _INDENTED = re.compile(r" {2,}+\S")
 _EXPANDED = re.compile(

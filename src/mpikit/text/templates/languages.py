@@ -9,16 +9,20 @@ from mpikit.text.templates.actions import Action
 
 _JINJA_STATEMENT = r"\{%[-+]?\s*(?:if|for|set|raw|macro|include|import|from|block|with|end\w+)\b"
 _GO = r"""\{\{-?\s*(?:[.$]|/\*|(?:end|else)\s*-?\}|(?:if|range|with|define|template|include) )"""
+_GO_IN_CODE = rf"""(?m)^[ \t]*+(?:[\w./-]++: ++"?)?{_GO}"""
 _GO_FIELD = r"\{\{[^{}\n'\"]{0,200}?[ (]\$?\.[A-Za-z )]"
 _JINJA_EXPRESSION = r"\{\{[^{}\n]{0,200}?\|\s*[a-z]|(?<!\$)\{#\s"
 _PARAMETER = r"(?<!\$)\{\{ *[A-Za-z_][^{}:\n]{0,200}\}\}"
-_FORMAT_FIELD = r"(?<![${])\{[A-Za-z_][\w.]*(?:![rs])?(?::\w*)?\}"
-_OTHER_ENGINE = r"(?m)^[ \t]*(?:- +)*(?:[\w./\"-]+: +)?(?:<%|%\{)"
+_FORMAT_FIELD = r"(?<![${])\{[A-Za-z_][\w.]*(?:![rs])?(?::\w*)?\}|: \{\d\}"
+_OTHER_ENGINE = r"(?m)^[ \t]*(?:- +)*(?:[\w./\"-]+: +)?(?:<%|%\{|#@ )"
 
 
 def language_of(file: str, text: str) -> Language | None:
-    """Return None for an engine that mpikit does not know, such as ERB or Terraform's."""
-    if re.search(_JINJA_STATEMENT, text) or re.search(r"\.(?:j2|jinja2?)(?:\.|$)", file):
+    """Return None for an engine that mpikit does not know, such as ERB, ytt or Terraform's."""
+    if re.search(r"\.(?:j2|jinja2?)(?:\.|$)", file):
+        return Language.JINJA
+    # Each may print a template for the other, but Jinja must be told to leave Go's actions alone.
+    if re.search(_JINJA_STATEMENT, text) and ("endraw" in text or not re.search(_GO_IN_CODE, text)):
         return Language.JINJA
     if re.search(HELM_ACTION, text):
         return Language.HELM

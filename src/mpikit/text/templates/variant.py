@@ -18,6 +18,7 @@ from mpikit.text.templates.template import Branch, Choice, Template, condition_o
 _WHITE = " \t\r\n"
 _REST_OF_LINE = re.compile(r"[ \t]*(?:\n|\Z)")
 _REST_WITH_COMMENT = re.compile(r"[ \t]*(?:\n|\Z)|[ \t]+#")
+_KEY_BELOW = re.compile(r"[ \t]*+\n( ++)[\w./-]++:(?!\S)")
 _QUOTES = re.compile(r"\|\s*s?quote\s*$|^s?quote\s[^|]*$")
 
 
@@ -92,7 +93,18 @@ def _printed(template: Template, action: Action, scope: list[str], branch: Branc
     word = template_hole(
         as_written(written), template.language, [*scope, *filter(facts.get, facts)]
     )
-    return piece._replace(text=word, column=_column(text, action))
+    column = _column(text, action)
+    is_entry = column is None and _opens_item(text, action)
+    return piece._replace(text=f"{word}: {word}" if is_entry else word, column=column)
+
+
+def _opens_item(text: str, action: Action) -> bool:
+    """Tell whether an action follows a dash, and prints the first keys of a mapping there."""
+    below = _KEY_BELOW.match(text, action.end) if action.indent or action.prints_lines else None
+    if below is None:
+        return False
+    start = max(action.start - len(below[1]) - 1, 0)
+    return re.fullmatch(r"\n *(?:- +)+", text[start : action.start]) is not None
 
 
 def stands_for_lines(text: str, action: Action) -> bool:
