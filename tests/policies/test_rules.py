@@ -32,6 +32,8 @@ def findings(require, job=JOB, placeholders=False, **rule):
         "quantity(job.roles.Worker.main.resources.requests.cpu) <= 4 && 1 < double(job.workers)",
         "3.0 * job.roles.Worker.requests.cpu == quantity('300m') && 0.1 + 0.2 in [0.3]",
         "3.0 * quantity('700m') >= 2.1 && !(3.0 * quantity('700m') < 2.1) && 2.1 / 3.0 <= 0.7",
+        "cel.bind(sum, 0.1 + 0.2, sum <= 0.3) && [0.7].map(x, 3.0 * x).all(x, 2.1 == x)",
+        "type(job.workers) == int && job.?name.hasValue() == true && job.name != null",
         "0.7 * quantity('10Ti') == quantity('7Ti') && quantity('1Pi') + 1.0 > quantity('1Pi')",
         "quantity('1') + quantity('1n') > 1 && 1.0 / quantity('1Ti') > 1.0 / quantity('2Ti')",
         "job.name + '<(' == r'train<(' && [1] + [2] == [1, 2] && 1u + 1u == 2u && -7 / 2 == -3",

@@ -49,7 +49,8 @@ def _group(tokens: Iterator[str]) -> Iterator[str]:
 
 def _operand(tokens: list[str], before: str, after: str) -> list[str]:
     is_compared = after in _COMPARISONS or (before in _COMPARISONS and before != "in")
-    if is_compared and any(token in _COMPUTING for token in tokens):
-        side = "".join(tokens) + "\n"  # It may end in a comment.
+    side = "".join(tokens) + "\n"  # It may end in a comment.
+    is_variable = side.strip().isidentifier()  # It may be bound to what was computed elsewhere.
+    if is_compared and (is_variable or any(token in _COMPUTING for token in tokens)):
         return [f" cel.bind(_x, dyn({side}), type(_x) == double ? dyn({ROUNDED}(_x)) : _x) "]
     return tokens
