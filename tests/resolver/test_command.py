@@ -130,6 +130,13 @@ def test_yaml_keeps_comments_and_prints_only_what_was_resolved(resolve, snapshot
     assert (outcome.status, outcome.stdout) == (1, snapshot)
 
 
+def test_yaml_keeps_comments_in_a_file_with_a_marker(resolve):
+    marked = COMMENTED.replace("example.com/mpi:1", "<your-image>")
+    printed = resolve("--format", "yaml", "-", stdin=marked).stdout
+    assert "image: <your-image>" in printed
+    assert "memory: 8Gi  # measured" in printed
+
+
 def test_write_keeps_the_rest_of_the_file_and_is_done_after_one_run(resolve, tmp_path):
     file = tmp_path / "job.yaml"
     file.write_bytes(COMMENTED.replace("\n", "\r\n").encode())

@@ -17,7 +17,7 @@ from mpikit.operations.configuration import Configuration
 from mpikit.policies.policy import SCOPE_SKIPPED
 from mpikit.resolver.resolution import Resolution
 from mpikit.sources import Source, SourceFile, rewrite_sources
-from mpikit.text import read_documents
+from mpikit.text import Document, read_documents
 from mpikit.text.errors import EditError
 from mpikit.text.writing import FileEdit
 
@@ -85,17 +85,15 @@ class ResolvedFile(NamedTuple):
         """Return each job as a document. One that is a YAML document already keeps its comments."""
         from mpikit.text.dumping import dump_yaml
 
-        own = [job for job in self.jobs if not (job.source.prefix or job.source.inner)]
+        own = [job for job in self.jobs if not (job.source.prefix or job.source.context.host)]
         try:
-            edited = self.file.content._replace(text=self._rewritten(own, reformat=False))
+            text = self._rewritten(own, reformat=False) if own else ""
         except EditError:
-            return [dump_yaml(data_as_written(job.manifest)) for job in self.jobs]
-        documents = read_documents(edited).documents if own else []
-        texts = {job.source.document: documents[job.source.document].text for job in own}
-        return [
-            _as_document(texts.get(job.source.document)) or dump_yaml(data_as_written(job.manifest))
-            for job in self.jobs
-        ]
+            text = ""
+        edited = read_documents(self.file.content._replace(text=text)).documents
+        documents = {document.index: document for document in edited}
+        wanted = ((job.source.document, data_as_written(job.manifest)) for job in self.jobs)
+        return [_text_of(documents.get(index), data) or dump_yaml(data) for index, data in wanted]
 
     def edit(self, reformat: bool) -> FileEdit | None:
         """Return the file with the values in it, if that differs. Raises `EditError`."""
@@ -167,7 +165,8 @@ def _is_rejected(analysis: Analysis) -> bool:
     return resolution is not None and resolution.allocation is not None and resolution.rejected
 
 
-def _as_document(text: str | None) -> str | None:
-    if text is None or text.lstrip().startswith("{"):
+def _text_of(document: Document | None, data: Object) -> str | None:
+    """Return the document's own text, if that is YAML and says `data`."""
+    if document is None or document.text.lstrip().startswith("{") or document.data != data:
         return None
-    return text if text.endswith("\n") else text + "\n"
+    return document.text.removesuffix("\n") + "\n"
