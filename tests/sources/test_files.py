@@ -7,6 +7,9 @@ import threading
 import pytest
 
 from mpikit.model.context import Part
+from mpikit.operations.configuration import Configuration
+from mpikit.operations.inputs import find_inputs
+from mpikit.operations.lint import lint
 from mpikit.sources import Kustomizations, read_file, read_patches
 from mpikit.text import limits, read_text
 from tests.support.manifests import JOB, REPLICAS, indented, pointed_at, write_files
@@ -191,3 +194,19 @@ def test_real_templates_and_real_jobs_are_read():
         elif entry["form"] != "embedded" and "kustomization" not in entry["file"]:
             assert (file.findings, file.skipped) == ([], []) or not file.sources, entry["file"]
             assert file.sources or "kubeflow.org" not in file.content.text, entry["file"]
+
+
+@pytest.mark.parametrize("jobs", [2, 302])
+def test_only_files_that_may_hold_a_job_are_handed_on_and_all_are_counted(tmp_path, jobs):
+    files = {f"a{number}.md": "Kubeflow's MPIJob" for number in range(400)}
+    write_files(tmp_path, files | {f"b{number}.yaml": JOB for number in range(jobs)})
+    handed = []
+
+    def mapper(work, items):
+        handed.extend(items)
+        return map(work, items)
+
+    configuration = Configuration()
+    linted = lint(find_inputs([str(tmp_path)], configuration), configuration, mapper)
+    assert len(handed) == sum(len(file.jobs) for file in linted) == jobs
+    assert len(linted) == 400 + jobs

@@ -13,6 +13,7 @@ from mpikit.sources.forms import Form, form_of_file
 from mpikit.text.file import TextFile, UnreadableError, decode_text, read_bytes
 
 STDIN = "<stdin>"
+_ENOUGH_TO_SPREAD = 300
 
 Mapper: TypeAlias = Callable[[Callable[[Any], Any], Sequence[Any]], Iterable[Any]]
 """`map`, or something that does its work in other processes."""
@@ -73,6 +74,20 @@ class Input(NamedTuple):
         else:
             file = read_data(self.name, content, self.named, self.blanks)
         return file.as_part(self.part) if file.sources else file
+
+
+def sifted(inputs: Sequence[Input]) -> list[Input]:
+    """Leave out files that hold no job, which costs less than handing them to other processes.
+
+    Once enough are kept for processes to pay, the rest is left for those to look at.
+    """
+    kept: list[Input] = []
+    for number, given in enumerate(inputs):
+        if len(kept) == _ENOUGH_TO_SPREAD:
+            return [*kept, *inputs[number:]]
+        if (loaded := given.loaded()).is_of_interest:
+            kept.append(loaded if given.named else given)  # A pipe can be read only once.
+    return kept
 
 
 def _read_piped(data: bytes, blanks: Blanks) -> SourceFile:

@@ -9,7 +9,7 @@ from mpikit.model.report import NOTHING_TO_SAY, LintedFile, Report
 from mpikit.operations.catalog import manuals
 from mpikit.operations.checking import CheckedFile, check_file
 from mpikit.operations.configuration import Configuration
-from mpikit.operations.inputs import STDIN, Input, Mapper
+from mpikit.operations.inputs import STDIN, Input, Mapper, sifted
 from mpikit.sources import SourceFile
 
 
@@ -22,12 +22,13 @@ class HelmValues(NamedTuple):
 def lint(
     inputs: Sequence[Input], configuration: Configuration, mapper: Mapper = map
 ) -> list[LintedFile]:
-    work = partial(_lint_input, configuration, mapper)
+    work, kept = partial(_lint_input, configuration, mapper), sifted(inputs)
+    others = [NOTHING_TO_SAY] * (len(inputs) - len(kept))
     if configuration.store is None:
-        return list(mapper(work, inputs))
+        return [*mapper(work, kept), *others]
     from mpikit.operations.remembering import remembering
 
-    return list(remembering(work, inputs, configuration, configuration.store, mapper))
+    return [*remembering(work, kept, configuration, configuration.store, mapper), *others]
 
 
 def lint_built(

@@ -3,11 +3,15 @@
 import codecs
 import os
 from collections.abc import Sequence
-from contextlib import suppress
 
 from mpikit.model.finding import Finding, Skipped
 from mpikit.sources.blanks import Blanks
-from mpikit.sources.forms import Form, is_named_like_manifests, is_named_like_plain_data
+from mpikit.sources.forms import (
+    Form,
+    form_of_file,
+    is_named_like_manifests,
+    is_named_like_plain_data,
+)
 from mpikit.sources.headers import may_hold_job, names_another_kind, names_job
 from mpikit.sources.reading import read_sources
 from mpikit.sources.source import SourceFile
@@ -38,22 +42,34 @@ def load(name: str) -> bytes:
 
     Most files are small, and opening them without a buffer halves what a search costs.
     """
-    with suppress(OSError), open(name, "rb", buffering=0) as stream:
-        start = stream.read(_FIRST_BYTES)
-        is_binary = b"\0" in start and not start.startswith(_UTF16)
-        if len(start) < _FIRST_BYTES or (is_binary and not is_named_like_manifests(name)):
-            return start
-    return read_bytes(name)
+    try:
+        with open(name, "rb", buffering=0) as stream:
+            start = stream.read(_FIRST_BYTES)
+    except OSError:
+        return read_bytes(name)  # This says why.
+    if len(start) < _FIRST_BYTES:
+        return start
+    is_binary = b"\0" in start and not start.startswith(_UTF16)
+    return start if is_binary and not is_named_like_manifests(name) else read_bytes(name)
 
 
 def is_of_interest(name: str, data: bytes, named: bool) -> bool:
     """Tell, far faster than reading, whether there could be anything to say of a file."""
     if not is_named_like_manifests(name):
-        return data.startswith(_UTF16) or (may_hold_job(data) and b"\0" not in data)
+        return data.startswith(_UTF16) or (may_hold_job(data) and _may_be_read(name, data))
     # Zero bytes mean UTF-16, whose words cannot be seen before decoding, or a binary file.
     if may_hold_job(data) or b"\0" in data or len(data) > MAX_FILE_BYTES:
         return True
     return _must_be_yaml(name, data, named)
+
+
+def _may_be_read(name: str, data: bytes) -> bool:
+    """Most scripts, pages and programs that speak of Kubeflow hold no job."""
+    if b"\0" in data:
+        return False
+    text = data.decode("utf-8-sig", "replace")
+    is_cut_short = len(data) > MAX_FILE_BYTES
+    return is_cut_short or names_job(text) or form_of_file(name, text) is Form.MANIFESTS
 
 
 def read_data(name: str, data: bytes, named: bool, blanks: Blanks) -> SourceFile:

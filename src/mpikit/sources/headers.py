@@ -13,9 +13,12 @@ _LAYOUT_KEYS = ("mpiReplicaSpecs", "launcherSpec", "workerSpec")
 _OUR_GROUP_MISTAKEN = r"(?i)(?:\w+\.)?kubeflow\.\w+|\w+"
 """No custom resource has a group without a dot, so `batch` is a slip too."""
 _KINDS_CUT_SHORT = ("job", "mpi")
-_NAMES_THE_KIND = (
-    r"(?i)kind\W{1,40}mpi[-_ ]?job(?:list)?\b|mpiReplicaSpecs\W{0,2}\s*[:=]|MPIJobSpec[({]"
+_NAMES_A_JOB = (
+    r"kind\W{1,40}mpi[-_ ]?job(?:list)?\b",
+    r"mpireplicaspecs\W{0,2}\s*[:=]",
+    r"mpijobspec[({]",
 )
+"""Apart and in lower case, each is searched for as fast as its first word."""
 
 
 def may_hold_job(text: bytes) -> bool:
@@ -26,7 +29,8 @@ def may_hold_job(text: bytes) -> bool:
 
 def names_job(text: str) -> bool:
     """Tell whether text that may not parse was meant to hold an MPIJob."""
-    return "mpi" in text.lower() and re.search(_NAMES_THE_KIND, text) is not None
+    lowered = text.lower()
+    return "mpi" in lowered and any(re.search(sign, lowered) for sign in _NAMES_A_JOB)
 
 
 def names_another_kind(text: str) -> bool:

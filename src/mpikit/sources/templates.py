@@ -120,8 +120,9 @@ def _holds_action(job: Object) -> bool:
 
 def _holds_format_field(job: Object, text: str) -> bool:
     """Python's `{name}` is valid YAML: a mapping whose one key has no value, or part of a name."""
+    fields = set(re.findall(r"\{([^{}\s]++)\}", text))
     return any(
-        f"{{{path[-1]}}}" in text
+        path[-1] in fields
         if value is None
         else not _NO_BRACES.isdisjoint(path[-2:]) and re.search(_FIELD_IN_TEXT, str(value))
         for path, value in leaves(job)
