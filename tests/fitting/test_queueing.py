@@ -173,6 +173,13 @@ def test_where_volcano_places_the_pods_only_its_queue_is_judged(gpus, verdict):
     assert mpikit.fit(job(2, pod_spec(1, 4, schedulerName="volcano")), cluster).verdict == verdict
 
 
+def test_a_missing_queue_is_found_by_one_who_may_list_only_the_own_namespace():
+    rights = {"listed": ["LocalQueue/team"], "forbidden": ["ClusterQueue", "LocalQueue"]}
+    saved = {"kind": "MpikitSnapshot", "version": 1, "items": [node("one")], **rights}
+    fit = mpikit.fit(job(labels={"kueue.x-k8s.io/queue-name": "ours"}), [saved])
+    assert (fit.verdict, fit.reasons) == ("never", ("namespace team has no LocalQueue ours",))
+
+
 def test_without_queues_kueue_is_named_as_not_checked():
     fit = mpikit.fit(job(labels={"kueue.x-k8s.io/queue-name": "ours"}), [node("one")])
     assert fit.verdict == "fits"

@@ -39,7 +39,7 @@ def admit(job: Applicant, scene: Scene, trial: Trial) -> Admitted | None:
     snapshot, name = scene.snapshot, queue_name(job, scene)
     if not name:
         return Admitted(job)
-    if not (snapshot.knows(LocalQueue) or snapshot.knows(ClusterQueue)):
+    if not (snapshot.knows(LocalQueue, job.namespace) or snapshot.knows(ClusterQueue)):
         trial.not_checked.append(f"Kueue: {scene.unseen(ClusterQueue)}")
         return Admitted(job)
     own = own_workload(job, scene)
