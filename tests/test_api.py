@@ -2,6 +2,7 @@ import copy
 import dataclasses
 import inspect
 import json
+from decimal import Decimal
 
 import pytest
 from ruamel.yaml import YAML
@@ -105,7 +106,15 @@ def test_a_list_of_jobs_is_not_taken_for_one(work, old_job):
 
 @pytest.mark.parametrize(
     "arguments",
-    [{"units_per_node": 0}, {"v1_operator": "mine"}, {"served": "v1"}, {"policy": "policy.yaml"}],
+    [
+        {"units_per_node": 0},
+        {"v1_operator": "mine"},
+        {"served": "v1"},
+        {"served": 1},
+        {"served": [["v1"]]},
+        {"namespace": 7},
+        {"policy": "policy.yaml"},
+    ],
 )
 def test_a_wrong_argument_is_named(arguments, old_job):
     with pytest.raises(mpikit.MpikitError, match=next(iter(arguments))):
@@ -153,9 +162,21 @@ def test_a_value_without_end_is_an_error(function):
         (cyclic, "contains itself"),
         ({"a": deep}, "levels deep"),
         ({"a": wide}, "values"),
+        ({"a": [10**5000]}, r"the number at a\[0\] has more than 1,000 digits"),
     ):
         with pytest.raises(mpikit.MpikitError, match=cause):
             function(job)
+
+
+@pytest.mark.parametrize("value", [b"2", {2}, Decimal(2)])
+def test_what_json_cannot_hold_is_named_by_its_type(value, old_job):
+    findings = mpikit.lint({**old_job, "spec": {**old_job["spec"], "gpus": value}})
+    message = f"gpus must be a whole number, but it is of Python's type {type(value).__name__}"
+    assert message in [each.message for each in findings]
+
+
+def test_any_iterable_names_the_served_versions(old_job):
+    assert mpikit.lint(old_job, served=iter(["v1"])) == mpikit.lint(old_job, served=["v1"])
 
 
 def test_a_tuple_is_a_list():

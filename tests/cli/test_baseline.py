@@ -1,5 +1,8 @@
+import json
+
 import pytest
 
+from tests.support import jobs
 from tests.support.command import mpikit
 from tests.support.texts import MISPLACED_FIELD, TOO_MANY_RANKS, changed, write
 
@@ -59,6 +62,25 @@ def test_hidden_hints_are_recorded_and_hide_no_later_error(tmp_path):
     as_root = ("containers:", "securityContext: {runAsUser: 0}\n          containers:")
     write(tmp_path, {"a.yaml": changed(as_root, text=unpermitted)})
     assert new_findings(tmp_path) == [("a.yaml", "root-without-permission")]
+
+
+def test_a_finding_that_became_milder_is_not_new(repository):
+    write(repository, {".mpikit.yaml": "severities: {ranks-exceed-slots: warning}"})
+    assert new_findings(repository) == []
+    write(repository, {"jobs/a.yaml": f"{TOO_MANY_RANKS}---\n{TOO_MANY_RANKS}"})
+    assert new_findings(repository) == [("jobs/a.yaml", "ranks-exceed-slots")] * 2
+
+
+def test_a_hint_of_the_first_release_stays_known_as_a_warning(tmp_path):
+    gpus = {"resources": {"limits": {"nvidia.com/gpu": 4}}}
+    write(tmp_path, {"a.json": json.dumps(jobs.job(worker=gpus, slotsPerWorker=2))})
+    warning = ("a.json", "gpus-without-ranks")
+    assert warning in new_findings(tmp_path, ".")
+    mpikit("lint", *BASELINE, "--write-baseline", cwd=tmp_path)
+    baseline = json.loads((tmp_path / "baseline.json").read_text())
+    baseline["findings"] = [{**entry, "severity": "hint"} for entry in baseline["findings"]]
+    write(tmp_path, {"baseline.json": json.dumps(baseline)})
+    assert new_findings(tmp_path) == [("a.json", "shm-not-mounted")]
 
 
 def test_one_more_of_a_known_finding_fails(repository):

@@ -136,6 +136,12 @@ async def test_hover(editor, snapshot):
         ),
         ("          containers:\n", "          containers:\n          - ‸\n", "image", "volumes"),
         ("  runPolicy:", "  <<: *usual\n  ${MORE}\n  ‸\n  runPolicy:", "sshAuthMountPath", "kind"),
+        (
+            "  runPolicy:",
+            "  {{ if .a }}\n  sshAuthMountPath: /a\n  {{- else }}\n  ‸\n  {{ end }}\n  runPolicy:",
+            "sshAuthMountPath",
+            "runPolicy",
+        ),
         ("kind: MPIJob", "kind: M‸", "MPIJob", "spec"),
         ("apiVersion: kubeflow.org/v2beta1", "api‸", "apiVersion", "kind"),
         ("kubeflow.org/v2beta1", "kube‸", "kubeflow.org/v1", "spec"),

@@ -13,6 +13,9 @@ COMPLETED = {
     "mpikit lint --policy pol": "mpikit lint --policy policy.yaml",
     "mpikit lint --policy=pol": "mpikit lint --policy=policy.yaml",
     "mpikit lint jobs/t": "mpikit lint jobs/train.yaml",
+    "mpikit fit jobs/t": "mpikit fit jobs/train.yaml",
+    "mpikit lint --output sa": "mpikit lint --output sarif=",
+    "mpikit lint --output sarif=pol": "mpikit lint --output sarif=policy.yaml",
     "mpikit lint --format pol": "mpikit lint --format pol",
 }
 
@@ -32,6 +35,7 @@ def suggested(line):
         ("completion --", ["--help"]),
         ("migrate . --to v1alpha2", ["v1alpha2", "v1alpha2-released"]),
         ("migrate --to = v2", ["v2beta1"]),
+        ("resolve --format =", ["text", "json", "yaml"]),
         ("rules unknown-fie", ["unknown-field"]),
         ("lint --ignore unknown-fie", ["unknown-field"]),
         ("convert --to=v2", ["--to=v2beta1"]),
@@ -40,7 +44,11 @@ def suggested(line):
     ],
 )
 def test_suggestions_come_from_the_parsers(line, expected):
-    assert suggested(line) == [*expected, ":4"]
+    assert [answer.split("\t")[0] for answer in suggested(line)] == [*expected, ":4"]
+
+
+def test_a_suggestion_has_its_description():
+    assert suggested("lint --hi") == ["--hints\tshow advice too", ":4"]
 
 
 @pytest.mark.parametrize("line", ["lint ", "lint --fix ", "policy import ", "schema --export "])

@@ -13,6 +13,8 @@ from mpikit.api.arguments import (
     file_names,
     one_of,
     plain_manifest,
+    served_versions,
+    texts,
 )
 from mpikit.api.results import (
     Conversion,
@@ -31,7 +33,7 @@ from mpikit.model import errors, finding
 from mpikit.model.errors import MpikitError
 from mpikit.model.fields import unshared
 from mpikit.model.placeholder import data_as_written
-from mpikit.model.shape import VERSIONS, Shape
+from mpikit.model.shape import Shape
 from mpikit.operations import migrate as migrating
 from mpikit.operations.analysis import Analysis
 from mpikit.operations.checking import check_file
@@ -75,10 +77,8 @@ def lint(
     open_mpi_version: str | None = None,
 ) -> list[Finding]:
     """Return the findings, hints included, for one manifest or for the jobs in a file."""
-    if not served or not set(served) <= set(VERSIONS):
-        raise MpikitError(f"served must list some of {', '.join(VERSIONS)}; found {served!r}")
     configuration = configured(units_per_node, v1_operator, namespace, policy, open_mpi_version)
-    configuration = configuration._replace(served=served)
+    configuration = configuration._replace(served=served_versions(served))
     if not isinstance(source, str | os.PathLike):
         return list(_public(Analysis(plain_manifest(source), configuration).findings))
     content = read_text(file_name(source, "source"))
@@ -110,6 +110,9 @@ def migrate(
     allow_loss: bool = False,
     reformat: bool = False,
     report: Path | None = None,
+    render: bool | None = None,
+    helm_values: Path | Iterable[Path] = (),
+    helm_set: str | Iterable[str] = (),
     config: Path | None = None,
     fail_on_skipped: bool = False,
     units_per_node: int | None = None,
@@ -117,9 +120,16 @@ def migrate(
 ) -> Migration:
     """Rewrite the jobs in files and folders, as `mpikit migrate` does."""
     order = migrating.Order(Shape(one_of(Shape, to, "to")), allow_loss, reformat)
-    names = file_names(paths)
+    names = file_names(paths, "paths")
     settings = configured(units_per_node, v1_operator).settings
-    flags = Flags(settings.units_per_node, settings.v1_operator, fail_on_skipped=fail_on_skipped)
+    flags = Flags(
+        settings.units_per_node,
+        settings.v1_operator,
+        fail_on_skipped=fail_on_skipped,
+        render=render,
+        helm_values=file_names(helm_values, "helm_values"),
+        helm_set=texts(helm_set, "helm_set"),
+    )
     config = None if config is None else file_name(config, "config")
     configuration = load_configuration(config, flags)
     if report is not None:

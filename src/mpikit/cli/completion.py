@@ -14,9 +14,10 @@ from argcomplete import CompletionFinder, shellcode
 from argcomplete.completers import BaseCompleter, FilesCompleter
 
 from mpikit.cli.output import Status, emit
-from mpikit.cli.parser import build_parser
+from mpikit.cli.parser import COMMANDS, build_parser
 from mpikit.model.shape import VERSIONS
 from mpikit.operations.catalog import MANUALS
+from mpikit.reporting import FORMATS
 
 EXAMPLE = """\
 source <(mpikit completion bash)
@@ -35,7 +36,8 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 def run(arguments: argparse.Namespace) -> int:
     if arguments.suggest:
-        emit(_as_kubectl_asks([word for word in sys.stdin.read().splitlines() if word != "="]))
+        *before, last = sys.stdin.read().splitlines() or [""]  # bash breaks `--to=v1` into three.
+        emit(_as_kubectl_asks([*(word for word in before if word != "="), last.removeprefix("=")]))
     else:
         emit(shellcode(["mpikit"], use_defaults=False, shell=arguments.shell))
     return Status.FINE
@@ -52,7 +54,7 @@ def complete_for_kubectl() -> None:
 
 
 def _as_kubectl_asks(words: Sequence[str]) -> str:
-    """Answer with a word a line, and then `:4`; or with `:0`, to have files completed."""
+    """Answer with lines of `word<TAB>about` and then `:4`; or `:0`, to have files completed."""
     found = list(_completions(words or [""]))
     return "\n".join([*found, ":4" if found else ":0"]) + "\n"
 
@@ -68,11 +70,13 @@ def _completions(words: Sequence[str]) -> Iterator[str]:
     for state in count():
         if not (completed := finder.rl_complete(line, state)):
             return
-        yield completed[len(line) - len(words[-1]) :]
+        word = completed[len(line) - len(words[-1]) :]
+        is_value = word not in COMMANDS and ("=" in word or not word.startswith("-"))
+        yield word if is_value else f"{word}\t{finder.get_display_completions()[word]}"
 
 
 class _Names(BaseCompleter):
-    """Rules and versions, of which some flags take a list with commas."""
+    """Rules, versions and formats. Some flags take a list with commas."""
 
     def __call__(self, *, prefix: str, action: argparse.Action, **_: Any) -> Any:
         metavar, names = str(action.metavar), {}
@@ -80,11 +84,16 @@ class _Names(BaseCompleter):
             names = {name: manual.summary for name, manual in MANUALS.items()}
         elif action.dest == "served":
             names = dict.fromkeys(VERSIONS, "")
+        elif action.dest == "output":
+            names = {f"{format}=": "" for format in FORMATS}
         listed = prefix[: prefix.rfind(",") + 1] if metavar.endswith(",...") else ""
         return {listed + name: about for name, about in names.items()}
 
 
 class _Values(BaseCompleter):
-    def __call__(self, *, action: argparse.Action, **line: Any) -> Any:
-        is_file = any(word in str(action.metavar) for word in _FILE_METAVARS)
-        return (FilesCompleter() if is_file else _Names())(action=action, **line)
+    def __call__(self, *, prefix: str, action: argparse.Action, **_: Any) -> Any:
+        format, equals, file = prefix.partition("=")
+        if action.dest == "output" and equals:
+            return [f"{format}={name}" for name in FilesCompleter()(prefix=file)]
+        completer = FilesCompleter() if action.metavar in _FILE_METAVARS else _Names()
+        return completer(prefix=prefix, action=action)

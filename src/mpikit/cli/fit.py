@@ -13,6 +13,7 @@ import argparse
 import sys
 
 from mpikit.cli.options import (
+    add_format_option,
     add_job_options,
     add_override_option,
     add_policy_options,
@@ -31,7 +32,6 @@ from mpikit.operations.resolve import resolve_file
 from mpikit.operations.snapshots.listing import Get, list_cluster
 from mpikit.operations.snapshots.reading import read_snapshot
 from mpikit.operations.snapshots.saving import check_snapshot_path, save_snapshot
-from mpikit.reporting import FORMATS
 from mpikit.reporting.fit import format_fitting
 
 EXAMPLE = """
@@ -42,7 +42,9 @@ mpikit fit --live --save cluster.json
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument("paths", nargs="*", metavar="JOB", help="files, folders, or - for stdin")
+    parser.add_argument(
+        "paths", nargs="*", metavar="PATH", help="jobs: files, folders, or - for stdin"
+    )
     group = parser.add_argument_group("the cluster")
     group.add_argument(
         "--cluster",
@@ -54,13 +56,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     group.add_argument("--live", action="store_true", help="read the current kubeconfig context")
     group.add_argument("--save", metavar="FILE", help="write a snapshot with only what fit needs")
     group = parser.add_argument_group("report")
-    group.add_argument(
-        "--format",
-        choices=FORMATS,
-        default="text",
-        metavar="FORMAT",
-        help=f"what to print: {', '.join(FORMATS)} (default: text)",
-    )
+    add_format_option(group)
     group.add_argument(
         "--fail-on",
         dest="failing_verdict",

@@ -13,7 +13,7 @@ from mpikit.model.errors import MpikitError
 from mpikit.model.plurals import counted
 from mpikit.model.report import LintedFile, Report
 from mpikit.operations.configuration import Configuration
-from mpikit.operations.lint import HelmValues, findings_of, lint, lint_built, report_of
+from mpikit.operations.lint import findings_of, lint, lint_built, report_of
 from mpikit.reporting import format_report
 from mpikit.text.writing import Destination, write_file
 
@@ -34,11 +34,12 @@ def run(arguments: argparse.Namespace) -> int:
 def _lint(arguments: argparse.Namespace, configuration: Configuration) -> Status:
     if arguments.write_baseline and not configuration.baseline:
         raise MpikitError("--write-baseline needs a file: add --baseline mpikit-baseline.json")
-    check_arguments(arguments, configuration.render)
+    check_arguments(arguments)
     files, diff = _linted(arguments, configuration)
     tell_findings(remark for file in files for remark in file.remarks)
     if arguments.write_baseline and configuration.baseline:
-        _record(files, configuration.baseline)
+        configuration.baseline.write(findings := findings_of(files))
+        tell(f"Recorded {counted(len(findings), 'finding')} in {configuration.baseline.file}.")
     report = report_of(files, configuration)
     if arguments.diff:
         return _show_diff(diff, report)
@@ -54,8 +55,7 @@ def _linted(
     """Return what there is to say of each file, and the patch that `--diff` asks for."""
     inputs = inputs_from(arguments.paths, configuration)
     if configuration.render and not wants_fixes(arguments):
-        values = HelmValues(arguments.helm_values, arguments.helm_set)
-        return lint_built(inputs, configuration, values, map_in_order), ""
+        return lint_built(inputs, configuration, map_in_order), ""
     if not wants_fixes(arguments):
         return lint(inputs, configuration, map_in_order), ""
     from mpikit.operations.fix import fix
@@ -66,14 +66,6 @@ def _linted(
         inputs, configuration, destination, unsafe=arguments.unsafe_fixes, mapper=map_in_order
     )
     return files, destination.diff
-
-
-def _record(files: list[LintedFile], baseline: str) -> None:
-    from mpikit.operations.baseline import write_baseline
-
-    findings = findings_of(files)
-    write_baseline(findings, baseline)
-    tell(f"Recorded {counted(len(findings), 'finding')} in {baseline}.")
 
 
 def _show_diff(diff: str, report: Report) -> Status:

@@ -3,13 +3,13 @@
 import argparse
 
 from mpikit.cli.options import (
+    add_format_option,
     add_job_options,
     add_open_mpi_option,
     add_policy_options,
     add_render_options,
     add_variable_options,
     refuse_variables,
-    require_render_for_values,
 )
 from mpikit.linting.served import DEFAULT_SERVED
 from mpikit.linting.suppression import split_names
@@ -39,9 +39,8 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add_job_options(parser)
 
 
-def check_arguments(arguments: argparse.Namespace, renders: bool) -> None:
+def check_arguments(arguments: argparse.Namespace) -> None:
     """Refuse flags that contradict each other, before any work is done."""
-    require_render_for_values(arguments, renders)
     if wants_fixes(arguments) and arguments.render:
         raise MpikitError("rendered manifests cannot be fixed: run --fix without --render")
     if wants_fixes(arguments):
@@ -63,13 +62,7 @@ def wants_fixes(arguments: argparse.Namespace) -> bool:
 
 
 def _add_report_options(group: argparse._ArgumentGroup) -> None:
-    group.add_argument(
-        "--format",
-        choices=FORMATS,
-        default="text",
-        metavar="FORMAT",
-        help=f"what to print: {', '.join(FORMATS)} (default: text)",
-    )
+    add_format_option(group)
     group.add_argument(
         "--output",
         action="append",

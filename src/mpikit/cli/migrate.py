@@ -15,7 +15,6 @@ from mpikit.cli.options import (
     add_render_options,
     add_target_option,
     configuration_from,
-    require_render_for_values,
 )
 from mpikit.cli.output import Status, emit, wants_color
 from mpikit.cli.parallel import map_in_order
@@ -26,7 +25,6 @@ from mpikit.operations.inputs import find_inputs
 from mpikit.operations.migrate import Order, migrate
 from mpikit.reporting.migration.report import check_report_path, write_report
 from mpikit.reporting.migration.summary import summary
-from mpikit.sources import ChartValues
 from mpikit.text.writing import Destination
 
 EXAMPLE = """\
@@ -66,15 +64,11 @@ def run(arguments: argparse.Namespace) -> int:
     if arguments.report is not None:
         check_report_path(arguments.report)
     configuration = configuration_from(arguments)
-    require_render_for_values(arguments, configuration.render)
     order = Order(
         Shape(arguments.to),
         arguments.allow_loss,
         arguments.reformat,
         exact_notes=arguments.report is not None,
-        helm=ChartValues("", arguments.helm_values, arguments.helm_set)
-        if configuration.render
-        else None,
     )
     destination = Destination(
         arguments.paths,

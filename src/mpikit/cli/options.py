@@ -12,6 +12,7 @@ from mpikit.model.shape import Shape
 from mpikit.operations.configuration import FILE_NAME, Configuration
 from mpikit.operations.configuring import Flags, load_configuration, nearest_configuration
 from mpikit.operations.inputs import STDIN, Input, find_inputs
+from mpikit.reporting import FORMATS
 from mpikit.text.limits import MAX_FILE_BYTES
 
 if TYPE_CHECKING:
@@ -103,9 +104,14 @@ def add_render_options(group: argparse._ActionsContainer, effect: str) -> None:
         group.add_argument(flag, action="append", default=[], metavar=metavar, help=about)
 
 
-def require_render_for_values(arguments: argparse.Namespace, renders: bool) -> None:
-    if (arguments.helm_values or arguments.helm_set) and not renders:
-        raise MpikitError("values are for rendering charts: add --render")
+def add_format_option(group: argparse._ArgumentGroup) -> None:
+    group.add_argument(
+        "--format",
+        choices=FORMATS,
+        default="text",
+        metavar="FORMAT",
+        help=f"what to print: {', '.join(FORMATS)} (default: text)",
+    )
 
 
 def add_target_option(parser: argparse.ArgumentParser, *, required: bool = True) -> None:

@@ -1,6 +1,6 @@
 """Run as a Helm post-renderer: lint a chart's jobs, and convert or resolve them on their way.
 
-All other objects pass through byte for byte. An error stops the install. Helm 4 runs this
+Objects that hold no job pass through byte for byte. An error stops the install. Helm 4 runs this
 through the plugin in the folder helm-plugin; Helm 3 runs it directly.
 """
 

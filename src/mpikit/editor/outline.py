@@ -1,6 +1,7 @@
 """Where the cursor is in a job, told from indentation alone: half-typed text does not parse."""
 
 import re
+from bisect import bisect
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
@@ -11,6 +12,7 @@ _ENTRY = re.compile(
     r"""( *(?:- +)*)["']?([\w./$-][\w./${}-]*|<<)["']? *:(?:\s+["']?([^\s"'#]*)|$)"""
 )
 _TYPED = re.compile(r"""( *(?:- +)*)(?:([\w./-]+): +["']?)?([\w./-]*)""")
+_OTHER_BRANCH = re.compile(r"\s*\{[{%][-+]?\s*(?:else|elif)\b")
 _RELEASED: Object = {"mpiReplicaSpecs": {}}
 _TRANSPARENT = ("- ", "#", "{", "}", "]", "$")
 
@@ -25,7 +27,7 @@ class Cursor(NamedTuple):
     word: str
     """What has been typed of it."""
     taken: frozenset[str]
-    """The other keys of its mapping."""
+    """The other keys of its mapping, but for those beyond an `else` of a template."""
 
 
 class _Entry(NamedTuple):
@@ -45,8 +47,11 @@ def cursor_in(lines: Sequence[str], line: int, before: str) -> Cursor | None:
     path: tuple[str, ...] = ()
     taken = None
     while entry:
-        siblings, parent, last_line = _mapping_of(lines, entry)
-        taken = frozenset(siblings) if taken is None else taken
+        others, parent, last_line = _mapping_of(lines, entry)
+        siblings = {each.key: each.value for each in others}
+        if taken is None:
+            branch = _branch_around(lines, line)
+            taken = frozenset(each.key for each in others if each.line in branch)
         lacks_only_its_kind = not path and "kind" not in siblings
         if siblings.get("kind") == KIND or (
             lacks_only_its_kind and shape_of({**siblings, "kind": KIND, "spec": _RELEASED})
@@ -59,22 +64,29 @@ def cursor_in(lines: Sequence[str], line: int, before: str) -> Cursor | None:
     return None
 
 
-def _mapping_of(lines: Sequence[str], own: _Entry) -> tuple[dict[str, str], _Entry | None, int]:
+def _branch_around(lines: Sequence[str], line: int) -> range:
+    turns = [-1, *(n for n, text in enumerate(lines) if _OTHER_BRANCH.match(text)), len(lines)]
+    after = bisect(turns, line, hi=len(turns) - 1)
+    return range(turns[after - 1], turns[after])
+
+
+def _mapping_of(lines: Sequence[str], own: _Entry) -> tuple[list[_Entry], _Entry | None, int]:
     """Return the other entries of a mapping, the entry that holds it, and its last line."""
-    siblings, parent, last_line = {}, None, own.line
+    siblings, parent, last_line = [], None, own.line
     is_inside = not own.starts_item
     for entry in _entries(lines, range(own.line - 1, -1, -1), own.column):
         if entry.column < own.column:
             parent = entry
             break
         if entry.column == own.column and is_inside:
-            siblings[entry.key], is_inside = entry.value, not entry.starts_item
+            siblings.append(entry)
+            is_inside = not entry.starts_item
     for entry in _entries(lines, range(own.line + 1, len(lines)), own.column):
         if entry.column < own.column or (entry.column == own.column and entry.starts_item):
             break
         last_line = entry.line
         if entry.column == own.column:
-            siblings[entry.key] = entry.value
+            siblings.append(entry)
     return siblings, parent, last_line
 
 

@@ -43,7 +43,7 @@ class Workspace:
         except MpikitError as error:
             return _Loaded(error, stamps)
         if configuration.baseline:
-            stamps[configuration.baseline] = _stamp(configuration.baseline)
+            stamps[configuration.baseline.file] = _stamp(configuration.baseline.file)
         return _Loaded(configuration, stamps)
 
 

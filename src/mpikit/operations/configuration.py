@@ -14,6 +14,7 @@ from mpikit.sources.charts import ChartValues
 
 if TYPE_CHECKING:
     from mpikit.caching.store import Store
+    from mpikit.operations.baseline import Baseline
     from mpikit.policies import Policy
     from mpikit.resolver.overrides import Override
     from mpikit.schemas.authority import JsonSchema
@@ -40,7 +41,7 @@ class Configuration(NamedTuple):
     schemas: Sequence["JsonSchema"] = ()
     """An organisation's own."""
     selection: Selection = Selection()
-    baseline: str | None = None
+    baseline: "Baseline | None" = None
     fail_on: Severity = Severity.ERROR
     fail_on_skipped: bool = False
     root: str = "."
@@ -51,6 +52,8 @@ class Configuration(NamedTuple):
     blanks: Blanks = Blanks()
     render: bool = False
     charts: Sequence[ChartValues] = ()
+    helm: ChartValues = ChartValues("")
+    """For every chart, on top of its own values."""
     store: "Store | None" = None
     """The cache, if one is to be used."""
 

@@ -19,6 +19,7 @@ from mpikit.text import TextFile, read_text
 
 if TYPE_CHECKING:
     from mpikit.caching.store import Store
+    from mpikit.operations.baseline import Baseline
     from mpikit.policies import Policy
     from mpikit.schemas.authority import JsonSchema
 
@@ -40,6 +41,8 @@ class Flags(NamedTuple):
     fail_on: str | None = None
     fail_on_skipped: bool = False
     render: bool | None = None
+    helm_values: Sequence[str] = ()
+    helm_set: Sequence[str] = ()
     env_files: Sequence[str] = ()
     variables: Sequence[str] = ()
     """Each as `NAME=VALUE`."""
@@ -71,12 +74,16 @@ def load_configuration(
 
     paths = {key: beside(stated[key]) for key in ("policy", "baseline") if key in stated}
     policy = paths.get("policy") if flags.policy is None else flags.policy
+    baseline = flags.baseline or paths.get("baseline")
     schemas = [*map(beside, stated.get("schemas", ())), *(flags.schemas or ())]
     require_known(flags.select, manuals(store), "--select")
     require_known(flags.ignore, manuals(store), "--ignore")
     operator = flags.v1_operator or stated.get("v1Operator")
     open_mpi = parse_version(stated["openMpiVersion"]) if "openMpiVersion" in stated else None
     fail_on = Severity(flags.fail_on or stated.get("failOn", Severity.ERROR))
+    render = stated.get("render", False) if flags.render is None else flags.render
+    if (flags.helm_values or flags.helm_set) and not render:
+        raise MpikitError("values are for rendering charts: add --render")
     return Configuration(
         settings=Settings(
             units_per_node=flags.units_per_node or stated.get("unitsPerNode"),
@@ -88,7 +95,7 @@ def load_configuration(
         served=flags.served or stated.get("served") or DEFAULT_SERVED,
         schemas=() if flags.schemas is None else [_schema_in(read(each)) for each in schemas],
         selection=_selection(stated, flags, hints=flags.hints or fail_on is Severity.HINT),
-        baseline=flags.baseline or paths.get("baseline"),
+        baseline=_baseline_in(baseline, store) if baseline else None,
         fail_on=fail_on,
         fail_on_skipped=flags.fail_on_skipped or stated.get("failOnSkipped", False),
         root=root,
@@ -99,13 +106,14 @@ def load_configuration(
             for entry in stated.get("ignoreByPath", ())
         ],
         blanks=Blanks(tuple(stated.get("markers", ())), _variables_in(flags)),
-        render=stated.get("render", False) if flags.render is None else flags.render,
+        render=render,
         charts=[
             ChartValues(
                 beside(each["path"]), [*map(beside, each.get("values", ()))], each.get("set", ())
             )
             for each in stated.get("charts", ())
         ],
+        helm=ChartValues("", flags.helm_values, flags.helm_set),
         store=store,
     )
 
@@ -146,6 +154,12 @@ def _stated_in(file: TextFile, store: "Store | None") -> Object:
 
     stated: Object = remembered(store, ("configuration", file.text), validate)
     return stated
+
+
+def _baseline_in(file: str, store: "Store | None") -> "Baseline":
+    from mpikit.operations.baseline import Baseline
+
+    return Baseline(file, store)
 
 
 def _variables_in(flags: Flags) -> dict[str, str]:

@@ -2,7 +2,6 @@
 
 from collections.abc import Iterable, Sequence
 from functools import partial
-from typing import NamedTuple
 
 from mpikit.model.finding import Finding
 from mpikit.model.report import NOTHING_TO_SAY, LintedFile, Report
@@ -11,12 +10,6 @@ from mpikit.operations.checking import CheckedFile, check_file
 from mpikit.operations.configuration import Configuration
 from mpikit.operations.inputs import STDIN, Input, Mapper, sifted
 from mpikit.sources import SourceFile
-
-
-class HelmValues(NamedTuple):
-    files: Sequence[str] = ()
-    settings: Sequence[str] = ()
-    """Each as `KEY=VALUE`."""
 
 
 def lint(
@@ -32,14 +25,15 @@ def lint(
 
 
 def lint_built(
-    inputs: Sequence[Input], configuration: Configuration, values: HelmValues, mapper: Mapper = map
+    inputs: Sequence[Input], configuration: Configuration, mapper: Mapper = map
 ) -> list[LintedFile]:
     """Lint what the charts and kustomizations produce, and the inputs that are part of none."""
     from mpikit.sources.building import Builder
 
     names = [each.name for each in inputs if each.name != STDIN]
     namespace = configuration.settings.namespace or ""
-    builder = Builder(configuration.charts, *values, namespace, configuration.blanks)
+    _, values, settings = configuration.helm
+    builder = Builder(configuration.charts, values, settings, namespace, configuration.blanks)
     files, remaining = builder.build(names)
     covered = set(names) - set(remaining)
     others = [each for each in inputs if each.name not in covered]
@@ -81,9 +75,7 @@ def report_of(files: Sequence[LintedFile], configuration: Configuration) -> Repo
     """Hints are hidden last, so that a baseline knows them when they are asked for."""
     found = new = findings_of(files)
     if configuration.baseline:
-        from mpikit.operations.baseline import not_in_baseline
-
-        new = not_in_baseline(found, configuration.baseline, configuration.store)
+        new = configuration.baseline.new_among(found)
     shown = list(filter(configuration.selection.shows, new))
     return Report(
         shown,

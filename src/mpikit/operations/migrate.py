@@ -24,6 +24,7 @@ def migrate(
     """Only this process writes, so a run that is stopped still knows what it has written."""
     files: list[MigratedFile] = []
     stopped_by = None
+    order = order._replace(helm=configuration.helm if configuration.render else None)
     units = in_trees(inputs, configuration)
     try:
         for results in mapper(partial(_migrate_unit, configuration, order), units):

@@ -36,7 +36,7 @@ def remembering(
 def _grounds_of(configuration: Configuration) -> Json:
     """All of the configuration counts, but for what is known to act only on the whole report."""
     grounds = configuration._replace(
-        baseline=configuration.baseline and "any",
+        baseline=None,
         fail_on=Severity.ERROR,
         fail_on_skipped=False,
         root="",
@@ -45,6 +45,7 @@ def _grounds_of(configuration: Configuration) -> Json:
         ignore_by_path=(),
         store=None,
     )._asdict()
+    grounds["baseline"] = configuration.baseline is not None
     grounds["schemas"] = [(schema.name, schema.content) for schema in configuration.schemas]
     if configuration.policy:
         from mpikit.policies.storing import as_json

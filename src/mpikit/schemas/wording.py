@@ -28,6 +28,8 @@ def described(value: Json) -> str:
         return "a mapping" if isinstance(value, dict) else "a list"
     if isinstance(value, bool):
         return f"the boolean {shown(value)}"
+    if not isinstance(value, str | int | float):  # Only a program can pass such a thing.
+        return f"of Python's type {type(value).__name__}"
     return f"the {'number' if isinstance(value, int | float) else 'string'} {shown(value)}"
 
 
