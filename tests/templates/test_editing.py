@@ -2,6 +2,7 @@
 
 import pytest
 
+import mpikit as api
 from tests.cli.migration.samples import V1
 from tests.support.command import mpikit
 from tests.support.texts import changed, write
@@ -249,6 +250,14 @@ def test_what_helm_does_not_prove_is_not_written(tmp_path, text, flags, reason):
     outcome, new = proved(tmp_path, text, *flags)
     assert (outcome.status, new) == (1, text)
     assert reason.lower() in outcome.stderr.lower()
+
+
+@needs_helm
+@pytest.mark.parametrize(("setting", "state"), [("gpus=16", "migrated"), ("gpus=12", "refused")])
+def test_helm_proves_a_chart_for_the_api_too(tmp_path, setting, state):
+    write(tmp_path, {**CHART, "templates/job.yaml": OLD})
+    migration = api.migrate(tmp_path, "v2beta1", render=True, helm_set=setting, units_per_node=8)
+    assert [job.state for job in migration.jobs] == [state]
 
 
 def test_a_modeline_follows_the_version(tmp_path):
