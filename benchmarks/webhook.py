@@ -3,7 +3,7 @@
 The jobs are the corpus's, of every version, under a policy with scopes and CEL rules. Each
 client keeps its connection, as an API server does, and sends its next request at once.
 
-Run: python -m benchmarks.webhook [--requests 2000] [--rows v1alpha1]
+Run: python -m benchmarks.webhook [--requests 2000] [--rows v1alpha1] [--python PYTHON]
 """
 
 import argparse
@@ -11,6 +11,7 @@ import asyncio
 import os
 import ssl
 import statistics
+import sys
 import tempfile
 import time
 from collections.abc import Sequence
@@ -18,10 +19,11 @@ from itertools import cycle, islice
 from pathlib import Path
 
 import aiohttp
+import urllib3
 
 from benchmarks.timing import print_header, print_row
 from benchmarks.workloads import ROOT, samples
-from mpikit.model.fields import with_value
+from mpikit.model.fields import Json, Object, with_value
 from mpikit.model.shape import VERSIONS, Shape, shape_of
 from mpikit.sources import read_sources
 from mpikit.text import decode_text
@@ -35,26 +37,36 @@ Task = list[tuple[str, bytes]]
 """The requests that are timed together: each one's path and body."""
 
 
-def workloads() -> dict[str, list[Task]]:
-    """Return the tasks of each row. Only jobs that are admitted are stored."""
-    cluster = conversation.configured(POLICY.read_text())
+def workloads(url: str, tls: ssl.SSLContext) -> dict[str, list[Task]]:
+    """Return each row's tasks, made of this server's own answers. Only admitted jobs are stored."""
+    http = urllib3.PoolManager(ssl_context=tls)
+    ask, convert = conversation.admission_review, conversation.conversion_review
+
+    def answer(path: str, body: bytes) -> Json:
+        return http.request("POST", f"{url}/{path}", body=body).json()["response"]
+
+    def shown_as(job: Object, version: str) -> Json:
+        return answer("convert", convert([job], version))["convertedObjects"][0]
+
     files = (read_sources(decode_text("job.yaml", text.encode())) for text in samples())
     jobs = [each.manifest for file in files for each in file.sources if shape_of(each.manifest)]
     metadata = {"name": "job", "namespace": "prod-training", "labels": {"team": "vision"}}
     jobs = [{**job, "metadata": metadata} for job in jobs]
-    admissions = [conversation.admit(job, cluster) for job in jobs]
-    admitted = [(j, a.manifest) for j, a in zip(jobs, admissions, strict=True) if not a.refusal]
-    stored = [conversation.shown_as(job, "v2beta1", cluster) for _, job in admitted]
-    print(f"{len(jobs)} jobs, of which {len(admitted)} are admitted\n")
-
-    ask, convert = conversation.admission_review, conversation.conversion_review
+    mutated = [conversation.patched(job, answer("mutate", ask("mutate", job))) for job in jobs]
+    admitted = [
+        (job, result)
+        for job, result in zip(jobs, mutated, strict=True)
+        if answer("validate", ask("validate", result))["allowed"]
+    ]
+    stored = [shown_as(job, "v2beta1") for _, job in admitted]
     again = [(with_value(job, ("metadata",), old["metadata"]), old) for job, old in admitted]
-    views = [conversation.shown_as(job, v, cluster) for job in stored for v in VERSIONS[:-1]]
+    views = [shown_as(job, v) for job in stored for v in VERSIONS[:-1]]
     oldest = [(job, result) for job, result in admitted if shape_of(job) is Shape.V1ALPHA1]
+    print(f"{len(jobs)} jobs; {len(admitted)} are admitted, {len(oldest)} of them v1alpha1\n")
     return {
         "mutate a new job": [[("mutate", ask("mutate", job))] for job in jobs],
         "mutate one applied again": [[("mutate", ask("mutate", *pair))] for pair in again],
-        "validate a new job": [[("validate", ask("validate", a.manifest))] for a in admissions],
+        "validate a new job": [[("validate", ask("validate", job))] for job in mutated],
         "mutate and validate a v1alpha1 job": [
             [("mutate", ask("mutate", job)), ("validate", ask("validate", result))]
             for job, result in oldest
@@ -87,6 +99,7 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--requests", type=int, default=2000, help="for each row")
     parser.add_argument("--rows", default="", metavar="TEXT", help="only those with this title")
+    parser.add_argument("--python", default=sys.executable, help="one with another mpikit")
     arguments = parser.parse_args()
     count = arguments.requests
     with tempfile.TemporaryDirectory() as name:
@@ -95,16 +108,15 @@ def main() -> None:
         tls = ssl.create_default_context(cafile=certificate)
         flags = [f"--address=127.0.0.1:{port}", f"--tls-cert={certificate}", f"--tls-key={key}"]
         flags += [f"--policy={POLICY}", "--conversion", "--log-level=warning"]
-        with MpikitProcess(Path(name, "unused"), "webhook", *flags) as webhook:
-            requests = {
-                title: each for title, each in workloads().items() if arguments.rows in title
-            }
+        url, unused = f"https://127.0.0.1:{port}", Path(name, "kubeconfig")
+        with MpikitProcess(unused, "webhook", *flags, python=arguments.python) as webhook:
             webhook.wait_ready()
+            rows = workloads(url, tls).items()
+            requests = {title: tasks for title, tasks in rows if arguments.rows in title}
             print_header(
                 "Request", "Clients", "Median ms", "p99 ms", "Max ms", "A second", "CPU ms"
             )
             for title, tasks in requests.items():
-                url = f"https://127.0.0.1:{port}"
                 asyncio.run(timed(url, tls, tasks, 1))  # The first requests import modules.
                 for clients in (1, 32):
                     batch = list(islice(cycle(tasks), count))

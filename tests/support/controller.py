@@ -73,10 +73,10 @@ def grant_controller(cluster, namespace, gang_scheduler=None, everywhere=False):
 class MpikitProcess:
     """A command that serves health and metrics, such as `controller`. A context manager."""
 
-    def __init__(self, kubeconfig, *arguments):
+    def __init__(self, kubeconfig, *arguments, python=sys.executable):
         self._address = f"127.0.0.1:{free_port()}"
         self._log = kubeconfig.with_name(f"mpikit-{secrets.token_hex(4)}.log")
-        command = [sys.executable, "-m", "mpikit", *map(str, arguments)]
+        command = [python, "-m", "mpikit", *map(str, arguments)]
         with self._log.open("wb") as log:
             self.process = subprocess.Popen(
                 tethered([*command, f"--health-address={self._address}"]),
