@@ -5,9 +5,11 @@ moves with all of its patches, or not at all.
 """
 
 import argparse
+import gc
 import os
 import sys
 from collections.abc import Callable, Iterator, Sequence
+from functools import partial
 from typing import Any
 
 from mpikit.cli.options import (
@@ -90,4 +92,11 @@ def run(arguments: argparse.Namespace) -> int:
 
 
 def _mapped_with_progress(work: Callable[[Any], Any], items: Sequence[Any]) -> Iterator[Any]:
-    return with_progress(map_in_order(work, items), len(items))
+    return with_progress(map_in_order(partial(_then_swept, work), items), len(items))
+
+
+def _then_swept(work: Callable[[Any], Any], item: Any) -> Any:
+    """The editor's trees have cycles, which are quickest to free while they are in the cache."""
+    result = work(item)
+    gc.collect(0)
+    return result
