@@ -1,7 +1,7 @@
 """Running the rules on one job, so that one mistake gives one finding."""
 
 from collections.abc import Iterable, Iterator
-from functools import lru_cache
+from functools import cache, lru_cache
 
 from mpikit.linting.facts import keys_of
 from mpikit.linting.rule import REGISTRY, Rule, Tag
@@ -17,6 +17,7 @@ def all_rules() -> list[Rule]:
     return REGISTRY
 
 
+@cache
 def tagged(tag: Tag) -> frozenset[str]:
     return frozenset(rule.name for rule in all_rules() if tag in rule.tags)
 

@@ -67,12 +67,17 @@ def _target_of(finding: Finding) -> FieldPath:
     return edit.target if isinstance(edit, Move) else ()
 
 
+def _bears_on_little(field: FieldPath) -> bool:
+    """Tell a setting of one container, or of what happens once the job has ended."""
+    return "containers" in field or field[-1] in ("cleanPodPolicy", "ttlSecondsAfterFinished")
+
+
 def _harm_of_strays(
     risky: dict[int, Finding], analysis: Analysis, will_move: bool, thorough: bool
 ) -> Iterator[tuple[int, list[Finding]]]:
     """Move them all, and see what the rules hold against each one's new place."""
     targets = {index: at for index, each in risky.items() if (at := _target_of(each))}
-    if not (thorough and targets) and all("containers" in at for at in targets.values()):
+    if not (thorough and targets) and all(map(_bears_on_little, targets.values())):
         return
     after = _fixed(analysis, [risky[index] for index in targets])
     try:
