@@ -2,13 +2,19 @@ import json
 
 import pytest
 import yaml
+from hypothesis import given
+from hypothesis import strategies as st
 
+from mpikit.linting.served import MOVE_TO_SERVED
+from mpikit.model.settings import Settings
+from mpikit.model.shape import Shape
 from mpikit.operations.configuration import Configuration
 from mpikit.operations.fix import fix_file
 from mpikit.operations.inputs import Input
 from mpikit.operations.lint import lint_file
 from tests.cli.migration.samples import V1
 from tests.support.command import mpikit
+from tests.support.strategies import random_manifest
 from tests.support.texts import CLEAN, MISPLACED_FIELD, OLD_VERSION, UNQUOTED_NUMBER, changed, write
 
 
@@ -117,6 +123,7 @@ def test_a_fix_that_would_bring_a_fault_is_neither_offered_nor_made(tmp_path):
     [
         ("name: tune", "name: 1tune"),
         ("      replicas: 4\n", ""),
+        ("      replicas: 4\n", "      replicas: 4\n      restartPolicy: ${POLICY}\n"),
         ("image: tune:1", "image: a:1\n            volumeMounts: [{name: a, mountPath: /a}]"),
     ],
 )
@@ -125,6 +132,15 @@ def test_a_move_that_would_be_refused_is_not_promised(tmp_path, fault):
     said = mpikit("lint", "--select=unserved-version", cwd=write(tmp_path, {"job.yaml": job}))
     assert "repairs" not in said.stdout
     assert "/v1alpha2" in fix(tmp_path, job, "--unsafe-fixes")[1]
+
+
+@given(st.sampled_from(Shape), st.sampled_from([None, 3, 4]), st.randoms(use_true_random=True))
+def test_any_move_that_is_promised_is_not_refused(shape, units, random):
+    file = Input("job.yaml", json.dumps(random_manifest(random, shape)).encode()).read()
+    configuration = Configuration(Settings(units_per_node=units), served=("v2beta1",))
+    if any(each.fix == MOVE_TO_SERVED for each in lint_file(file, configuration).findings):
+        remarks = fix_file(file, configuration, unsafe=True).after.remarks
+        assert [each.message for each in remarks if "not moved" in each.message] == []
 
 
 def test_one_finding_can_be_fixed_alone():

@@ -7,6 +7,7 @@ from collections.abc import Iterator, Sequence
 from itertools import islice
 
 from mpikit.conversion.names import check_name
+from mpikit.conversion.shapes.replica_specs import BACKOFF_LIMIT
 from mpikit.linting.engine import run_rules, tagged
 from mpikit.linting.fixes import independent_fixes
 from mpikit.linting.rule import Tag
@@ -15,7 +16,7 @@ from mpikit.linting.served import MOVE_TO_SERVED, newest_served
 from mpikit.model.context import Part
 from mpikit.model.edit import Move, apply_edits
 from mpikit.model.errors import InvalidJobError
-from mpikit.model.fields import FieldPath
+from mpikit.model.fields import FieldPath, exists
 from mpikit.model.finding import Finding, errors_in
 from mpikit.model.shape import Shape
 from mpikit.model.sizing import UNITS_PER_NODE_UNKNOWN
@@ -24,6 +25,7 @@ from mpikit.operations.harm import new_faults
 
 _MOST_TRIALS = 20
 """Each takes an analysis of the whole job. The fixed file is checked for new errors anyway."""
+_DEPTH_OF_A_CONTAINER = 7
 
 
 def with_honest_fixes(
@@ -126,13 +128,15 @@ def _would_move(analysis: Analysis, findings: Sequence[Finding], file: str) -> b
 def _is_plain_sailing(analysis: Analysis) -> bool:
     """Tell a job that has nothing for which a move to v2beta1 is refused."""
     checked, findings = analysis.checked, analysis.findings
-    about_pods = tagged(Tag.POD)
-    hindrances = errors_in(checked.findings) + [f for f in findings if f.rule in about_pods]
+    hindering = tagged(Tag.POD) | {UNITS_PER_NODE_UNKNOWN}
+    hindrances = errors_in(findings) + [each for each in findings if each.rule in hindering]
     return not (
-        any(not each.fix for each in hindrances)
-        or any(each.rule == UNITS_PER_NODE_UNKNOWN for each in findings)
-        or any(len(path) == 2 and path[0] == "spec" for path in analysis.unknowns)
+        any(not each.fix for each in (*errors_in(checked.findings), *hindrances))
+        or any(
+            path[0] == "spec" and len(path) <= _DEPTH_OF_A_CONTAINER for path in analysis.unknowns
+        )
         or (analysis.unknowns and analysis.shape in (Shape.V1ALPHA1, Shape.V1ALPHA2))
+        or (analysis.shape is Shape.V1 and exists(analysis.manifest, BACKOFF_LIMIT))
         or any(check_name(checked.sound, Shape.V2BETA1))
         or "/root/.ssh" in str(analysis.manifest.get("spec"))
     )
