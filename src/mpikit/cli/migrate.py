@@ -7,6 +7,7 @@ moves with all of its patches, or not at all.
 import argparse
 import gc
 import os
+import signal
 import sys
 from collections.abc import Callable, Iterator, Sequence
 from functools import partial
@@ -92,7 +93,16 @@ def run(arguments: argparse.Namespace) -> int:
 
 
 def _mapped_with_progress(work: Callable[[Any], Any], items: Sequence[Any]) -> Iterator[Any]:
-    return with_progress(map_in_order(partial(_then_swept, work), items), len(items))
+    """SIGTERM, as from a CI job that is cancelled, ends the run between two files."""
+    received: list[int] = []
+    previous = signal.signal(signal.SIGTERM, lambda number, _: received.append(number))
+    try:
+        for result in with_progress(map_in_order(partial(_then_swept, work), items), len(items)):
+            if received:
+                raise MpikitError("the process was told to end")
+            yield result
+    finally:
+        signal.signal(signal.SIGTERM, previous)
 
 
 def _then_swept(work: Callable[[Any], Any], item: Any) -> Any:

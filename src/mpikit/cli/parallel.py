@@ -52,6 +52,7 @@ def _start_worker(work: Callable[[Any], Any], items: Sequence[Any]) -> None:
     global _share
     _share = work, items
     signal.signal(signal.SIGINT, signal.SIG_IGN)  # The parent answers Ctrl-C.
+    signal.signal(signal.SIGTERM, signal.SIG_DFL)  # Whatever a forked worker has inherited.
     Thread(target=_exit_with_parent, daemon=True).start()
 
 

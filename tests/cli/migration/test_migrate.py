@@ -266,11 +266,12 @@ def test_a_stopped_run_tells_what_it_wrote(migrate, text, tmp_path, monkeypatch,
     assert ([job["file"] for job in report["jobs"]], report["complete"]) == (["a.yaml"], False)
 
 
-def test_ctrl_c_during_a_write_waits_until_the_file_is_counted(migrate, text, monkeypatch):
+@pytest.mark.parametrize(("sign", "status"), [(signal.SIGINT, 130), (signal.SIGTERM, 2)])
+def test_a_signal_during_a_write_waits_until_the_file_is_counted(
+    migrate, text, monkeypatch, sign, status
+):
     replace = os.replace
-    monkeypatch.setattr(
-        os, "replace", lambda *names: (replace(*names), signal.raise_signal(signal.SIGINT))
-    )
+    monkeypatch.setattr(os, "replace", lambda *names: (replace(*names), signal.raise_signal(sign)))
     result = migrate(a=V1, b=V1)
-    assert (result.status, text("b")) == (130, V1)
+    assert (result.status, text("b")) == (status, V1)
     assert "Migrated 1 job in 1 file" in result.stderr
