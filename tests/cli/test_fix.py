@@ -123,7 +123,7 @@ def test_a_fix_that_would_bring_a_fault_is_neither_offered_nor_made(tmp_path):
     [
         ("name: tune", "name: 1tune"),
         ("      replicas: 4\n", ""),
-        ("      replicas: 4\n", "      replicas: 4\n      restartPolicy: ${POLICY}\n"),
+        ("      replicas: 1\n", "      replicas: 1\n      restartPolicy: ${POLICY}\n"),
         ("image: tune:1", "image: a:1\n            volumeMounts: [{name: a, mountPath: /a}]"),
     ],
 )
