@@ -126,6 +126,20 @@ def test_what_a_shell_would_compute_stays_unknown(lint):
     assert lint(job(workers="$N"), "--env-file=e", e="N=1\nN=$(nproc --all)\n")[0] == []
 
 
+@pytest.mark.parametrize(
+    "block",
+    [
+        'if [ "$A" == "fi" ]; then\n  export N=1\nelse\n  echo no # fi\nfi',
+        "if true; then N=1; fi",
+        "case $A in\n  a) if true; then\n  B=1\n  fi\n  N=1;;\nesac",
+    ],
+)
+def test_what_an_env_file_sets_under_a_condition_stays_unknown(lint, block):
+    text = job(name="$NAME", workers="$N")
+    found = lint(text, "--env-file=e", e=f"N=1\n{block}\nNAME=A\n")[0]
+    assert found == [("invalid-job-name", 4)]
+
+
 @pytest.mark.skipif(not shutil.which("envsubst"), reason="needs envsubst, from gettext")
 def test_resolve_gives_what_it_gives_after_envsubst():
     text, values = job(name="a-$NAME", workers="${N}"), {"NAME": "b", "N": "3"}
