@@ -111,6 +111,12 @@ def test_a_job_that_is_not_read_is_listed(tmp_path, name, text, line):
     assert outcome.status == 1
 
 
+def test_a_script_with_a_binary_payload_is_listed(tmp_path):
+    write_files(tmp_path, {"install.sh": f"cat <<A\n{JOB}A\nexit\n\0"})
+    (skipped,) = mpikit("lint", "--format=json", cwd=tmp_path).json["skipped"]
+    assert "the file is binary" in skipped["reason"]
+
+
 def test_files_that_only_speak_of_jobs_pass_even_when_named(tmp_path):
     files = {
         "README.md": "Set `kind: MPIJob`.\n```\nkind: MPIJob\n  is: [what\n```\n",

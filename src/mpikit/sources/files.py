@@ -64,12 +64,12 @@ def is_of_interest(name: str, data: bytes, named: bool) -> bool:
 
 
 def _may_be_read(name: str, data: bytes) -> bool:
-    """Most scripts, pages and programs that speak of Kubeflow hold no job."""
-    if b"\0" in data:
-        return False
+    """Most scripts, pages and programs that speak of Kubeflow hold no job. Nor does a binary."""
     text = data.decode("utf-8-sig", "replace")
-    is_cut_short = len(data) > MAX_FILE_BYTES
-    return is_cut_short or names_job(text) or form_of_file(name, text) is Form.MANIFESTS
+    form = form_of_file(name, text)
+    if form is Form.OTHER and "\0" in text:
+        return False
+    return form is Form.MANIFESTS or len(data) > MAX_FILE_BYTES or names_job(text)
 
 
 def read_data(name: str, data: bytes, named: bool, blanks: Blanks) -> SourceFile:
