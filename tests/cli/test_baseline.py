@@ -83,6 +83,13 @@ def test_a_hint_of_the_first_release_stays_known_as_a_warning(tmp_path):
     assert new_findings(tmp_path) == [("a.json", "shm-not-mounted")]
 
 
+@pytest.mark.parametrize("encoding", ["utf-8-sig", "utf-16"])
+def test_a_baseline_that_windows_saved_is_read_and_replaced(repository, encoding):
+    (repository / "baseline.json").write_text(RELEASED, encoding, newline="\r\n")
+    assert new_findings(repository) == []
+    assert mpikit("lint", *BASELINE, "--write-baseline", cwd=repository).status == 0
+
+
 def test_one_more_of_a_known_finding_fails(repository):
     write(repository, {"jobs/a.yaml": f"{TOO_MANY_RANKS}---\n{TOO_MANY_RANKS}"})
     assert new_findings(repository) == [("jobs/a.yaml", "ranks-exceed-slots")] * 2

@@ -104,8 +104,5 @@ def _entries(file: str, store: "Store | None") -> list[Object]:
 
 def _is_something_else(file: str) -> bool:
     """`--baseline *.yaml` names a manifest. A baseline with a merge conflict may be replaced."""
-    if not os.path.isfile(file):
-        return False
-    with open(file, "rb") as stream:
-        start = stream.read(4096)
-    return bool(start.strip()) and b'"findings"' not in start
+    start = read_text(file).text[:4096] if os.path.isfile(file) else ""
+    return bool(start.strip()) and '"findings"' not in start
