@@ -5,6 +5,7 @@ import pytest
 import yaml
 from lsprotocol import types
 
+from tests.operations.test_surfaces import each_job
 from tests.support.command import mpikit
 from tests.support.texts import CLEAN, OLD_VERSION, TOO_MANY_RANKS, UNQUOTED_NUMBER, changed, write
 
@@ -79,6 +80,15 @@ async def test_ignore_here(editor, name):
     )
     assert await editor.take((await editor.actions('"8"'))["Ignore ranks-exceed-slots here"]) == []
     assert editor.text.count("\r\n") in (0, editor.text.count("\n"))
+
+
+@each_job
+async def test_the_findings_are_the_commands(editor, job):
+    text = yaml.safe_dump(job)
+    report = mpikit("lint", "--format=json", "-", stdin=text, cwd=editor.folder).json
+    expected = [(each["rule"], each["line"], each["message"]) for each in report["findings"]]
+    found = await editor.open(text)
+    assert [(d.code, d.range.start.line + 1, d.message.split("\n")[0]) for d in found] == expected
 
 
 async def test_migration_is_the_commands(editor):

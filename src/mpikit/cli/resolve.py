@@ -27,7 +27,7 @@ from mpikit.model.plurals import counted
 from mpikit.operations.configuration import Configuration
 from mpikit.operations.inputs import Input
 from mpikit.operations.resolve import Purpose, resolve_file
-from mpikit.reporting.resolution.formats import FORMATS, Page, page_of
+from mpikit.reporting.resolution.formats import FORMATS, Printout, printout_of
 from mpikit.text.errors import EditError
 from mpikit.text.writing import Destination, FileEdit
 
@@ -77,8 +77,10 @@ def run(arguments: argparse.Namespace) -> int:
     tally: Counter[str] = Counter()
     request = _Request(arguments.format, arguments.explain, arguments.write, arguments.reformat)
     results = map_in_order(partial(_resolve, configuration, request), inputs)
-    pages = _written(results, Destination(arguments.paths, write=True), tally)
-    for text in FORMATS[request.format](pages if request.format == "json" else _told(pages)):
+    printouts = _written(results, Destination(arguments.paths, write=True), tally)
+    if request.format != "json":  # That report holds the findings itself.
+        printouts = _told(printouts)
+    for text in FORMATS[request.format](printouts):
         emit(text)
     if request.write:
         tell(f"Wrote {counted(tally['written'], 'file')}.")
@@ -100,26 +102,26 @@ class _Request(NamedTuple):
 
 def _resolve(
     configuration: Configuration, request: _Request, given: Input
-) -> tuple[Page, FileEdit | EditError | None]:
+) -> tuple[Printout, FileEdit | EditError | None]:
     """This may run in another process, so it returns text and no jobs."""
     as_manifest = Purpose.PRINT if request.format == "yaml" else Purpose.SHOW
     file = resolve_file(given.read(), configuration, Purpose.KEEP if request.write else as_manifest)
-    page = page_of(file, request.format, request.explain)
+    printout = printout_of(file, request.format, request.explain)
     try:
-        return page, file.edit(request.reformat) if request.write else None
+        return printout, file.edit(request.reformat) if request.write else None
     except EditError as error:
-        return page, error
+        return printout, error
 
 
 def _written(
-    results: Iterable[tuple[Page, FileEdit | EditError | None]],
+    results: Iterable[tuple[Printout, FileEdit | EditError | None]],
     destination: Destination,
     tally: Counter[str],
-) -> Iterator[Page]:
-    for page, edit in results:
-        yield page
-        tally.update(shown=len(page.jobs), refused=page.refused, skipped=len(page.skipped))
-        tally.update(errors=len(errors_in(page.findings)))
+) -> Iterator[Printout]:
+    for printout, edit in results:
+        yield printout
+        tally.update(shown=len(printout.jobs), refused=printout.refused)
+        tally.update(errors=len(errors_in(printout.findings)), skipped=len(printout.skipped))
         try:
             if isinstance(edit, EditError):
                 raise edit
@@ -131,8 +133,8 @@ def _written(
             tally.update(errors=1)
 
 
-def _told(pages: Iterable[Page]) -> Iterator[Page]:
-    for page in pages:
-        tell_findings(page.findings)
-        tell_skipped(page.skipped)
-        yield page
+def _told(printouts: Iterable[Printout]) -> Iterator[Printout]:
+    for printout in printouts:
+        tell_findings(printout.findings)
+        tell_skipped(printout.skipped)
+        yield printout

@@ -17,7 +17,7 @@ _NEWEST = Shape.V2BETA1
 KINDS = _FIX, _REWRITE = types.CodeActionKind.QuickFix, types.CodeActionKind.RefactorRewrite
 
 
-class Action(NamedTuple):
+class Offer(NamedTuple):
     title: str
     text: str | None
     """The buffer afterwards; None if the action cannot be taken, and `notes` say why."""
@@ -50,7 +50,7 @@ def _is_asked(kind: types.CodeActionKind, context: types.CodeActionContext) -> b
     return not context.only or kind.value.startswith(tuple(context.only))
 
 
-def _code_action(buffer: Buffer, uri: str, action: Action) -> types.CodeAction:
+def _code_action(buffer: Buffer, uri: str, action: Offer) -> types.CodeAction:
     title, text, finding, is_safe, notes = action
     kind = _FIX if finding else _REWRITE
     if text is None:
@@ -67,16 +67,16 @@ def _code_action(buffer: Buffer, uri: str, action: Action) -> types.CodeAction:
     )
 
 
-def _fix(buffer: Buffer, finding: Finding) -> Iterator[Action]:
+def _fix(buffer: Buffer, finding: Finding) -> Iterator[Offer]:
     if not (finding.fix and finding.fix.edits):
         return
     if edit := fix_file(buffer.file, buffer.configuration, unsafe=True, only=finding).edit:
         caveat = "" if finding.fix.safe else " (review the change)"
         title = f"Fix {finding.rule}: {finding.hint}{caveat}"
-        yield Action(title, edit.text, finding, finding.fix.safe)
+        yield Offer(title, edit.text, finding, finding.fix.safe)
 
 
-def _migration(buffer: Buffer) -> Iterator[Action]:
+def _migration(buffer: Buffer) -> Iterator[Offer]:
     jobs = (job for source in buffer.file.sources for job in source.each_variant())
     if all(shape_of(job.manifest) in (None, _NEWEST) for job in jobs):
         return
@@ -84,10 +84,10 @@ def _migration(buffer: Buffer) -> Iterator[Action]:
     migrated, edit = migrate_file(buffer.file, buffer.configuration, order)
     remarks = (remark for job in migrated.jobs for remark in job.remarks)
     notes = (f"{r.message}; {r.hint}" if r.hint else r.message for r in remarks)
-    yield Action(f"Migrate to {_NEWEST}", edit and edit.text, notes="\n".join(dict.fromkeys(notes)))
+    yield Offer(f"Migrate to {_NEWEST}", edit and edit.text, notes="\n".join(dict.fromkeys(notes)))
 
 
-def _ignore(buffer: Buffer, finding: Finding) -> Iterator[Action]:
+def _ignore(buffer: Buffer, finding: Finding) -> Iterator[Offer]:
     """Offer a comment only where it silences the finding, and changes no job."""
     manifests = [source.manifest for source in buffer.file.sources]
     for line in _lines_that_speak_for(buffer, finding):
@@ -100,7 +100,7 @@ def _ignore(buffer: Buffer, finding: Finding) -> Iterator[Action]:
         )
         is_harmless = [source.manifest for source in result.file.sources] == manifests
         if is_harmless and len(result.report.findings) < len(buffer.report.findings):
-            yield Action(f"Ignore {finding.rule} here", result.text, finding)
+            yield Offer(f"Ignore {finding.rule} here", result.text, finding)
             return
 
 

@@ -11,7 +11,7 @@ from mpikit.model.fields import FieldPath, Json
 from mpikit.model.shape import shape_of
 from mpikit.operations.catalog import MANUALS
 from mpikit.operations.resolve import resolve_file
-from mpikit.reporting.resolution.formats import page_of
+from mpikit.reporting.resolution.formats import printout_of
 from mpikit.schemas.fields import Field, field_at
 from mpikit.sources import Source
 
@@ -94,9 +94,12 @@ def _paths(data: Json, path: FieldPath) -> Iterator[FieldPath]:
 def _what_it_gets(buffer: Buffer, source: Source) -> list[str]:
     """Say what `mpikit resolve --explain` does."""
     file = buffer.file._replace(sources=[source], findings=(), skipped=())
-    page = page_of(resolve_file(file, buffer.configuration), "text", explain=True)
-    obstacles = [*(each.message for each in page.findings), *(each.reason for each in page.skipped)]
-    text = "".join(page.jobs) or "Not resolved: " + "\n".join(obstacles)
+    printout = printout_of(resolve_file(file, buffer.configuration), "text", explain=True)
+    obstacles = [
+        *(each.message for each in printout.findings),
+        *(each.reason for each in printout.skipped),
+    ]
+    text = "".join(printout.jobs) or "Not resolved: " + "\n".join(obstacles)
     return [_code(f"\n{text.rstrip()}\n", "```")]
 
 

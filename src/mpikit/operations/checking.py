@@ -29,7 +29,7 @@ _JOBS_WORTH_SPREADING = 1000
 _DECLARE_IT = "if a script replaces this word, list it under `markers:` in .mpikit.yaml"
 
 
-class Verdict(NamedTuple):
+class CheckedSource(NamedTuple):
     source: Source
     findings: list[Finding]
     job: CheckedJob
@@ -37,13 +37,13 @@ class Verdict(NamedTuple):
 
 class CheckedFile(NamedTuple):
     file: SourceFile
-    verdicts: list[Verdict]
+    sources: list[CheckedSource]
     about_text: list[Finding]
     """What is wrong with the file's text rather than with a job, such as a duplicate key."""
 
     @property
     def findings(self) -> list[Finding]:
-        return self.about_text + [each for verdict in self.verdicts for each in verdict.findings]
+        return self.about_text + [each for source in self.sources for each in source.findings]
 
 
 def analyse(source: Source, configuration: Configuration) -> Analysis:
@@ -85,7 +85,7 @@ def place_findings(
 ) -> CheckedFile:
     """`found` has each source's findings. One that `is_unseen` may get only its job's place."""
     directives, mistakes = _read_directives(file)
-    verdicts = []
+    sources = []
     for source, findings in zip(file.sources, found, strict=True):
         start = source.locate(())
         located = [
@@ -96,11 +96,11 @@ def place_findings(
         ]
         if directives:
             located = [each for each in located if not _silenced(each, directives, source)]
-        verdicts.append(Verdict(source, located, _checked_job(source, start, findings)))
+        sources.append(CheckedSource(source, located, _checked_job(source, start, findings)))
     about_text = [
         with_holes_shown(each) for each in file.findings if not _silenced(each, directives)
     ]
-    return CheckedFile(file, verdicts, about_text + mistakes)
+    return CheckedFile(file, sources, about_text + mistakes)
 
 
 def _findings_of(

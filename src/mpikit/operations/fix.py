@@ -114,7 +114,7 @@ def _settle(
         file = state.checked.file
         changes: list[tuple[Source, Change]] = []
         for (source, findings, _), analysis in zip(
-            state.checked.verdicts, state.analyses, strict=True
+            state.checked.sources, state.analyses, strict=True
         ):
             wanted = list(filter(configuration.selection.shows, selected(findings, configuration)))
             if only:
@@ -191,12 +191,12 @@ def _move_to_served(source: Source, analysis: Analysis) -> _Repair:
 
 def _require_no_harm(before: CheckedFile, after: CheckedFile, unsafe: bool) -> None:
     name = before.file.content.name
-    if len(before.verdicts) != len(after.verdicts):
+    if len(before.sources) != len(after.sources):
         raise EditError(name, "the fixed text would hold other jobs", "fix it by hand")
     if not unsafe and len(after.file.findings) < len(before.file.findings):
         reason = "the fixes would drop one of two entries that have the same key"
         raise EditError(name, reason, "merge the two first")
-    for old, new in zip(before.verdicts, after.verdicts, strict=True):
+    for old, new in zip(before.sources, after.sources, strict=True):
         if (errors := errors_in(new.findings)) and not errors_in(old.findings):
             reason = f"the fixes would bring a new error: {errors[0].message}"
             raise EditError(name, reason, "fix it by hand", old.job.line)

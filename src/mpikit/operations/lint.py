@@ -46,11 +46,11 @@ def lint_file(file: SourceFile, configuration: Configuration, mapper: Mapper = m
 
 
 def summarize(checked: CheckedFile, configuration: Configuration) -> LintedFile:
-    if not checked.verdicts:  # No rule could run, so --select must not turn this into a pass.
+    if not checked.sources:  # No rule could run, so --select must not turn this into a pass.
         everything = configuration.selection._replace(select=frozenset())
         configuration = configuration._replace(selection=everything)
     findings = selected(checked.findings, configuration)
-    return LintedFile(findings, checked.file.skipped, [verdict.job for verdict in checked.verdicts])
+    return LintedFile(findings, checked.file.skipped, [source.job for source in checked.sources])
 
 
 def selected(findings: Iterable[Finding], configuration: Configuration) -> list[Finding]:

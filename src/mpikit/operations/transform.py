@@ -57,7 +57,7 @@ def transform(file: SourceFile, configuration: Configuration, steps: Steps) -> T
     analyses = [analyse(source, configuration) for source in file.sources]
     checked = place_findings(file, [analysis.findings for analysis in analyses])
     about_text = shown(checked.about_text)
-    jobs = [TransformedJob(source, shown(findings)) for source, findings, _ in checked.verdicts]
+    jobs = [TransformedJob(source, shown(findings)) for source, findings, _ in checked.sources]
     left_out = bool(file.skipped)
     if steps.to or steps.resolve:
         jobs = [_changed(job, each, steps) for job, each in zip(jobs, analyses, strict=True)]

@@ -1,11 +1,11 @@
-"""The few terminal styles that reports use."""
+"""The few colours and weights that reports use."""
 
 from enum import StrEnum
 
 from mpikit.model.finding import Severity
 
 
-class Style(StrEnum):
+class Ink(StrEnum):
     BOLD = "1"
     FAINT = "2"
     RED = "1;31"
@@ -14,12 +14,12 @@ class Style(StrEnum):
     CYAN = "1;36"
 
 
-SEVERITY_STYLES = {
-    Severity.ERROR: Style.RED,
-    Severity.WARNING: Style.YELLOW,
-    Severity.HINT: Style.CYAN,
+SEVERITY_INKS = {
+    Severity.ERROR: Ink.RED,
+    Severity.WARNING: Ink.YELLOW,
+    Severity.HINT: Ink.CYAN,
 }
 
 
-def paint(text: str, style: Style, color: bool) -> str:
-    return f"\x1b[{style}m{text}\x1b[0m" if color else text
+def paint(text: str, ink: Ink, color: bool) -> str:
+    return f"\x1b[{ink}m{text}\x1b[0m" if color else text

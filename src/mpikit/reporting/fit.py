@@ -10,14 +10,14 @@ from mpikit.model.finding import errors_in
 from mpikit.model.plurals import counted
 from mpikit.operations.fit import FittedJob, Fitting
 from mpikit.reporting import format_report
-from mpikit.reporting.colors import Style, paint
+from mpikit.reporting.colors import Ink, paint
 from mpikit.reporting.escaping import printable
 from mpikit.reporting.json_report import finding_as_json
 from mpikit.reporting.text import format_finding, inert
 
 VERSION = 1
 
-_STYLES = {Verdict.FITS: Style.GREEN, Verdict.NEVER: Style.RED}
+_INKS = {Verdict.FITS: Ink.GREEN, Verdict.NEVER: Ink.RED}
 
 
 def format_fitting(format: str, fitting: Fitting, color: bool = False) -> str:
@@ -56,7 +56,7 @@ def _paragraphs(fitting: Fitting, color: bool) -> Iterator[str]:
     for title, lines in (("Not checked:", gaps), ("Skipped:", skipped)):
         if lines:
             yield "\n".join(
-                [paint(title, Style.YELLOW, color), *(f"  - {printable(x)}" for x in lines)]
+                [paint(title, Ink.YELLOW, color), *(f"  - {printable(x)}" for x in lines)]
             )
     if len(fitting.jobs) != 1:
         yield _tally(fitting)
@@ -64,7 +64,7 @@ def _paragraphs(fitting: Fitting, color: bool) -> Iterator[str]:
 
 def _story(fitted: FittedJob, color: bool) -> Iterator[str]:
     fit, job = fitted.fit, fitted.job
-    headline = paint(fit.headline, _STYLES.get(fit.verdict, Style.YELLOW), color)
+    headline = paint(fit.headline, _INKS.get(fit.verdict, Ink.YELLOW), color)
     yield f"Job {printable(job.source.name)} at {printable(job.place(()))}: {headline}"
     for finding, reason in zip(fitted.findings(), fit.reasons, strict=True):
         yield format_finding(finding, color, name_job=False)

@@ -5,7 +5,7 @@ from collections.abc import Iterable, Iterator
 
 from mpikit.model.finding import Finding, Location, Severity
 from mpikit.model.report import Report
-from mpikit.reporting.colors import SEVERITY_STYLES, Style, paint
+from mpikit.reporting.colors import SEVERITY_INKS, Ink, paint
 from mpikit.reporting.escaping import printable
 from mpikit.reporting.snippet import snippet
 from mpikit.reporting.summary import remarks, verdict
@@ -31,24 +31,24 @@ def format_report(report: Report, color: bool = False) -> str:
 
 def format_finding(finding: Finding, color: bool = False, *, name_job: bool = True) -> str:
     """Return a finding's lines, without a final line break."""
-    location, style = finding.location, SEVERITY_STYLES[finding.severity]
-    label = paint(f"{finding.severity}[{printable(finding.rule)}]", style, color)
-    place = paint(f"{_at_line_start(str(location))}:", Style.BOLD, color) + " " if location else ""
+    location, ink = finding.location, SEVERITY_INKS[finding.severity]
+    label = paint(f"{finding.severity}[{printable(finding.rule)}]", ink, color)
+    place = paint(f"{_at_line_start(str(location))}:", Ink.BOLD, color) + " " if location else ""
     lines = [f"{place}{label} {printable(finding.message)}"]
 
     margin = " " * max(len(str(location.span.line)) + 1 if location else 0, 4)
     if location and location.source_line.strip():
-        lines += _source_lines(location, margin, style, color)
-    bullet = paint(f"{margin} =", Style.FAINT, color)
+        lines += _source_lines(location, margin, ink, color)
+    bullet = paint(f"{margin} =", Ink.FAINT, color)
     lines += (f"{bullet} {name}: {printable(note)}" for name, note in _notes(finding, name_job))
     return inert("\n".join(lines))
 
 
-def _source_lines(location: Location, margin: str, style: Style, color: bool) -> list[str]:
+def _source_lines(location: Location, margin: str, ink: Ink, color: bool) -> list[str]:
     line, indent, carets = snippet(location)
     number = str(location.span.line).rjust(len(margin))
-    numbered, blank = (paint(f"{left} |", Style.FAINT, color) for left in (number, margin))
-    return [f"{numbered} {line}", f"{blank} {' ' * indent}{paint('^' * carets, style, color)}"]
+    numbered, blank = (paint(f"{left} |", Ink.FAINT, color) for left in (number, margin))
+    return [f"{numbered} {line}", f"{blank} {' ' * indent}{paint('^' * carets, ink, color)}"]
 
 
 def _notes(finding: Finding, name_job: bool) -> Iterator[tuple[str, str]]:
@@ -81,19 +81,19 @@ def _grouped(title: str, entries: Iterable[tuple[str, str]], color: bool) -> Ite
     places = defaultdict(list)
     for reason, place in entries:
         places[reason].append(f"  {_at_line_start(place)}")
-    heading = paint(f"{title}:", Style.YELLOW, color)
+    heading = paint(f"{title}:", Ink.YELLOW, color)
     for reason, lines in places.items():
         yield "\n".join([f"{heading} {printable(reason)}", *lines])
 
 
 def _summary(report: Report, color: bool) -> str:
     if report.total(Severity.ERROR):
-        style = Style.RED
+        ink = Ink.RED
     elif report.total(Severity.WARNING) or report.skipped:
-        style = Style.YELLOW
+        ink = Ink.YELLOW
     else:
-        style = Style.GREEN if report.jobs else Style.BOLD
-    lines = [paint(verdict(report), style, color), *remarks(report)]
+        ink = Ink.GREEN if report.jobs else Ink.BOLD
+    lines = [paint(verdict(report), ink, color), *remarks(report)]
     known = next((each.rule for each in report.findings if each.rule in report.rules), None)
     if known:
         lines.append(f"For more on a rule: mpikit rules {printable(known)}")

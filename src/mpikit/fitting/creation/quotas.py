@@ -14,7 +14,7 @@ from mpikit.fitting.amounts import (
     shown,
 )
 from mpikit.fitting.applicant import Member
-from mpikit.fitting.objects.core import ResourceQuota, Scope
+from mpikit.fitting.objects.core import QuotaScope, ResourceQuota
 from mpikit.fitting.objects.devices import ClaimSpec, ResourceClaim
 from mpikit.fitting.objects.meta import Requirement
 from mpikit.fitting.objects.pods import Occupancy, Pod
@@ -185,7 +185,7 @@ def _covers(quota: ResourceQuota, spec: Occupancy) -> bool:
     return all(_is_in_scope(scope, spec) for scope in quota.scopes)
 
 
-def _is_in_scope(scope: Scope, spec: Occupancy) -> bool:
+def _is_in_scope(scope: QuotaScope, spec: Occupancy) -> bool:
     match scope.scope_name:
         case "Terminating" | "NotTerminating" as name:
             return (spec.active_deadline_seconds is not None) == (name == "Terminating")

@@ -39,14 +39,14 @@ class ServiceAccount(Stored):
     pass
 
 
-class Scope(Record):
+class QuotaScope(Record):
     scope_name: str
     operator: str = "Exists"
     values: tuple[str, ...] = ()
 
 
 class ScopeSelector(Record):
-    match_expressions: tuple[Scope, ...] = ()
+    match_expressions: tuple[QuotaScope, ...] = ()
 
 
 class QuotaSpec(Record):
@@ -64,8 +64,8 @@ class ResourceQuota(Stored):
     status: QuotaStatus = field(default_factory=QuotaStatus)
 
     @property
-    def scopes(self) -> tuple[Scope, ...]:
-        return (*map(Scope, self.spec.scopes), *self.spec.scope_selector.match_expressions)
+    def scopes(self) -> tuple[QuotaScope, ...]:
+        return (*map(QuotaScope, self.spec.scopes), *self.spec.scope_selector.match_expressions)
 
 
 class Limit(Record):

@@ -16,14 +16,14 @@ from mpikit.text.templates.template import Choice
 T = TypeVar("T")
 
 
-class Outcome(NamedTuple, Generic[T]):
+class Attempt(NamedTuple, Generic[T]):
     job: Source
     result: T
 
 
 def in_each_branch(
     source: Source, configuration: Configuration, attempt: Callable[[Source], T]
-) -> dict[Choice, Outcome[T] | None]:
+) -> dict[Choice, Attempt[T] | None]:
     """Try every variant; one without the job gives None. Raises InvalidJobError or EditError.
 
     A variant that only a combination of branches makes invalid is left out: no values give it.
@@ -32,14 +32,14 @@ def in_each_branch(
     assert variants
     template = variants.template
     needs = template.branch_of(Location(template.file, variants.anchor)).needs
-    outcomes: dict[Choice, Outcome[T] | None] = {}
+    outcomes: dict[Choice, Attempt[T] | None] = {}
     results: dict[str, T] = {}
     for choice in choices_to_edit(template):
         if job := variant_of(source, choice):
             try:
                 if (key := repr(job.manifest)) not in results:
                     results[key] = attempt(job)
-                outcomes[choice] = Outcome(job, results[key])
+                outcomes[choice] = Attempt(job, results[key])
             except InvalidJobError as error:
                 if not _is_only_a_combination(error.findings, job, source, configuration):
                     raise InvalidJobError(*map(job.located, error.findings)) from None

@@ -4,7 +4,7 @@ from collections.abc import Iterable, Iterator
 
 from mpikit.model.plurals import counted
 from mpikit.operations.migration.results import Group, Migration, Remark, RemarkKind, State, grouped
-from mpikit.reporting.colors import Style, paint
+from mpikit.reporting.colors import Ink, paint
 from mpikit.reporting.escaping import printable
 
 TITLES = {
@@ -15,7 +15,7 @@ TITLES = {
     RemarkKind.SKIPPED: "Skipped",
     RemarkKind.EXACT: "Changed to keep the same behaviour",
 }
-_STYLES = {RemarkKind.REFUSED: Style.RED, RemarkKind.LOSSY: Style.RED, RemarkKind.EXACT: Style.CYAN}
+_INKS = {RemarkKind.REFUSED: Ink.RED, RemarkKind.LOSSY: Ink.RED, RemarkKind.EXACT: Ink.CYAN}
 _PLACES_SHOWN = 10
 
 
@@ -27,8 +27,8 @@ def summary(migration: Migration, color: bool) -> str:
     if migration.changed_files and (migration.stopped_by or not migration.written):
         title = "Changed:" if migration.written else "Would change:"
         files = (f"  {printable(name)}" for name in migration.changed_files)
-        paragraphs.insert(0, "\n".join([paint(title, Style.BOLD, color), *files]))
-    return "\n\n".join([*paragraphs, paint(verdict(migration), Style.BOLD, color)])
+        paragraphs.insert(0, "\n".join([paint(title, Ink.BOLD, color), *files]))
+    return "\n\n".join([*paragraphs, paint(verdict(migration), Ink.BOLD, color)])
 
 
 def verdict(migration: Migration) -> str:
@@ -54,15 +54,15 @@ def verdict(migration: Migration) -> str:
 def note_lines(remarks: Iterable[Remark], color: bool) -> Iterator[str]:
     """Yield each remark on its own, as a compiler would."""
     for remark in remarks:
-        style = _STYLES.get(remark.kind, Style.YELLOW)
-        label = paint(f"{remark.kind}[{remark.topic}]", style, color)
+        ink = _INKS.get(remark.kind, Ink.YELLOW)
+        label = paint(f"{remark.kind}[{remark.topic}]", ink, color)
         yield f"{printable(remark.place)}: {label} {printable(remark.message)}"
         if remark.hint:
             yield f"    = help: {printable(remark.hint)}"
 
 
 def _paragraph(title: str, groups: list[Group], color: bool) -> str:
-    lines = [paint(f"{title}:", _STYLES.get(groups[0].first.kind, Style.YELLOW), color)]
+    lines = [paint(f"{title}:", _INKS.get(groups[0].first.kind, Ink.YELLOW), color)]
     for first, places in groups:
         lines.append(f"  [{first.topic}] {printable(first.message)}")
         if first.hint:

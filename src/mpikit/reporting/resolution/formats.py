@@ -16,7 +16,7 @@ from mpikit.reporting.resolution.story import story
 _SPOOL_BYTES = 2**20
 
 
-class Page(NamedTuple):
+class Printout(NamedTuple):
     """One file's share of the output."""
 
     jobs: list[str]
@@ -27,16 +27,18 @@ class Page(NamedTuple):
     marks: frozenset[str] = frozenset()
 
 
-def page_of(file: ResolvedFile, format: str, explain: bool) -> Page:
+def printout_of(file: ResolvedFile, format: str, explain: bool) -> Printout:
     findings = [each for each in file.findings if explain or each.severity is not Severity.HINT]
-    page = Page([], findings, file.skipped, file.refused)
+    printout = Printout([], findings, file.skipped, file.refused)
     if format == "json":
-        return page._replace(jobs=[json.dumps(data_as_written(job.as_json())) for job in file.jobs])
+        return printout._replace(
+            jobs=[json.dumps(data_as_written(job.as_json())) for job in file.jobs]
+        )
     if format == "yaml":
-        return page._replace(jobs=file.documents())
+        return printout._replace(jobs=file.documents())
     shown = [*file.jobs, *file.rejected] if explain else file.jobs
     tables = [(job, table.rows_of(job)) for job in shown]
-    return page._replace(
+    return printout._replace(
         jobs=[
             as_written(table.job_table(job, rows) + (f"\n{story(job)}" if explain else ""))
             for job, rows in tables
@@ -46,36 +48,38 @@ def page_of(file: ResolvedFile, format: str, explain: bool) -> Page:
     )
 
 
-def _tables(pages: Iterable[Page]) -> Iterator[str]:
+def _tables(printouts: Iterable[Printout]) -> Iterator[str]:
     jobs, shown, total = 0, 0, table.Row("total", 0, Footprint({}, {}), frozenset())
     marks: set[str] = set()
-    for page in pages:
-        yield "".join(f"{job}\n" for job in page.jobs)
-        for row in page.totals:
+    for printout in printouts:
+        yield "".join(f"{job}\n" for job in printout.jobs)
+        for row in printout.totals:
             total = table.sum_of([total, row]) if jobs else row
             jobs += 1
-        shown += len(page.jobs)
-        marks |= page.marks
+        shown += len(printout.jobs)
+        marks |= printout.marks
     if jobs > 1:
         yield as_written(table.grand_total(jobs, total)) + "\n"
     if shown:
         yield table.legend(marks | table.marks_in([total]))
 
 
-def _manifests(pages: Iterable[Page]) -> Iterator[str]:
-    for number, job in enumerate(job for page in pages for job in page.jobs):
+def _manifests(printouts: Iterable[Printout]) -> Iterator[str]:
+    for number, job in enumerate(job for printout in printouts for job in printout.jobs):
         yield f"---\n{job}" if number else job
 
 
-def _report(pages: Iterable[Page]) -> Iterator[str]:
+def _report(printouts: Iterable[Printout]) -> Iterator[str]:
     """The findings and the skipped files wait, on disk if need be, until the last job is out."""
     with _spool() as findings, _spool() as skipped:
 
         def jobs() -> Iterator[str]:
-            for page in pages:
-                yield from page.jobs
-                findings.writelines(f"{json.dumps(finding_as_json(f))}\n" for f in page.findings)
-                for file, reason, _ in page.skipped:
+            for printout in printouts:
+                yield from printout.jobs
+                findings.writelines(
+                    f"{json.dumps(finding_as_json(f))}\n" for f in printout.findings
+                )
+                for file, reason, _ in printout.skipped:
                     skipped.write(f"{json.dumps({'file': file, 'reason': reason})}\n")
 
         yield '{\n  "version": 1'
