@@ -123,6 +123,15 @@ async def test_findings_follow_the_configuration_the_policy_and_the_kustomizatio
         assert all("p.yaml" in each.message for each in found if each.code is None)
 
 
+async def test_findings_follow_the_baseline(editor):
+    write(editor.folder, {".mpikit.yaml": "baseline: known.json", "job.yaml": CLEAN})
+    mpikit("lint", "--write-baseline", cwd=editor.folder)
+    assert rules(await editor.open(TOO_MANY_RANKS)) == ["ranks-exceed-slots"]
+    write(editor.folder, {"job.yaml": TOO_MANY_RANKS})
+    mpikit("lint", "--write-baseline", cwd=editor.folder)
+    assert await editor.diagnostics() == []
+
+
 async def test_hover(editor, snapshot):
     policy = "version: 1\ndefaults: {requests: {memory: 4Gi}}"
     write(editor.folder, {".mpikit.yaml": "policy: p.yaml", "p.yaml": policy})
