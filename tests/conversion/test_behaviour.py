@@ -2,8 +2,9 @@
 
 import pytest
 
+from mpikit.conversion import convert
 from mpikit.model.errors import InvalidJobError
-from mpikit.model.fields import with_value
+from mpikit.model.fields import value_at, with_value
 from tests.conversion.samples import (
     A1,
     EIGHT,
@@ -262,6 +263,22 @@ def test_what_only_a_loose_crd_took_is_respelled(target):
     assert converted.worker(*MAIN, "env") == env(B="2", A="3")
     assert converted.worker("template", "metadata") is None
     assert converted.grades("strict-crd") == ["exact"] * 3
+
+
+def test_keyed_lists_get_one_item_for_each_key_and_the_way_back_has_all():
+    aliases = [
+        {"ip": ip, "hostnames": [name]} for ip, name in (("::1", "a"), ("::2", "b"), ("::1", "c"))
+    ]
+    conditions = [{"type": "Running", "status": word} for word in ("True", "False")]
+    job = with_roles(RELEASED, worker=template({"hostAliases": aliases}))
+    job["status"] = {"conditions": conditions}
+
+    converted = convert(job, V2).manifest
+
+    merged = [{"ip": "::1", "hostnames": ["a", "c"]}, aliases[1]]
+    assert value_at(converted, (*WORKER, *POD, "hostAliases")) == merged
+    assert converted["status"] == {"conditions": conditions[1:]}
+    assert convert(converted, RELEASED).manifest == job
 
 
 def test_a_repeated_variable_that_builds_on_itself_is_for_review():

@@ -11,7 +11,7 @@ _TEMPLATE_METADATA = ("labels", "annotations", "name", "namespace", "finalizers"
 def adapt_to_strict_crd(job: Job, passage: Passage) -> Job:
     if has_strict_crd(passage.target, passage.settings.v1_operator):
         for role in job.roles:
-            for respell in (_quote_fractions, _drop_repeats, _drop_object_metadata):
+            for respell in (_quote_fractions, _drop_repeats, _merge_aliases, _drop_object_metadata):
                 role = role._replace(template=respell(role, passage))
             job = job.with_role(role)
     return job
@@ -68,6 +68,23 @@ def _note_repeats(items: list[Json], kept: list[int], at: FieldPath, passage: Pa
             passage.review("strict-crd", (*at, index), message, hint)
         else:
             passage.exact("strict-crd", (*at, index), message)
+
+
+def _merge_aliases(role: Role, passage: Passage) -> Object:
+    aliases, at = role.pod.get("hostAliases"), ("spec", "hostAliases")
+    if not isinstance(aliases, list):
+        return role.template
+    merged: dict[str | int, Json] = {}
+    for index, alias in enumerate(aliases):
+        ip, names = value_at(alias, ("ip",)), value_at(alias, ("hostnames",), [])
+        key = ip if ip and isinstance(names, list) else index  # Else a placeholder is in the way.
+        if key in merged:
+            message = f"hostAliases has {ip} twice, which the CRD refuses; one entry has all names"
+            passage.exact("strict-crd", (*role.at, *at, index), message)
+            alias = merged[key] | {"hostnames": [*merged[key].get("hostnames", ()), *names]}
+        merged[key] = alias
+    template: Object = with_value(role.template, at, list(merged.values()))
+    return template
 
 
 def _drop_object_metadata(role: Role, passage: Passage) -> Object:

@@ -17,6 +17,15 @@ def status_of(manifest: Object) -> Object | None:
     return status if isinstance(status, dict) else None
 
 
+def without_repeats(common: Object) -> Object:
+    """Keep the last condition of each type, which is the key of v2beta1's list."""
+    conditions = common.get("conditions")
+    if not isinstance(conditions, list):
+        return common
+    last = {str(value_at(each, ("type",))): index for index, each in enumerate(conditions)}
+    return common | {"conditions": [conditions[index] for index in sorted(last.values())]}
+
+
 def to_common(status: Object, workers: Counter[str]) -> Object:
     """`workers` counts the workers in each phase."""
     phase = status.get("launcherStatus")

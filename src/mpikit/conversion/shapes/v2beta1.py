@@ -118,4 +118,4 @@ def write(job: Job, settings: Settings) -> Object:
         runPolicy=run_policy or None,
         mpiReplicaSpecs=replica_specs.write_roles(job, "OnFailure", "Never"),
     )
-    return present(spec=spec, status=job.status)
+    return present(spec=spec, status=job.status and status.without_repeats(job.status))
