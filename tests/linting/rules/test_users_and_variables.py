@@ -88,6 +88,7 @@ def before_sshd(text):
         (job(script(f"./fetch; {MPIRUN} ./p"), launcher=env(NCCL_DEBUG="INFO")), LOST),
         (job(launcher=env(MODEL="a"), worker=env(MODEL="a"), version="v1"), ""),
         (job(script(f"export MODEL=a; {MPIRUN} ./p")), LOST),
+        (job(script(f"export MODEL=a; unset -v DATA MODEL; {MPIRUN} ./p")), ""),
         (job(script(f"OMP_NUM_THREADS=4 {MPIRUN} ./p")), LOST),
         (job(script(f"{MPIRUN} ./p; export OMP_NUM_THREADS=4")), ""),
         (job(script(f"MODEL=a; {MPIRUN} -x MODEL ./p")), LOST),

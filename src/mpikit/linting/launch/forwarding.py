@@ -184,6 +184,7 @@ def _unused(role: Role, variables: list[Lost]) -> list[Lost]:
     texts = [*role.main.get("command", ()), *role.main.get("args", ())]
     texts += [variable.get("value", "") for variable in role.main.get("env") or ()]
     uses = Counter(re.findall(_REFERENCE, " ".join(texts)))
+    uses.update(" ".join(re.findall(r"\bunset ([\w -]+)", "\n".join(texts))).split())
     for name, _, word in variables:  # `A=/opt:$A` is no use of A.
         uses[name] -= re.findall(_REFERENCE, word.text).count(name) if word else 0
     unused = {each.name: each for each in variables if uses[each.name] <= 0}
