@@ -133,6 +133,13 @@ def test_load_never_passes_over_a_job_that_it_cannot_read(text, complaint, tmp_p
         mpikit.load(write(tmp_path, {"job.yaml": text}) / "job.yaml")
 
 
+def test_another_products_job_does_not_keep_a_file_from_being_read(tmp_path):
+    foreign = CLEAN.replace("kubeflow.org/v2beta1", "training.kubedl.io/v1alpha1")
+    write(tmp_path, {"both.yaml": f"{CLEAN}---\n{foreign}", "foreign.yaml": foreign})
+    assert len(mpikit.load(tmp_path / "both.yaml")) == 1
+    assert mpikit.load(tmp_path / "foreign.yaml") == mpikit.lint(tmp_path / "foreign.yaml") == []
+
+
 def test_what_ruamel_loads_is_taken_as_plain_data():
     text = (
         (ROOT / "examples/jobs/pi.yaml")

@@ -219,8 +219,9 @@ def fit(
 
 
 def _whole(file: SourceFile) -> SourceFile:
-    if file.skipped:
-        raise MpikitError(f"{file.content.name}: {file.skipped[0].reason}")
+    for skipped in file.skipped:
+        if not isinstance(skipped, finding.SkippedLookalike):
+            raise MpikitError(f"{file.content.name}: {skipped.reason}")
     return file
 
 

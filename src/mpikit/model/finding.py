@@ -82,5 +82,9 @@ class Skipped(NamedTuple):
     line: int | None = None
 
 
+class SkippedLookalike(Skipped):
+    """An object that only resembles an MPIJob, as another product's does."""
+
+
 class SkippedWithoutJob(Skipped):
     """What shows no sign of a job. It is listed like the others, and never fails a run."""

@@ -5,7 +5,7 @@ from typing import TypeAlias
 
 from mpikit.model.context import Context
 from mpikit.model.fields import FieldPath, Json, Object
-from mpikit.model.finding import Finding, Severity, Skipped
+from mpikit.model.finding import Finding, Severity, Skipped, SkippedLookalike
 from mpikit.model.shape import display_name
 from mpikit.sources.headers import has_unknown_header, is_job, list_items, why_no_job
 from mpikit.sources.hosts.objects import Nested, nested_in, with_given_name
@@ -96,7 +96,7 @@ def _embedded(
     elif is_job(value):
         yield _job(with_given_name(value, context.host), document, at, context)
     else:
-        yield _skipped(document, at, why_no_job(value))
+        yield SkippedLookalike(*_skipped(document, at, why_no_job(value)))
 
 
 def _job(data: Object, document: Document, at: FieldPath, context: Context) -> Source | Skipped:
