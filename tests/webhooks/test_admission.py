@@ -383,6 +383,14 @@ def test_an_edit_through_v1_is_told_only_what_is_stored_otherwise(path, value, t
     assert "ignored-field" not in str(admission.warnings)
 
 
+def test_a_pod_that_only_v2beta1s_operator_would_break_gets_a_warning():
+    volumes = [{"name": "ssh-auth", "emptyDir": {}}]
+    admission = admit(with_value(job("v1"), (*WORKER[:-2], "volumes"), volumes), CLUSTER)
+
+    assert admission.refusal == ""
+    assert "warning[operator-clash] stored as v2beta1" in str(admission.warnings)
+
+
 def test_a_suspend_that_the_operator_ignores_stops_nothing():
     cluster = configured(converts=False)
     old = admitted(job("v1alpha1"), cluster)

@@ -6,7 +6,6 @@ from mpikit.conversion import Note, Storing, refusals
 from mpikit.conversion.explaining import NOT_CONVERTED
 from mpikit.conversion.stored import STORED
 from mpikit.linting.engine import all_rules
-from mpikit.linting.rule import Tag
 from mpikit.linting.selection import Selection
 from mpikit.model.context import Context
 from mpikit.model.edit import Set
@@ -46,7 +45,7 @@ class Submission(Analysis):
         if not self.is_converted:
             return self
         conversion = self.storing.conversion
-        configuration = self.configuration._replace(selection=_beyond_pods())
+        configuration = self.configuration._replace(selection=_errors_only())
         return self._known(conversion.manifest) or self._add(
             Submission(conversion.manifest, configuration, conversion.checked)
         )
@@ -105,9 +104,9 @@ class Submission(Analysis):
 
 
 @cache
-def _beyond_pods() -> Selection:
-    """Only a stored job's errors are told, and its pods have been judged as they were written."""
-    rules = (rule.name for rule in all_rules() if Tag.POD not in rule.tags)
+def _errors_only() -> Selection:
+    """Of a stored job, no more is told."""
+    rules = (rule.name for rule in all_rules())
     return Selection(frozenset(name for name in rules if MANUALS[name].severity is Severity.ERROR))
 
 
