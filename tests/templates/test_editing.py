@@ -1,5 +1,7 @@
 """Migrating and fixing templates in place."""
 
+from textwrap import indent
+
 import pytest
 
 import mpikit as api
@@ -28,6 +30,7 @@ spec:
         command: [mpirun, --allow-run-as-root, ./train]
 """
 GPUS, COMMAND = "gpus: {{ .Values.gpus }}", "[mpirun, --allow-run-as-root, ./train]"
+RETRIES = OLD[OLD.index("  {{- with") : OLD.index("  template")]
 CHART = {
     "Chart.yaml": "apiVersion: v2\nname: train\nversion: 1.0.0\n",
     "values.yaml": "name: train\ngpus: 16\n",
@@ -75,7 +78,7 @@ def test_line_ends_and_a_byte_order_mark_stay(tmp_path):
 def test_the_formulas_are_right_for_every_total_that_the_operator_took(
     tmp_path, language, print_all
 ):
-    text = OLD[: OLD.index("  {{- with")] + OLD[OLD.index("  template") :]
+    text = old((RETRIES, ""))
     text = text if language == "helm" else text.replace(".Values.", "")
     new = run(tmp_path, text, name=FILE_NAMES[language])[1]
     totals = [*range(1, 9), 16, 24, 800, "16"]
@@ -98,7 +101,7 @@ def test_slots_follow_a_limit_within_resources_that_are_printed_whole(tmp_path):
 
 @pytest.mark.parametrize("gpus", ["{{ .Gpus }}", "{gpus}", "${GPUS}"])
 def test_without_arithmetic_the_job_is_refused_and_the_edit_is_shown(tmp_path, gpus):
-    text = OLD[: OLD.index("  {{- with")] + OLD[OLD.index("  template") :]
+    text = old((RETRIES, ""))
     text = changed((GPUS, f"gpus: {gpus}"), ("{{ .Values.name }}", "train"), text=text)
     outcome, new = run(tmp_path, text)
     assert (outcome.status, new) == (1, text)
@@ -162,6 +165,25 @@ def test_a_size_that_is_a_total_in_one_branch_and_a_count_in_the_other(tmp_path)
     jobs = [objects(each)[0] for each in print_with_helm(cases, tmp_path)]
     assert [pruned(job) for job in jobs[1::2]] == [pruned(migrated(job)) for job in jobs[::2]]
     assert "not (not" not in new
+
+
+LITERAL = "[sh, -c]\n        args:\n        - |\n          "
+FIXED = old((GPUS, "gpus: 8"), ("{{ .Values.name }}", "a"), (RETRIES, ""))
+
+
+@pytest.mark.parametrize(
+    ("name", "host", "action", "shifted"),
+    [
+        ("job.yaml.j2", "", "{{ script | indent(10) }}", "indent(14)"),
+        ("job.yaml", "kind: Trials\ntrial:\n", "{{- .Values.script | nindent 12 }}", "nindent 16"),
+        ("job.yaml", "kind: Map\njob: |\n", "{{- .Values.script | nindent 12 }}", "nindent 16"),
+    ],
+)
+def test_an_indent_follows_its_line_in_a_file_that_is_valid_yaml(
+    tmp_path, name, host, action, shifted
+):
+    job = FIXED.replace(COMMAND, LITERAL + action)
+    assert shifted in run(tmp_path, host + indent(job, "  " * bool(host)), name=name)[1]
 
 
 def test_a_folded_script_keeps_its_lines(tmp_path):

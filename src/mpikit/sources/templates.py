@@ -26,6 +26,10 @@ _MAY_ACT = r"\{(?:[{%]|(?<!\$\{)\w[\w.]*\})"
 """Valid YAML without this has no action and no format field, as with `${VAR}` or `{}`."""
 _COMMENT = r"""(?m)(?<!\S)#[^\n"']*$|^[ \t]*#.*"""
 """A comment may quote a template without making the file one."""
+_INDENTING = r"\{\{[^{}\n]{0,200}?\bn?indent\b"
+"""An action that knows its depth in the file, and so must change when its line moves."""
+_INDENTING_IN_GO = rf"{_INDENTING} \d"
+"""Within another object only this counts: Ansible reads the YAML before it fills in a string."""
 _FREE_TEXT = frozenset(("annotations", "args", "command", "env"))
 """Fields in which `{{` is usually meant for another program, such as a secret injector."""
 _NO_BRACES = frozenset(
@@ -65,8 +69,8 @@ def has_actions(text: str) -> bool:
 
 
 def holds_template_logic(text: str) -> bool:
-    """Tell whether `text` has conditions or loops, as opposed to mere placeholders."""
-    return re.search(r"\{%|\{\{-?\s*(?:if|range|with|end)\b", text) is not None
+    """Tell whether `text` has conditions, loops or `indent`, as opposed to mere placeholders."""
+    return re.search(rf"\{{%|\{{\{{-?\s*(?:if|range|with|end)\b|{_INDENTING}", text) is not None
 
 
 def versions_named(text: str) -> list[str]:
@@ -97,7 +101,8 @@ def _first_action(content: TextFile, plain: SourceFile) -> int | None:
         return line
     # Only the jobs count: another object may carry a template as data, as a ConfigMap does.
     jobs = [job.manifest for job in plain.sources if not job.context.host]
-    if any(map(_holds_action, jobs)):
+    nested = (str(job.manifest) for job in plain.sources if not job.inner)
+    if any(map(_holds_action, jobs)) or any(re.search(_INDENTING_IN_GO, job) for job in nested):
         return _line_of(_ACTION, text)
     if any(_holds_format_field(job, text) for job in jobs):
         return _line_of(_FIELD_IN_TEXT, text)
@@ -112,7 +117,7 @@ def _line_of(pattern: str, text: str) -> int | None:
 def _holds_action(job: Object) -> bool:
     strings = ((path, value) for path, value in leaves(job) if isinstance(value, str))
     return any(
-        re.search(HELM_ACTION, value)
+        re.search(f"{HELM_ACTION}|{_INDENTING}", value)
         or (re.search(r"\{[{%]", value) and _FREE_TEXT.isdisjoint(path))
         for path, value in strings
     )
