@@ -5,7 +5,7 @@ from hypothesis import HealthCheck, settings
 
 os.environ["MPIKIT_NO_CACHE"] = "1"  # The tests of the cache turn it on, in a folder of their own.
 
-pytest_plugins = ["tests.support.cluster"]
+pytest_plugins = ["tests.support.cluster", "tests.support.upstream"]
 
 settings.register_profile(
     "quick",

@@ -85,9 +85,12 @@ SCRIPTS = {
 
 
 @pytest.mark.parametrize("script", SCRIPTS.values(), ids=SCRIPTS)
-def test_a_migrated_script_prints_the_migration_of_what_it_printed(tmp_path, script):
+def test_a_migrated_script_prints_the_migration_of_what_it_printed(
+    tmp_path, assert_accepted, script
+):
     new = migrated(tmp_path, "submit.sh", script)
     assert printed_by(new) == migrated(tmp_path, "job.yaml", printed_by(script))
+    assert_accepted(yaml.safe_load_all(printed_by(new)))
 
 
 @pytest.mark.parametrize(
@@ -114,7 +117,9 @@ def test_lines_that_the_shell_prints_bring_their_own_indentation(tmp_path, print
     [("gpus: ${N:-1}\n  gpusPerNode: 4", "cpu: 1"), ("replicas: 2", "nvidia.com/gpu: $N")],
     ids=["total", "limit"],
 )
-def test_the_shell_works_out_a_size_that_it_fills_in(tmp_path, shell, size, resources):
+def test_the_shell_works_out_a_size_that_it_fills_in(
+    tmp_path, assert_accepted, shell, size, resources
+):
     job = OLD.replace("replicas: 2", size).replace("{nvidia.com/gpu: 1}", f"{{{resources}}}")
     old = f"{VALUES}for N in 1 2 4 8 64; do\necho ---\ncat <<EOF\n{job}EOF\ndone\n"
     new = migrated(tmp_path, "submit.sh", old)
@@ -129,6 +134,7 @@ def test_the_shell_works_out_a_size_that_it_fills_in(tmp_path, shell, size, reso
 
     assert sizes(after) == sizes(wanted)
     assert len(sizes(after)) == 5
+    assert_accepted(yaml.safe_load_all(after))
 
 
 @pytest.mark.parametrize("launch", ["mpirun", "horovodrun"])

@@ -116,11 +116,11 @@ def test_a_chart_with_two_roles_loses_only_its_version(results, name):
     assert removed == ["- apiVersion: kubeflow.org/v1"]
 
 
-def test_an_api_server_accepts_what_the_migrated_charts_print(results, server):
-    server.create_namespace("kubeflow")
+def test_an_api_server_accepts_what_the_migrated_charts_print(results, upstream):
+    upstream.create_namespace("kubeflow")
     for name in set(OLD_CHARTS) - {UNSOUND}:
         for _, job in results[name][2]:
-            status, answer = server.dry_run(job)
+            status, answer = upstream.dry_run(job)
             assert status == 201, (name, answer["message"])
 
 

@@ -52,7 +52,7 @@ def test_a_planted_fault_is_found_on_its_line_and_in_what_is_printed(tmp_path, l
 
 
 @pytest.mark.parametrize(("language", "print_all"), ENGINES)
-def test_the_migrated_template_prints_the_migrated_job(tmp_path, server, language, print_all):
+def test_the_migrated_template_prints_the_migrated_job(tmp_path, upstream, language, print_all):
     file, before, after, finishes = tmp_path / FILE_NAMES[language], [], [], []
     for seed in SEEDS:
         random = Random(seed)
@@ -72,5 +72,5 @@ def test_the_migrated_template_prints_the_migrated_job(tmp_path, server, languag
     pairs = zip(printed[: len(before)], printed[len(before) :], finishes, after, strict=True)
     for old, new, finish, (template, _) in pairs:
         assert pruned(objects(new)[0]) == pruned(migrated(objects(old)[0], finish)), template
-        status, answer = server.dry_run(objects(new)[0])
+        status, answer = upstream.dry_run(objects(new)[0])
         assert status == 201, answer["message"]

@@ -193,7 +193,7 @@ MOVING = {
 
 
 @pytest.mark.parametrize(("job", "overlay", "others"), MOVING.values(), ids=MOVING)
-def test_the_new_build_is_the_migration_of_the_old(tmp_path, job, overlay, others):
+def test_the_new_build_is_the_migration_of_the_old(tmp_path, assert_accepted, job, overlay, others):
     folder = tree(tmp_path / "tree", job, overlay, **others)
     built = write(tmp_path, {"built.yaml": build(folder / "prod")}) / "built.yaml"
     assert migrate(tmp_path, "built.yaml").status == 0
@@ -205,6 +205,7 @@ def test_the_new_build_is_the_migration_of_the_old(tmp_path, job, overlay, other
     assert migrate(folder, "--check", ".").status == 0
     assert migrate(folder).status == 0
     assert texts(folder) == before
+    assert_accepted(new)
 
 
 @pytest.mark.parametrize(
