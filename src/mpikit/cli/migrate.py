@@ -93,16 +93,22 @@ def run(arguments: argparse.Namespace) -> int:
 
 
 def _mapped_with_progress(work: Callable[[Any], Any], items: Sequence[Any]) -> Iterator[Any]:
-    """SIGTERM, as from a CI job that is cancelled, ends the run between two files."""
-    received: list[int] = []
-    previous = signal.signal(signal.SIGTERM, lambda number, _: received.append(number))
+    """Ctrl-C and SIGTERM end the run between two files. A second one does not wait."""
+    stops: list[BaseException] = []
+
+    def hold(number: int, _: object) -> None:
+        signal.signal(number, handlers[number])
+        stops.append(KeyboardInterrupt() if number == signal.SIGINT else MpikitError("terminated"))
+
+    handlers = {int(each): signal.signal(each, hold) for each in (signal.SIGINT, signal.SIGTERM)}
     try:
         for result in with_progress(map_in_order(partial(_then_swept, work), items), len(items)):
-            if received:
-                raise MpikitError("the process was told to end")
+            if stops:
+                raise stops[0]
             yield result
     finally:
-        signal.signal(signal.SIGTERM, previous)
+        for number, handler in handlers.items():
+            signal.signal(number, handler)
 
 
 def _then_swept(work: Callable[[Any], Any], item: Any) -> Any:

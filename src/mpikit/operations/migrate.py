@@ -9,7 +9,7 @@ from mpikit.operations.migration.files import FileResult, Order, migrate_file
 from mpikit.operations.migration.kustomize.trees import Tree, in_trees
 from mpikit.operations.migration.results import MigratedFile, Migration
 from mpikit.text.errors import EditError
-from mpikit.text.writing import Destination, uninterrupted
+from mpikit.text.writing import Destination
 
 __all__ = ["Order", "migrate", "migrate_file"]
 
@@ -28,8 +28,7 @@ def migrate(
     units = in_trees(inputs, configuration)
     try:
         for results in mapper(partial(_migrate_unit, configuration, order), units):
-            with uninterrupted():
-                files += _put(results, destination)
+            files += _put(results, destination)
     except (KeyboardInterrupt, Exception) as stop:
         stopped_by = stop
     ranks = {each.name: rank for rank, each in enumerate(inputs)}
