@@ -8,7 +8,7 @@ from mpikit.linting.facts import once_per_job
 from mpikit.linting.launch.arguments import Launch, Option
 from mpikit.linting.launch.dialects import ONLY_OPEN_MPI_4, ONLY_OPEN_MPI_5, OPEN_MPI
 from mpikit.linting.launch.placement import HOSTFILE
-from mpikit.linting.launch.startup import dialect_of, is_run_by_mpikit, startup_of
+from mpikit.linting.launch.startup import dialect_of, is_run_by_mpikit, launching_of
 from mpikit.model.edit import Fix, Set
 from mpikit.model.job import Job
 from mpikit.model.settings import Settings
@@ -52,7 +52,7 @@ def release_of(job: Job, settings: Settings) -> Release | None:
 
 @once_per_job
 def _release_by_the_job(job: Job) -> Release | None:
-    launches = [launch for launch in startup_of(job).launches if launch.dialect is OPEN_MPI]
+    launches = [launch for launch in launching_of(job).launches if launch.dialect is OPEN_MPI]
     names = [(path, "mpirun's path") for launch in launches for path in _paths(job, launch)]
     for name, evidence in (*names, (job.launcher.main.get("image", ""), "the image's name")):
         name = name.lower()
@@ -68,7 +68,10 @@ def _paths(job: Job, launch: Launch) -> Iterator[str]:
     if "prefix" in launch.last:
         yield launch.last["prefix"].value
     if "/" not in launch.word.text and "PATH" in launch.command.variables:
-        stated, assigned = job.launcher.main.get("env") or (), startup_of(job).launcher.assignments
+        stated, assigned = (
+            job.launcher.main.get("env") or (),
+            launching_of(job).launcher.assignments,
+        )
         paths = [each.get("value", "") for each in stated if each.get("name") == "PATH"]
         paths += [each.word.text for each in assigned if each.name == "PATH"]
         yield from (path.partition(":")[0] for path in paths[-1:])
@@ -79,7 +82,7 @@ def options_of_one_release(job: Job) -> list[tuple[Option, int]]:
     """Return each option that only release 4 or only release 5 has, with that number."""
     return [
         (option, major)
-        for launch in startup_of(job).launches
+        for launch in launching_of(job).launches
         if launch.dialect is OPEN_MPI
         for option in launch.options
         if (major := _ONLY_IN.get(option.spelling.lstrip("-"))) and option.dialect is OPEN_MPI
@@ -90,10 +93,10 @@ def rests_on_old_variable(job: Job) -> bool:
     """Tell whether only variables that Open MPI 5 ignores lead to the workers, for all we see."""
     if not job.worker or dialect_of(job) is not OPEN_MPI or is_run_by_mpikit(job):
         return False
-    startup = startup_of(job)
-    if not startup.launches:
-        return "PRTE_MCA_prte_default_hostfile" not in startup.launcher.variables
-    return any(map(needs_default_hostfile, startup.launches))
+    launching = launching_of(job)
+    if not launching.launches:
+        return "PRTE_MCA_prte_default_hostfile" not in launching.launcher.variables
+    return any(map(needs_default_hostfile, launching.launches))
 
 
 def needs_default_hostfile(launch: Launch) -> bool:

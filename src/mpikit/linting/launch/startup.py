@@ -13,6 +13,11 @@ from mpikit.linting.launch.process import MAX_LAUNCHES, Process, read_process
 from mpikit.model.job import Implementation, Job
 
 
+class Launching(NamedTuple):
+    launcher: Process
+    launches: Sequence[Launch]
+
+
 class Startup(NamedTuple):
     launcher: Process
     worker: Process
@@ -40,12 +45,18 @@ def is_run_by_mpikit(job: Job) -> bool:
 
 
 @once_per_job
-def startup_of(job: Job) -> Startup:
+def launching_of(job: Job) -> Launching:
+    """Return the launcher's part alone, which is all that a migration asks about."""
     launcher = read_process(job.launcher.main, job.launcher.main_at)
-    worker = read_process(job.worker.main, job.worker.main_at) if job.worker else _NOTHING
     calls = (command for command in launcher.commands if command.name in LAUNCHERS)
     launches = [read_launch(call, dialect_of(job)) for call in islice(calls, MAX_LAUNCHES)]
-    launches = [launch for launch in launches if not launch.is_informational]
+    return Launching(launcher, [launch for launch in launches if not launch.is_informational])
+
+
+@once_per_job
+def startup_of(job: Job) -> Startup:
+    launcher, launches = launching_of(job)
+    worker = read_process(job.worker.main, job.worker.main_at) if job.worker else _NOTHING
     placements = [placement for launch in launches if (placement := place(launch, job))]
     return Startup(launcher, worker, launches, placements)
 

@@ -124,8 +124,10 @@ def with_results(file: SourceFile, results: Sequence[JobResult], order: Order) -
         edit = FileEdit(file.content, rewrite_sources(file, changes, order.reformat))
     except EditError as error:
         return migrated.not_written(error), None
-    if order.target is Shape.V2BETA1:
-        migrated = migrated.with_remarks(stale_mentions(edit, [new for _, new in changes]))
+    if order.target is Shape.V2BETA1 and (
+        stale := list(stale_mentions(edit, [c for _, c in changes]))
+    ):
+        migrated = migrated.with_remarks(stale)
     return migrated, edit
 
 

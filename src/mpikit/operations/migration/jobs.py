@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 from mpikit.conversion import Conversion, Grade, Note
 from mpikit.conversion.moves import source_of
-from mpikit.linting.engine import tagged
+from mpikit.linting.engine import run_rules, tagged
 from mpikit.linting.launch.open_mpi import release_of, rests_on_old_variable
 from mpikit.linting.rule import Tag
 from mpikit.linting.selection import Selection
@@ -102,6 +102,8 @@ def _result(source: Analysis, conversion: Conversion, file: str) -> Analysis:
     result = Analysis(conversion.manifest, configuration, checked=conversion.checked)
     if conversion.job and not result.unknowns:
         result.job = conversion.job
+        if not any(run_rules(result.job, wanted, result.settings)):  # Then there is none to weigh.
+            return result
     faults = [
         finding._replace(
             path=source_of(finding.path, source.manifest, conversion.moves),

@@ -9,6 +9,8 @@ def in_natural_order(drafts: list[Draft], first_free: int) -> list[Draft]:
     A new key follows the key that it follows there, unless that would put it after the key that it
     precedes there. It never takes a place before `first_free`.
     """
+    if [draft.place for draft in drafts] == list(range(len(drafts))):  # As most mappings are.
+        return drafts
     rank: dict[Draft, float] = {}
     waiting: list[Draft] = []
     previous = -1

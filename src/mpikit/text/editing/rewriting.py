@@ -87,5 +87,5 @@ def _keeps_comments(text: str, data: Json, old: list[Comment]) -> bool:
     text = with_plain_line_ends(text)
     # Where no string holds a `#`, each one starts a comment, and that saves a parse.
     comments = parse(text).comments if "#" in repr(data) else comments_in(text, [(0, len(text))])
-    before, after = (Counter(each.text for each in found) for found in (old, comments))
-    return before <= after
+    before, after = ([each.text for each in found] for found in (old, comments))
+    return before == after or Counter(before) <= Counter(after)
