@@ -1,5 +1,6 @@
 """Migrating and fixing templates in place."""
 
+import json
 from textwrap import indent
 
 import pytest
@@ -287,3 +288,11 @@ def test_a_modeline_follows_the_version(tmp_path):
     assert run(tmp_path, modeline.format("v1alpha1") + OLD)[1].startswith(
         modeline.format("v2beta1")
     )
+
+
+def test_a_template_of_json_is_refused_and_left_whole(tmp_path):
+    text = json.dumps(objects(V1)[0], indent=1).replace('"name": "', '"name": "{{ a | lower }}', 1)
+    (tmp_path / "job.json.j2").write_text(text)
+    outcome = mpikit(*MIGRATE, tmp_path)
+    assert (outcome.status, "written in braces" in outcome.stderr) == (1, True)
+    assert (tmp_path / "job.json.j2").read_text() == text

@@ -128,6 +128,10 @@ class Outline:
         spots, by_start = {}, dict[int, Spot]()
         for view in self.views:
             text = view.tree.text
+            if not view.tree.root.is_block_collection:
+                raise UncertainError(
+                    "the job is written in braces, as JSON is", view.origin(0, 1)[0]
+                )
             for entry in view.entries():
                 start = view.origin(entry.start, entry.start + 1)[0]
                 spot = by_start.get(start) or Spot(self.template, view, entry)
