@@ -91,7 +91,7 @@ def place_findings(
         located = [
             each._replace(location=start)
             if is_unseen(each) and not directives
-            else _located(each, source)
+            else as_shown(each, source)
             for each in findings
         ]
         if directives:
@@ -112,7 +112,7 @@ def _findings_of(
     )
 
 
-def _located(finding: Finding, source: Source) -> Finding:
+def as_shown(finding: Finding, source: Source) -> Finding:
     if finding.severity is Severity.ERROR and may_be_marker(source.manifest, finding.path):
         finding = finding._replace(hint="; ".join(filter(None, (finding.hint, _DECLARE_IT))))
     return with_holes_shown(with_written_text(source.located(finding)))

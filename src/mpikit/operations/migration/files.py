@@ -12,7 +12,7 @@ from mpikit.model.errors import InvalidJobError
 from mpikit.model.finding import Finding, errors_in
 from mpikit.model.shape import Shape, shape_of
 from mpikit.operations.analysis import Analysis
-from mpikit.operations.checking import analyse
+from mpikit.operations.checking import analyse, as_shown
 from mpikit.operations.configuration import Configuration
 from mpikit.operations.migration.jobs import MovedJob, migrate_job
 from mpikit.operations.migration.notes import remarks_on
@@ -104,7 +104,7 @@ def refused(source: Source, findings: Sequence[Finding], file: str) -> MigratedJ
     if source.context.part is Part.NAMED_LIKE_A_PATCH:
         advice = "if this is a patch, migrate it together with the kustomization that names it"
         findings = [each._replace(hint=f"{each.hint}; {advice}") for each in findings]
-    remarks = (remark_on(source.located(finding), kind, file) for finding in findings)
+    remarks = (remark_on(as_shown(finding, source), kind, file) for finding in findings)
     return MigratedJob(state, list(dict.fromkeys(remarks)), source.name, shape_of(source.manifest))
 
 
