@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 
+from mpikit.model.edit import Edit, Move, Set
 from mpikit.model.fields import FieldPath, leaves, value_at
 from mpikit.model.job import Job, Role
 
@@ -21,6 +22,23 @@ OLD_LABELS = ALPHA_LABELS | {
 def new_value(old_label: str, value: str) -> str:
     is_group = OLD_LABELS[old_label] == _OPERATOR and value == "kubeflow.org"
     return "mpi-operator" if is_group else value
+
+
+def renaming(role: Role, at: FieldPath, label: str) -> tuple[Edit, ...]:
+    """Return the edits that put the new label in a place that `label_uses` gave."""
+    new, holder = OLD_LABELS[label], value_at(role.template, at[len(role.at) : -1])
+    if at[-1] == label:
+        target = (*at[:-1], new)
+        return (
+            ()
+            if new in holder
+            else (Move(at, target), Set(target, new_value(label, holder[label])))
+        )
+    values = leaves(value_at(holder, ("values",), []), (*at[:-1], "values"))
+    return (
+        Set(at, holder[at[-1]].replace(label, new)),
+        *(Set(path, new_value(label, value)) for path, value in values),
+    )
 
 
 def is_set_by_hand(job: Job, key: str) -> bool:

@@ -2,8 +2,9 @@
 
 from collections.abc import Iterator
 
-from mpikit.linting.pod_labels import ALPHA_LABELS, OLD_LABELS, is_set_by_hand, label_uses
+from mpikit.linting.pod_labels import ALPHA_LABELS, OLD_LABELS, is_set_by_hand, label_uses, renaming
 from mpikit.linting.rule import Problem, rule
+from mpikit.model.edit import Fix
 from mpikit.model.finding import Severity
 from mpikit.model.job import Job
 from mpikit.model.shape import Shape
@@ -53,10 +54,12 @@ def stale_pod_label(job: Job) -> Iterator[Problem]:
         for at, label in label_uses(role):
             if label in stale and not is_set_by_hand(job, label):
                 hint = "set the label in the templates yourself"
+                edits = renaming(role, at, label) if job.uses_ssh else ()
                 yield Problem(
                     at,
                     f"the {job.shape.version} operator does not give pods the label {label}",
                     f"use {stale[label]}" if job.uses_ssh else hint,
                     on_key=at[-1] == label,
+                    fix=Fix(edits, safe=False) if edits else None,
                     severity=Severity.HINT if "podAffinityTerm" in at else None,
                 )

@@ -4,9 +4,9 @@ import re
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from mpikit.linting.pod_labels import OLD_LABELS, is_set_by_hand, label_uses, new_value
-from mpikit.model.edit import Edit, Move, Set
-from mpikit.model.fields import FieldPath, Json, exists, leaves, value_at
+from mpikit.linting.pod_labels import OLD_LABELS, is_set_by_hand, label_uses, new_value, renaming
+from mpikit.model.edit import Set
+from mpikit.model.fields import FieldPath, leaves, value_at
 from mpikit.model.formulas import as_part_of_text
 from mpikit.model.placeholder import HOLE
 from mpikit.operations.migration.finishing.draft import Draft
@@ -44,8 +44,9 @@ def rename_labels(draft: Draft) -> None:
         return
     job = draft.job
     stale = {label for label in OLD_LABELS if not is_set_by_hand(job, label)}
-    for at, label in dict(use for role in job.roles for use in label_uses(role)).items():
-        if label in stale and (edits := _label_edits(draft.manifest, at, label)):
+    uses = {at: (role, label) for role in job.roles for at, label in label_uses(role)}
+    for at, (role, label) in uses.items():
+        if label in stale and (edits := renaming(role, at, label)):
             draft.edit("pod-label", at, f"the label {label} is now {OLD_LABELS[label]}", edits)
     for text in list(_texts(draft)):
 
@@ -58,21 +59,6 @@ def rename_labels(draft: Draft) -> None:
         if (new := _IN_SELECTOR.sub(renamed, text.text)) != text.text:
             message = "a selector now names the labels that the v2beta1 operator gives"
             draft.edit("pod-label", text.at, message, [Set(text.at, new)])
-
-
-def _label_edits(manifest: Json, at: FieldPath, label: str) -> list[Edit]:
-    new, written = OLD_LABELS[label], value_at(manifest, at)
-    if at[-1] == label:
-        target = (*at[:-1], new)
-        if exists(manifest, target):
-            return []
-        return [Move(at, target), Set(target, new_value(label, written))]
-    values_at = (*at[:-1], "values")
-    values = leaves(value_at(manifest, values_at, []), values_at)
-    return [
-        Set(at, written.replace(label, new)),
-        *(Set(path, new_value(label, value)) for path, value in values),
-    ]
 
 
 def rename_hosts(draft: Draft) -> None:
