@@ -102,6 +102,13 @@ def test_links_lead_to_a_file_and_a_heading(page):
             assert anchor in [re.sub(r"[^\w -]", "", h).lower().replace(" ", "-") for h in headings]
 
 
+def test_every_annotation_is_documented():
+    source = "".join(path.read_text("utf-8") for path in (ROOT / "src").rglob("*.py"))
+    names = set(re.findall(r'"(mpikit/[\w-]+)"', source))
+    table = re.findall(r"(?m)^\| `(mpikit/[\w-]+)`", (ROOT / "docs/versions.md").read_text("utf-8"))
+    assert names - set(table) == {"mpikit/controller", "mpikit/incomplete"}  # A manager, a label.
+
+
 def test_the_readme_lists_every_page():
     readme = PAGES[0].read_text("utf-8")
     assert [page.name for page in PAGES[1:] if f"(docs/{page.name})" not in readme] == []
