@@ -448,6 +448,12 @@ def test_real_jobs_read_back_as_written_and_take_edits_through_kubectls_version(
             assert after["spec"] == with_value(before, path, value)["spec"]
 
 
+def test_no_api_server_sends_annotations_that_are_no_mapping():
+    manifest = with_value(job("v1"), ("metadata", "annotations"), "text")
+    with pytest.raises(reviews.BadReviewError):
+        admit(job("v1"), CLUSTER, manifest)
+
+
 def test_a_fault_of_our_own_refuses_the_job(monkeypatch):
     monkeypatch.setattr(reviews, "judge", lambda *_: 1 / 0)
 

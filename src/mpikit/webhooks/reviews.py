@@ -143,7 +143,8 @@ def _submissions(
 
 
 def _job(obj: Json) -> Object:
-    if shape_of(obj) is None or not isinstance(obj.get("metadata"), dict | None):
+    mappings = (value_at(obj, at) for at in (("metadata",), ("metadata", "annotations")))
+    if shape_of(obj) is None or not all(isinstance(each, dict | None) for each in mappings):
         raise BadReviewError(f"expected an {KIND} of {', '.join(_API_VERSIONS)}")
     job: Object = obj
     return job
