@@ -4,7 +4,7 @@ from mpikit.model.settings import Settings
 from mpikit.model.shape import Shape
 from mpikit.operations.analysis import Analysis
 from mpikit.operations.configuration import Configuration
-from mpikit.operations.migration.jobs import migrate_job
+from mpikit.operations.job_migration.jobs import migrate_job
 
 MIGRATE = ("migrate", "--to", "v2beta1", "--units-per-node", "8")
 

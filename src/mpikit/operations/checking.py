@@ -70,7 +70,7 @@ def findings_of(source: Source, configuration: Configuration) -> list[Finding]:
     file = source.locate(()).file
     if source.variants is None:
         return _findings_of(configuration, file, (source.manifest, source.context))
-    from mpikit.operations.templates.branches import across_branches
+    from mpikit.operations.branch_checking import across_branches
 
     def judge(job: Source) -> list[Finding]:
         # Only to try it in every branch would tell whether a template can be moved.

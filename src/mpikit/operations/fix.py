@@ -22,12 +22,12 @@ from mpikit.operations.checking import (
 )
 from mpikit.operations.configuration import Configuration
 from mpikit.operations.inputs import Input, Mapper
+from mpikit.operations.job_migration.jobs import MovedJob, migrate_job
 from mpikit.operations.lint import selected, summarize
-from mpikit.operations.migration.jobs import MovedJob, migrate_job
+from mpikit.operations.migration.in_place import migrate_in_place
 from mpikit.operations.migration.notes import message_in
 from mpikit.operations.migration.skips import can_edit
 from mpikit.operations.promises import with_honest_fixes
-from mpikit.operations.templates.migrating import migrate_in_place
 from mpikit.sources import Source, SourceFile, read_again, rewrite_sources
 from mpikit.text.errors import EditError
 from mpikit.text.writing import Destination, FileEdit
@@ -141,7 +141,7 @@ def _next_repair(
 ) -> _Repair:
     """The move to a served version comes last, as only a valid job can be converted."""
     if source.variants:
-        from mpikit.operations.templates.fixing import fix_branches
+        from mpikit.operations.branch_fixing import fix_branches
 
         if (
             repair := _Repair(*fix_branches(source, analysis.configuration, findings, unsafe))

@@ -116,7 +116,7 @@ def _would_move(analysis: Analysis, findings: Sequence[Finding], file: str) -> b
     target = newest_served(analysis.configuration.served)
     if target is Shape.V2BETA1 and _is_plain_sailing(analysis):
         return True
-    from mpikit.operations.migration.jobs import migrate_job
+    from mpikit.operations.job_migration.jobs import migrate_job
 
     try:
         migrate_job(_fixed(analysis, findings), target, file, finish=False)

@@ -13,7 +13,7 @@ from mpikit.operations.analysis import Analysis
 from mpikit.operations.checking import analyse, place_findings
 from mpikit.operations.configuration import Configuration
 from mpikit.operations.inputs import STDIN
-from mpikit.operations.migration.jobs import MovedJob, mended_by_migration, migrate_job
+from mpikit.operations.job_migration.jobs import MovedJob, mended_by_migration, migrate_job
 from mpikit.operations.migration.notes import remarks_on
 from mpikit.operations.migration.results import Remark
 from mpikit.operations.migration.skips import can_edit, left_alone

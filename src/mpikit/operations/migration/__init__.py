@@ -1,1 +1,1 @@
-"""The parts of a migration: of one job, of one file, and what there is to tell of both."""
+"""Migrating files: plain ones, templates and kustomize trees; and what there is to tell of it."""

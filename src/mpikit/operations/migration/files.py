@@ -14,7 +14,8 @@ from mpikit.model.shape import Shape, shape_of
 from mpikit.operations.analysis import Analysis
 from mpikit.operations.checking import analyse, as_shown
 from mpikit.operations.configuration import Configuration
-from mpikit.operations.migration.jobs import MovedJob, migrate_job
+from mpikit.operations.job_migration.jobs import MovedJob, migrate_job
+from mpikit.operations.migration.in_place import migrate_in_place
 from mpikit.operations.migration.notes import remarks_on
 from mpikit.operations.migration.results import (
     MigratedFile,
@@ -25,7 +26,6 @@ from mpikit.operations.migration.results import (
 )
 from mpikit.operations.migration.skips import can_edit, left_alone, skipped_parts
 from mpikit.operations.migration.surroundings import stale_mentions
-from mpikit.operations.templates.migrating import migrate_in_place
 from mpikit.sources import ChartValues, Source, SourceFile, rewrite_sources
 from mpikit.text.errors import EditError
 from mpikit.text.writing import FileEdit
@@ -54,7 +54,7 @@ def migrate_file(file: SourceFile, configuration: Configuration, order: Order) -
     results = [migrate_source(source, configuration, order, name) for source in file.sources]
     migrated, edit = with_results(file, results, order)
     if edit and order.helm and any(source.variants for source in file.sources):
-        from mpikit.operations.templates.proving import prove_with_helm
+        from mpikit.operations.migration.helm_proof import prove_with_helm
 
         move = partial(_moved, configuration, order, name)
         try:

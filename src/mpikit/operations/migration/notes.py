@@ -6,8 +6,8 @@ from collections.abc import Iterable
 from mpikit.conversion import Grade, Note
 from mpikit.model.fields import FieldPath, value_at
 from mpikit.model.placeholder import as_written
+from mpikit.operations.job_migration.strays import KEPT
 from mpikit.operations.migration.results import Remark, RemarkKind
-from mpikit.operations.migration.strays import KEPT
 from mpikit.sources import Source
 
 

@@ -10,6 +10,7 @@ from mpikit.model.edit import Change
 from mpikit.model.errors import InvalidJobError
 from mpikit.model.fields import FieldPath, Json, same, value_at, with_value, without
 from mpikit.model.shape import Shape
+from mpikit.operations.job_migration.strays import KEPT
 from mpikit.operations.migration.files import Order
 from mpikit.operations.migration.kustomize.patches import place_in, rewritten_patch
 from mpikit.operations.migration.kustomize.paths import with_new_reference, with_new_version
@@ -17,7 +18,6 @@ from mpikit.operations.migration.kustomize.references import references_in
 from mpikit.operations.migration.kustomize.tracing import PatchUse, Step, Trace, obstacle
 from mpikit.operations.migration.notes import remarks_on
 from mpikit.operations.migration.results import Remark, RemarkKind
-from mpikit.operations.migration.strays import KEPT
 from mpikit.sources import Source
 from mpikit.text import Document, TextFile, read_text
 from mpikit.text.editing import rewrite

@@ -10,6 +10,7 @@ from mpikit.model.finding import Finding, Location, Span, errors_in
 from mpikit.model.shape import shape_of
 from mpikit.operations.configuration import Configuration
 from mpikit.operations.inputs import Input
+from mpikit.operations.job_migration.jobs import IN_A_TREE, MovedJob
 from mpikit.operations.migration.files import (
     FileResult,
     JobResult,
@@ -18,7 +19,6 @@ from mpikit.operations.migration.files import (
     migrate_source,
     with_results,
 )
-from mpikit.operations.migration.jobs import IN_A_TREE, MovedJob
 from mpikit.operations.migration.kustomize.editing import Revision
 from mpikit.operations.migration.kustomize.nested import obstacles_among, paths_into
 from mpikit.operations.migration.kustomize.proof import NoProofError, prove

@@ -19,6 +19,7 @@ from mpikit.model.fields import (
     with_value,
 )
 from mpikit.model.shape import Shape
+from mpikit.operations.job_migration.places import targets_of
 from mpikit.operations.migration.kustomize.applying import (
     DIRECTIVE,
     PatchError,
@@ -30,7 +31,6 @@ from mpikit.operations.migration.kustomize.applying import (
 )
 from mpikit.operations.migration.kustomize.selectors import is_a_job
 from mpikit.operations.migration.kustomize.tracing import Step, patched
-from mpikit.operations.migration.places import targets_of
 
 _HEADER = ("apiVersion", "kind", "metadata", DIRECTIVE)
 _NOTHING = {"op": "test", "path": "/kind", "value": "MPIJob"}

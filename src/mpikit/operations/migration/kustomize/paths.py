@@ -7,12 +7,12 @@ from mpikit.model.edit import Move
 from mpikit.model.errors import InvalidJobError
 from mpikit.model.fields import FieldPath, Json, value_at, with_value
 from mpikit.model.shape import Shape
-from mpikit.operations.migration.jobs import MovedJob
+from mpikit.operations.job_migration.jobs import MovedJob
+from mpikit.operations.job_migration.places import targets_of
 from mpikit.operations.migration.kustomize.references import Reference
 from mpikit.operations.migration.kustomize.selectors import matches
 from mpikit.operations.migration.kustomize.stale import unknown_fields
 from mpikit.operations.migration.kustomize.tracing import Resource, obstacle
-from mpikit.operations.migration.places import targets_of
 
 _TOTALS = {"gpus", "gpusPerNode", "processingUnits", "processingUnitsPerNode"}
 """A conversion divides these, which kustomize cannot."""

@@ -13,8 +13,8 @@ from mpikit.model.finding import Finding, Location, Severity
 from mpikit.model.shape import Shape, shape_of
 from mpikit.operations.analysis import Analysis
 from mpikit.operations.configuration import Configuration
+from mpikit.operations.job_migration.jobs import IN_A_TREE, MovedJob, migrate_job
 from mpikit.operations.migration.files import Order
-from mpikit.operations.migration.jobs import IN_A_TREE, MovedJob, migrate_job
 from mpikit.operations.migration.kustomize.applying import PatchError, merged, operated_on
 from mpikit.operations.migration.kustomize.selectors import Identity, is_a_job, mapping_at
 from mpikit.sources import Source, SourceFile, read_patches

@@ -7,8 +7,8 @@ from mpikit.conversion import Grade, Note
 from mpikit.model.edit import Change
 from mpikit.model.errors import InvalidJobError
 from mpikit.operations.configuration import Configuration
-from mpikit.operations.migration.jobs import MovedJob
-from mpikit.operations.templates.layout import require_known_layout
+from mpikit.operations.job_migration.jobs import MovedJob
+from mpikit.operations.migration.unknown_entries import require_known_layout
 from mpikit.sources import Source
 from mpikit.sources.rewriting import document_changes
 from mpikit.text.errors import EditError
@@ -42,7 +42,7 @@ def migrate_in_place(
 
 
 def _in_branches(source: Source, configuration: Configuration, move: Mover, finish: bool) -> Moved:
-    from mpikit.operations.templates.changes import as_one_change, in_each_branch
+    from mpikit.operations.branch_changes import as_one_change, in_each_branch
 
     def attempt(job: Source) -> MovedJob | None:
         require_known_layout(job.manifest)

@@ -6,9 +6,9 @@ from mpikit.linting.fixes import independent_fixes
 from mpikit.model.edit import Change, apply_edits
 from mpikit.model.fields import same
 from mpikit.model.finding import Finding
+from mpikit.operations.branch_changes import as_one_change, in_each_branch
 from mpikit.operations.checking import analyse
 from mpikit.operations.configuration import Configuration
-from mpikit.operations.templates.changes import as_one_change, in_each_branch
 from mpikit.schemas import with_written_text
 from mpikit.sources import Source
 from mpikit.text.templates.template import Choice

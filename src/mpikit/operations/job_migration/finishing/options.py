@@ -15,7 +15,7 @@ from mpikit.model.edit import Set
 from mpikit.model.fields import Object, value_at
 from mpikit.model.job import Job
 from mpikit.model.placeholder import has_hole
-from mpikit.operations.migration.finishing.draft import Draft
+from mpikit.operations.job_migration.finishing.draft import Draft
 
 FORWARDING = "rank-environment"
 _SHARED_SOURCES = {"secretKeyRef", "configMapKeyRef"}

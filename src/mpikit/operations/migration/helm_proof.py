@@ -11,7 +11,7 @@ from mpikit.model.errors import InvalidJobError
 from mpikit.model.fields import Json, Object, exists, leaves, value_at, with_value
 from mpikit.model.placeholder import has_hole, hole
 from mpikit.model.sizing import UNITS_NOT_DIVISIBLE
-from mpikit.operations.templates.migrating import Mover
+from mpikit.operations.migration.in_place import Mover
 from mpikit.sources import ChartValues, Source
 from mpikit.sources.building.helm import helm_template
 from mpikit.sources.building.helm_trace import CHART_FILE

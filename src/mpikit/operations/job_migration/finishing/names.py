@@ -9,7 +9,7 @@ from mpikit.model.edit import Set
 from mpikit.model.fields import FieldPath, leaves, value_at
 from mpikit.model.formulas import as_part_of_text
 from mpikit.model.placeholder import HOLE
-from mpikit.operations.migration.finishing.draft import Draft
+from mpikit.operations.job_migration.finishing.draft import Draft
 
 _LABEL = "|".join(map(re.escape, OLD_LABELS))
 _SELECTOR = re.compile(r"(?:(?<!\S)-l ?|(?i:selector)[= ])['\"]?[^\s'\"]*$")

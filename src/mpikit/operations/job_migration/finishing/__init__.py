@@ -6,9 +6,13 @@ They are made to the old job, so that its conversion then notes only what is lef
 from collections.abc import Iterable
 
 from mpikit.conversion import Note
-from mpikit.operations.migration.finishing.draft import Draft
-from mpikit.operations.migration.finishing.names import rename_hosts, rename_labels
-from mpikit.operations.migration.finishing.options import FORWARDING, forward_variables, give_slots
+from mpikit.operations.job_migration.finishing.draft import Draft
+from mpikit.operations.job_migration.finishing.names import rename_hosts, rename_labels
+from mpikit.operations.job_migration.finishing.options import (
+    FORWARDING,
+    forward_variables,
+    give_slots,
+)
 
 __all__ = ["Draft", "finish"]
 

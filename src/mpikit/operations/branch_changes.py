@@ -6,9 +6,9 @@ from typing import Generic, NamedTuple, TypeVar
 from mpikit.model.edit import Change
 from mpikit.model.errors import InvalidJobError
 from mpikit.model.finding import Finding, Location, Severity, errors_in
+from mpikit.operations.branch_checking import variant_of
 from mpikit.operations.checking import analyse, findings_of
 from mpikit.operations.configuration import Configuration
-from mpikit.operations.templates.branches import variant_of
 from mpikit.sources import Source
 from mpikit.text.templates.editing import choices_to_edit
 from mpikit.text.templates.template import Choice

@@ -20,7 +20,7 @@ from mpikit.model.finding import Finding, Severity, errors_in
 from mpikit.model.shape import Shape
 from mpikit.operations.analysis import Analysis
 from mpikit.operations.harm import new_faults
-from mpikit.operations.migration.places import targets_of
+from mpikit.operations.job_migration.places import targets_of
 from mpikit.schemas import check
 from mpikit.schemas.unknown import UNKNOWN_FIELD, UNKNOWN_ROLE
 

@@ -17,10 +17,10 @@ from mpikit.model.finding import Finding, Severity
 from mpikit.model.shape import Shape
 from mpikit.operations.analysis import Analysis
 from mpikit.operations.configuration import FILE_NAME, Configuration
-from mpikit.operations.migration import finishing
-from mpikit.operations.migration.headers import with_right_header, wrong_headers
-from mpikit.operations.migration.places import targets_of
-from mpikit.operations.migration.strays import (
+from mpikit.operations.job_migration import finishing
+from mpikit.operations.job_migration.headers import with_right_header, wrong_headers
+from mpikit.operations.job_migration.places import targets_of
+from mpikit.operations.job_migration.strays import (
     as_kept,
     is_about_ignored_field,
     stray_notes,

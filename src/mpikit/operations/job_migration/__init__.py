@@ -1,0 +1,1 @@
+"""Migrating one manifest, whatever holds it. Lint, fix and migrate all ask. Start at `jobs`."""
