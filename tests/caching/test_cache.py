@@ -15,7 +15,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from mpikit.caching import store
+from mpikit.caching import cache as on_disk
 from mpikit.operations import lint
 from tests.support.command import mpikit
 from tests.support.shared import ROOT, SHARED, needs_shared
@@ -197,7 +197,7 @@ def test_a_user_without_a_home_needs_no_cache(repository, monkeypatch):
 
 
 def test_a_python_without_sqlite_needs_no_cache(repository, monkeypatch):
-    monkeypatch.delitem(sys.modules, store.__name__)
+    monkeypatch.delitem(sys.modules, on_disk.__name__)
     monkeypatch.setitem(sys.modules, "sqlite3", None)
     assert agrees(repository)
 
@@ -262,7 +262,7 @@ def test_a_cache_that_another_run_holds_changes_nothing(lock, repository, cache)
 
 
 def test_its_size_is_bounded_and_the_newest_stay(repository, cache, checked, monkeypatch):
-    monkeypatch.setattr(store, "MAX_BYTES", 2**16)
+    monkeypatch.setattr(on_disk, "MAX_BYTES", 2**16)
     for units in range(1, 30):
         mpikit("lint", "--units-per-node", units, cwd=repository)
     (file,) = cache.iterdir()

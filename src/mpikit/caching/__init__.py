@@ -7,15 +7,15 @@ from typing import TYPE_CHECKING
 from mpikit.model.fields import Json
 
 if TYPE_CHECKING:
-    from mpikit.caching.store import Store
+    from mpikit.caching.cache import Cache
 
 
-def remembered(store: "Store | None", grounds: Json, work_out: Callable[[], Json]) -> Json:
+def remembered(cache: "Cache | None", grounds: Json, work_out: Callable[[], Json]) -> Json:
     """Return what `work_out` gave when it last had these grounds. A failure is never kept."""
-    if store is None:
+    if cache is None:
         return work_out()
-    key = store.key(grounds)
-    if (text := store.get(key)) is None:
+    key = cache.key(grounds)
+    if (text := cache.get(key)) is None:
         text = json.dumps(work_out())
-        store.put(key, text)
+        cache.put(key, text)
     return json.loads(text)

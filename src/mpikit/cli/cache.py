@@ -10,33 +10,33 @@ from mpikit.cli.output import tell
 from mpikit.reporting.repository import checkout_around
 
 if TYPE_CHECKING:
-    from mpikit.caching.store import Store
+    from mpikit.caching.cache import Cache
 
 
 @contextmanager
-def cache_from(arguments: argparse.Namespace) -> Iterator["Store | None"]:
+def cache_from(arguments: argparse.Namespace) -> Iterator["Cache | None"]:
     """No file of a repository has a say in where the cache is, so none can forge it."""
     is_off = arguments.no_cache or os.environ.get("MPIKIT_NO_CACHE", "") not in ("", "0")
-    store = None if is_off else _store_for(arguments.paths)
+    cache = None if is_off else _cache_for(arguments.paths)
     try:
-        yield store
+        yield cache
     finally:
-        if store:
-            store.save()
+        if cache:
+            cache.save()
 
 
-def _store_for(paths: Sequence[str]) -> "Store | None":
+def _cache_for(paths: Sequence[str]) -> "Cache | None":
     from platformdirs import user_cache_dir
 
     named = os.path.expanduser(os.environ.get("MPIKIT_CACHE_DIR", ""))
     try:
-        from mpikit.caching.store import Store
+        from mpikit.caching.cache import Cache
 
         folder = os.path.abspath(named or user_cache_dir("mpikit"))
     except (ImportError, RuntimeError):  # A Python without SQLite, or a user without a home.
         return None
     if not _is_in_their_checkout(folder, paths):
-        return Store(folder)
+        return Cache(folder)
     if named:
         tell(
             f"mpikit: the cache is off: {named} is inside the repository, where a commit could "
@@ -45,10 +45,11 @@ def _store_for(paths: Sequence[str]) -> "Store | None":
     return None
 
 
-def _is_in_their_checkout(cache: str, paths: Sequence[str]) -> bool:
+def _is_in_their_checkout(folder: str, paths: Sequence[str]) -> bool:
     """Only the nearest checkout counts: a home folder may be one too, and hold all projects."""
     # Git checks nothing out into a `.git`, and GitLab can keep only what is in the project.
-    places = {each for each in (cache, os.path.realpath(cache)) if ".git" not in each.split(os.sep)}
+    spellings = (folder, os.path.realpath(folder))
+    places = {each for each in spellings if ".git" not in each.split(os.sep)}
     holders = _checkouts_around(places)
     if not holders:
         return False

@@ -27,8 +27,8 @@ kubectl get mpijobs -A -o yaml | mpikit lint -"""
 
 
 def run(arguments: argparse.Namespace) -> int:
-    with cache_from(arguments) as store:
-        return _lint(arguments, configuration_from(arguments, store))
+    with cache_from(arguments) as cache:
+        return _lint(arguments, configuration_from(arguments, cache))
 
 
 def _lint(arguments: argparse.Namespace, configuration: Configuration) -> Status:

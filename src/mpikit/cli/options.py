@@ -16,7 +16,7 @@ from mpikit.reporting import FORMATS
 from mpikit.text.limits import MAX_FILE_BYTES
 
 if TYPE_CHECKING:
-    from mpikit.caching.store import Store
+    from mpikit.caching.cache import Cache
     from mpikit.resolver.overrides import Override
 
 
@@ -152,12 +152,12 @@ def flags_from(arguments: argparse.Namespace) -> Flags:
 
 
 def configuration_from(
-    arguments: argparse.Namespace, store: "Store | None" = None
+    arguments: argparse.Namespace, cache: "Cache | None" = None
 ) -> Configuration:
     """A command without `--policy` still takes units per node from the configured one."""
     nearest = nearest_configuration(os.getcwd())
     file = arguments.config or (nearest and os.path.relpath(nearest))
-    return load_configuration(file, flags_from(arguments), store)
+    return load_configuration(file, flags_from(arguments), cache)
 
 
 def inputs_from(paths: Sequence[str], configuration: Configuration) -> list[Input]:

@@ -8,7 +8,7 @@ import json
 import os
 from collections import Counter
 from collections.abc import Sequence
-from functools import cache, cached_property
+from functools import cached_property, lru_cache
 from typing import TYPE_CHECKING, TypeAlias
 
 from mpikit.caching import remembered
@@ -19,7 +19,7 @@ from mpikit.text import read_text
 from mpikit.text.writing import write_file
 
 if TYPE_CHECKING:
-    from mpikit.caching.store import Store
+    from mpikit.caching.cache import Cache
 
 _KEYS = ("file", "job", "rule", "field", "severity")
 _ONCE_HINTS = ("gpus-without-ranks", "ignored-field", "unexpanded-variable")
@@ -31,9 +31,9 @@ _Key: TypeAlias = tuple[str, ...]
 class Baseline:
     """The file is read once, when it is first needed: the same run may have written it."""
 
-    def __init__(self, file: str, store: "Store | None" = None) -> None:
+    def __init__(self, file: str, cache: "Cache | None" = None) -> None:
         self.file = file
-        self._store = store
+        self._cache = cache
 
     def write(self, findings: Sequence[Finding]) -> None:
         """Write one entry a line, sorted, so that its diffs and merges stay small."""
@@ -61,7 +61,7 @@ class Baseline:
     @cached_property
     def _counts(self) -> Counter[_Key]:
         counts: Counter[_Key] = Counter()
-        for entry in _entries(self.file, self._store):
+        for entry in _entries(self.file, self._cache):
             counts[_as_compared(tuple(entry[key] for key in _KEYS))] += entry["count"]
         return counts
 
@@ -75,7 +75,7 @@ def _as_compared(key: _Key) -> _Key:
 def _keys(findings: Sequence[Finding], baseline: str) -> list[_Key]:
     """A baseline names files from its own folder, so that lint can run from any other."""
     folder = os.path.dirname(os.path.abspath(baseline))
-    from_folder = cache(lambda file: os.path.relpath(file, folder).replace(os.sep, "/"))
+    from_folder = lru_cache(lambda file: os.path.relpath(file, folder).replace(os.sep, "/"))
     return [
         (
             from_folder(finding.location.file) if finding.location else "",
@@ -88,7 +88,7 @@ def _keys(findings: Sequence[Finding], baseline: str) -> list[_Key]:
     ]
 
 
-def _entries(file: str, store: "Store | None") -> list[Object]:
+def _entries(file: str, cache: "Cache | None") -> list[Object]:
     if not os.path.exists(file):
         raise MpikitError(f"{file}: no such baseline; --write-baseline creates it")
     content = read_text(file)
@@ -98,7 +98,7 @@ def _entries(file: str, store: "Store | None") -> list[Object]:
 
         return entries_in(content)
 
-    entries: list[Object] = remembered(store, ("baseline", content.text), validate)
+    entries: list[Object] = remembered(cache, ("baseline", content.text), validate)
     return entries
 
 

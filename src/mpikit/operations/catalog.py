@@ -9,7 +9,7 @@ from mpikit.model.finding import Severity
 from mpikit.model.manual import DECLARED, Manual
 
 if TYPE_CHECKING:
-    from mpikit.caching.store import Store
+    from mpikit.caching.cache import Cache
 
 _HOMES = (  # The cheapest to import come first.
     "text",
@@ -50,16 +50,16 @@ MANUALS: Mapping[str, Manual] = _Catalog()
 
 
 class _Remembered(_Catalog):
-    def __init__(self, store: "Store") -> None:
-        self._store = store
+    def __init__(self, cache: "Cache") -> None:
+        self._cache = cache
 
     def __getitem__(self, name: str) -> Manual:
-        found = remembered(self._store, ("manual", name), lambda: MANUALS.get(name))
+        found = remembered(self._cache, ("manual", name), lambda: MANUALS.get(name))
         if found is None:
             raise KeyError(name)
         return Manual(name, Severity(found[1]), found[2])
 
 
-def manuals(store: "Store | None") -> Mapping[str, Manual]:
+def manuals(cache: "Cache | None") -> Mapping[str, Manual]:
     """Return `MANUALS`, in a form that imports no rule if the cache has its manual."""
-    return _Remembered(store) if store else MANUALS
+    return _Remembered(cache) if cache else MANUALS

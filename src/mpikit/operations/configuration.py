@@ -13,7 +13,7 @@ from mpikit.sources.blanks import Blanks
 from mpikit.sources.charts import ChartValues
 
 if TYPE_CHECKING:
-    from mpikit.caching.store import Store
+    from mpikit.caching.cache import Cache
     from mpikit.operations.baseline import Baseline
     from mpikit.policies import Policy
     from mpikit.resolver.overrides import Override
@@ -54,7 +54,7 @@ class Configuration(NamedTuple):
     charts: Sequence[ChartValues] = ()
     helm: ChartValues = ChartValues("")
     """For every chart, on top of its own values."""
-    store: "Store | None" = None
+    cache: "Cache | None" = None
     """The cache, if one is to be used."""
 
     def settings_for(self, manifest: Object) -> Settings:

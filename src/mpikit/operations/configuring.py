@@ -18,7 +18,7 @@ from mpikit.sources import Blanks, ChartValues, Patterns
 from mpikit.text import TextFile, read_text
 
 if TYPE_CHECKING:
-    from mpikit.caching.store import Store
+    from mpikit.caching.cache import Cache
     from mpikit.operations.baseline import Baseline
     from mpikit.policies import Policy
     from mpikit.schemas.authority import JsonSchema
@@ -62,11 +62,11 @@ def nearest_configuration(folder: str) -> str | None:
 def load_configuration(
     file: str | None,
     flags: Flags,
-    store: "Store | None" = None,
+    cache: "Cache | None" = None,
     read: Callable[[str], TextFile] = read_text,
 ) -> Configuration:
     """Read `file` and all that it and the flags name. What cannot be read is never ignored."""
-    stated = _stated_in(read(file), store) if file else {}
+    stated = _stated_in(read(file), cache) if file else {}
     root = os.path.dirname(file or "") or "."
 
     def beside(path: str) -> str:
@@ -76,8 +76,8 @@ def load_configuration(
     policy = paths.get("policy") if flags.policy is None else flags.policy
     baseline = flags.baseline or paths.get("baseline")
     schemas = [*map(beside, stated.get("schemas", ())), *(flags.schemas or ())]
-    require_known(flags.select, manuals(store), "--select")
-    require_known(flags.ignore, manuals(store), "--ignore")
+    require_known(flags.select, manuals(cache), "--select")
+    require_known(flags.ignore, manuals(cache), "--ignore")
     operator = flags.v1_operator or stated.get("v1Operator")
     open_mpi = parse_version(stated["openMpiVersion"]) if "openMpiVersion" in stated else None
     fail_on = Severity(flags.fail_on or stated.get("failOn", Severity.ERROR))
@@ -91,11 +91,11 @@ def load_configuration(
             namespace=flags.namespace or stated.get("namespace"),
             open_mpi_version=flags.open_mpi_version or open_mpi,
         ),
-        policy=None if policy is None else _policy_in(read(policy), store),
+        policy=None if policy is None else _policy_in(read(policy), cache),
         served=flags.served or stated.get("served") or DEFAULT_SERVED,
         schemas=() if flags.schemas is None else [_schema_in(read(each)) for each in schemas],
         selection=_selection(stated, flags, hints=flags.hints or fail_on is Severity.HINT),
-        baseline=_baseline_in(baseline, store) if baseline else None,
+        baseline=_baseline_in(baseline, cache) if baseline else None,
         fail_on=fail_on,
         fail_on_skipped=flags.fail_on_skipped or stated.get("failOnSkipped", False),
         root=root,
@@ -114,7 +114,7 @@ def load_configuration(
             for each in stated.get("charts", ())
         ],
         helm=ChartValues("", flags.helm_values, flags.helm_set),
-        store=store,
+        cache=cache,
     )
 
 
@@ -146,20 +146,20 @@ def _selection(stated: Object, flags: Flags, hints: bool) -> Selection:
 # These import libraries that a run without such a file does not need.
 
 
-def _stated_in(file: TextFile, store: "Store | None") -> Object:
+def _stated_in(file: TextFile, cache: "Cache | None") -> Object:
     def validate() -> Object:
         from mpikit.operations.configuration_file import stated_in
 
         return stated_in(file)
 
-    stated: Object = remembered(store, ("configuration", file.text), validate)
+    stated: Object = remembered(cache, ("configuration", file.text), validate)
     return stated
 
 
-def _baseline_in(file: str, store: "Store | None") -> "Baseline":
+def _baseline_in(file: str, cache: "Cache | None") -> "Baseline":
     from mpikit.operations.baseline import Baseline
 
-    return Baseline(file, store)
+    return Baseline(file, cache)
 
 
 def _variables_in(flags: Flags) -> dict[str, str]:
@@ -170,7 +170,7 @@ def _variables_in(flags: Flags) -> dict[str, str]:
     return read_variables(flags.env_files, flags.variables)
 
 
-def _policy_in(file: TextFile, store: "Store | None") -> "Policy":
+def _policy_in(file: TextFile, cache: "Cache | None") -> "Policy":
     from mpikit.policies.storing import as_json, from_json
 
     def validate() -> Json:
@@ -178,7 +178,7 @@ def _policy_in(file: TextFile, store: "Store | None") -> "Policy":
 
         return as_json(policy_from(file))
 
-    return from_json(remembered(store, ("policy", file.name, file.text), validate))
+    return from_json(remembered(cache, ("policy", file.name, file.text), validate))
 
 
 def _schema_in(file: TextFile) -> "JsonSchema":

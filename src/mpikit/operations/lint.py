@@ -17,11 +17,11 @@ def lint(
 ) -> list[LintedFile]:
     work, kept = partial(_lint_input, configuration, mapper), sifted(inputs)
     others = [NOTHING_TO_SAY] * (len(inputs) - len(kept))
-    if configuration.store is None:
+    if configuration.cache is None:
         return [*mapper(work, kept), *others]
     from mpikit.operations.remembering import remembering
 
-    return [*remembering(work, kept, configuration, configuration.store, mapper), *others]
+    return [*remembering(work, kept, configuration, configuration.cache, mapper), *others]
 
 
 def lint_built(
@@ -82,7 +82,7 @@ def report_of(files: Sequence[LintedFile], configuration: Configuration) -> Repo
         [each for file in files for each in file.skipped],
         [each for file in files for each in file.jobs],
         files=len(files),
-        rules=manuals(configuration.store),
+        rules=manuals(configuration.cache),
         hidden_hints=len(new) - len(shown) + sum(file.hidden_hints for file in files),
         baselined=len(found) - len(new),
         fixed=sum(file.fixed for file in files),

@@ -4,7 +4,7 @@ import json
 from collections.abc import Callable, Iterable, Sequence
 from functools import partial
 
-from mpikit.caching.store import Store
+from mpikit.caching.cache import Cache
 from mpikit.model.edit import Fix
 from mpikit.model.fields import Json
 from mpikit.model.finding import Finding, Location, Severity, Skipped, Span
@@ -21,15 +21,15 @@ def remembering(
     work: Callable[[Input], LintedFile],
     inputs: Sequence[Input],
     configuration: Configuration,
-    store: Store,
+    cache: Cache,
     mapper: Mapper,
 ) -> Iterable[LintedFile]:
     """Yield `work(input)` for each input, from the cache if it can. Workers only read that."""
-    grounds = store.key(_grounds_of(configuration)).hex()
-    store.save()
-    for key, text in mapper(partial(_entry, work, configuration, grounds, store), inputs):
+    grounds = cache.key(_grounds_of(configuration)).hex()
+    cache.save()
+    for key, text in mapper(partial(_entry, work, configuration, grounds, cache), inputs):
         if key:
-            store.put(key, text)
+            cache.put(key, text)
         yield _from_json(json.loads(text)) if text else NOTHING_TO_SAY
 
 
@@ -43,7 +43,7 @@ def _grounds_of(configuration: Configuration) -> Json:
         exclude=None,
         partial=None,  # What these patterns make of a file is in its key.
         ignore_by_path=(),
-        store=None,
+        cache=None,
     )._asdict()
     grounds["baseline"] = configuration.baseline is not None
     grounds["schemas"] = [(schema.name, schema.content) for schema in configuration.schemas]
@@ -58,7 +58,7 @@ def _entry(
     work: Callable[[Input], LintedFile],
     configuration: Configuration,
     grounds: str,
-    store: Store,
+    cache: Cache,
     given: Input,
 ) -> tuple[bytes | None, str]:
     """Return the file's findings as JSON, with their key if they are yet to be kept."""
@@ -67,10 +67,10 @@ def _entry(
         if not given.is_of_interest:
             return None, ""
         ignored = configuration.rules_ignored_in(given.name) if configuration.ignore_by_path else ()
-        key = store.key(
+        key = cache.key(
             (grounds, ignored, given.name, given.named, given.surroundings), given.content
         )
-        if (text := store.get(key)) is not None:
+        if (text := cache.get(key)) is not None:
             return None, text
     return key, json.dumps(_as_json(work(given)))
 

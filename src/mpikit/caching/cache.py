@@ -20,7 +20,7 @@ _DIGEST_BYTES = 20
 _FAULTS = (sqlite3.Error, OSError, UnicodeError)
 
 
-class Store:
+class Cache:
     """Reads at once, and writes all in one step when it is saved. A copy can go to a worker."""
 
     def __init__(self, folder: str) -> None:
@@ -36,7 +36,7 @@ class Store:
         self._code = bytes.fromhex(digest)
 
     def __getstate__(self) -> dict[str, object]:
-        """Where workers are not forked, as on macOS, they are sent the store, and connect anew."""
+        """Where workers are not forked, as on macOS, they are sent the cache, and connect anew."""
         return vars(self) | {"_connection": None}
 
     def key(self, grounds: Json, content: bytes = b"") -> bytes:
