@@ -6,7 +6,7 @@ from functools import partial
 from mpikit.operations.configuration import Configuration
 from mpikit.operations.inputs import Input, Mapper
 from mpikit.operations.migration.files import FileResult, Order, migrate_file
-from mpikit.operations.migration.kustomize.trees import Tree, in_trees
+from mpikit.operations.migration.kustomize.trees import KustomizeTree, in_trees
 from mpikit.operations.migration.results import MigratedFile, Migration
 from mpikit.text.errors import EditError
 from mpikit.text.writing import Destination
@@ -37,9 +37,9 @@ def migrate(
 
 
 def _migrate_unit(
-    configuration: Configuration, order: Order, unit: Input | Tree
+    configuration: Configuration, order: Order, unit: Input | KustomizeTree
 ) -> list[FileResult]:
-    if isinstance(unit, Tree):
+    if isinstance(unit, KustomizeTree):
         from mpikit.operations.migration.kustomize.moving import migrate_tree
 
         return migrate_tree(unit, configuration, order)

@@ -10,7 +10,7 @@ from mpikit.model.errors import MpikitError
 from mpikit.model.fields import Json, exists, value_at, without
 from mpikit.model.finding import Location, Span
 from mpikit.sources.blanks import Blanks
-from mpikit.sources.building.kustomize_trace import Trace
+from mpikit.sources.building.kustomize_trace import KustomizeTrace
 from mpikit.sources.building.programs import missing, output_of
 from mpikit.sources.kustomizations import (
     KUSTOMIZATION_NAMES,
@@ -52,7 +52,7 @@ def build_kustomization(folder: str, blanks: Blanks | None = None) -> SourceFile
     jobs = []
     for job in file.sources:
         built = documents[job.document].data
-        trace = Trace(built, read(_resource_file(built, folder, way)), patches, start)
+        trace = KustomizeTrace(built, read(_resource_file(built, folder, way)), patches, start)
         jobs.append(_traced(job, trace))
     return Nest(file, lambda *_: start).relocated()._replace(sources=jobs)
 
@@ -77,7 +77,7 @@ def _resource_file(built: Json, folder: str, way: str) -> str:
     return os.path.normpath(os.path.join(folder, relative))
 
 
-def _traced(job: Source, trace: Trace) -> Source:
+def _traced(job: Source, trace: KustomizeTrace) -> Source:
     """A path in a job that a string holds does not exist, and so leads to that string."""
     data = without(job.manifest, _ORIGIN_AT)
     if data is not job.manifest and not data["metadata"]["annotations"]:

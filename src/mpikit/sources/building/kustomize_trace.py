@@ -19,7 +19,7 @@ class _Written(NamedTuple):
     path: FieldPath
 
 
-class Trace:
+class KustomizeTrace:
     """Takes for a value's origin the resource, or else the latest patch, that states it."""
 
     def __init__(

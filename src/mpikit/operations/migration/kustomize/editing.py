@@ -15,7 +15,7 @@ from mpikit.operations.migration.files import Order
 from mpikit.operations.migration.kustomize.patches import place_in, rewritten_patch
 from mpikit.operations.migration.kustomize.paths import with_new_reference, with_new_version
 from mpikit.operations.migration.kustomize.references import references_in
-from mpikit.operations.migration.kustomize.tracing import PatchUse, Step, Trace, obstacle
+from mpikit.operations.migration.kustomize.replaying import Effect, PatchUse, Replay, obstacle
 from mpikit.operations.migration.notes import remarks_on
 from mpikit.operations.migration.results import Remark, RemarkKind
 from mpikit.sources import Source
@@ -27,14 +27,14 @@ from mpikit.text.writing import FileEdit
 class Revision:
     """Raises `InvalidJobError` for what cannot be rewritten."""
 
-    def __init__(self, trace: Trace, kustomizations: Sequence[str], order: Order) -> None:
+    def __init__(self, replay: Replay, kustomizations: Sequence[str], order: Order) -> None:
         self.remarks: list[Remark] = []
         self._order = order
         self._names: dict[str, str] = {}
         self._changes: dict[str, dict[int, Change]] = defaultdict(dict)
         """By real path and document."""
         uses = defaultdict(list)
-        for use in trace.uses:
+        for use in replay.uses:
             home = os.path.realpath(use.patch.file or use.patch.location.file)
             entry = () if use.patch.file else (use.patch.holder.index, use.patch.at)
             uses[home, entry, use.document.index].append(use)
@@ -47,7 +47,7 @@ class Revision:
         }
         for reference in reversed(references.values()):
             data = self._data(reference.document)
-            new = with_new_reference(data, reference, trace.resources, order.target)
+            new = with_new_reference(data, reference, replay.resources, order.target)
             self._put(reference.document, Change(new))
 
     def edits(self) -> Iterator[FileEdit]:
@@ -58,10 +58,10 @@ class Revision:
 
     def _revise_patch(self, uses: Sequence[PatchUse]) -> None:
         patch, document, *_ = uses[0]
-        steps = [step for use in uses for step in use.steps]
-        if not steps:
+        effects = [effect for use in uses for effect in use.effects]
+        if not effects:
             return
-        change = _rewritten(uses, steps, self._order.target)
+        change = _rewritten(uses, effects, self._order.target)
         if patch.file:
             self._put(document, change)
         elif not same(change.data, document.data):
@@ -70,11 +70,11 @@ class Revision:
             text = rewrite(inner, {document.index: change}, self._order.reformat)
             self._put(patch.holder, Change(with_value(data, patch.inline, text)))
         for use in uses:
-            if use.steps:
+            if use.effects:
                 holder, target = use.patch.holder, (*use.patch.at, "target")
                 data = with_new_version(self._data(holder), target, self._order.target)
                 self._put(holder, Change(data))
-        self.remarks += dict.fromkeys(_remarks(document, change, steps))
+        self.remarks += dict.fromkeys(_remarks(document, change, effects))
 
     def _data(self, document: Document) -> Json:
         changes = self._changes.get(os.path.realpath(document.locate(()).file), {})
@@ -87,9 +87,9 @@ class Revision:
             self._changes[os.path.realpath(name)][document.index] = change
 
 
-def _rewritten(uses: Sequence[PatchUse], steps: Sequence[Step], to: Shape) -> Change:
+def _rewritten(uses: Sequence[PatchUse], effects: Sequence[Effect], to: Shape) -> Change:
     document = uses[0].document
-    change = rewritten_patch(document.data, steps, to)
+    change = rewritten_patch(document.data, effects, to)
     if change is None:
         message = f"in {to} no one patch does to each of its jobs what this one did"
         hint = "give each job a patch of its own"
@@ -103,16 +103,16 @@ def _rewritten(uses: Sequence[PatchUse], steps: Sequence[Step], to: Shape) -> Ch
     return change
 
 
-def _remarks(document: Document, change: Change, steps: Sequence[Step]) -> Iterator[Remark]:
+def _remarks(document: Document, change: Change, effects: Sequence[Effect]) -> Iterator[Remark]:
     """Tell of what only this patch brings about; its job's own file has the other notes."""
     is_list = isinstance(document.data, list)
     data: Json = dict(enumerate(document.data)) if is_list else document.data
     patch = Source(data, document.index, (), Context(), document, ())
-    for step in steps:
-        said = {note[:3] for note in step.before.notes}
-        for note in step.after.notes if step.after else ():
+    for effect in effects:
+        said = {note[:3] for note in effect.before.notes}
+        for note in effect.after.notes if effect.after else ():
             if note[:3] not in said:
-                at = place_in(document.data, note.path, step)
+                at = place_in(document.data, note.path, effect)
                 fate = KEPT if at in change.commented else "is left out"
                 note = note._replace(path=at, message=note.message.replace(KEPT, fate))
                 yield from (each._replace(job="") for each in remarks_on(patch, [note]))

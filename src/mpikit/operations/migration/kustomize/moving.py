@@ -23,14 +23,14 @@ from mpikit.operations.migration.kustomize.editing import Revision
 from mpikit.operations.migration.kustomize.nested import obstacles_among, paths_into
 from mpikit.operations.migration.kustomize.proof import NoProofError, prove
 from mpikit.operations.migration.kustomize.references import references_in
-from mpikit.operations.migration.kustomize.stale import stale_patch, stale_references
-from mpikit.operations.migration.kustomize.tracing import (
-    Trace,
+from mpikit.operations.migration.kustomize.replaying import (
+    Replay,
     migrate_built,
     moves_with_tree,
     obstacle,
 )
-from mpikit.operations.migration.kustomize.trees import Tree
+from mpikit.operations.migration.kustomize.stale import stale_patch, stale_references
+from mpikit.operations.migration.kustomize.trees import KustomizeTree
 from mpikit.operations.migration.notes import remarks_on
 from mpikit.operations.migration.results import (
     MigratedFile,
@@ -45,12 +45,14 @@ from mpikit.sources.kustomizations import documents_of, is_component, kustomizat
 from mpikit.text.errors import EditError
 
 
-def migrate_tree(tree: Tree, configuration: Configuration, order: Order) -> list[FileResult]:
+def migrate_tree(
+    tree: KustomizeTree, configuration: Configuration, order: Order
+) -> list[FileResult]:
     return _Move(tree, configuration).results(order)
 
 
 class _Move:
-    def __init__(self, tree: Tree, configuration: Configuration) -> None:
+    def __init__(self, tree: KustomizeTree, configuration: Configuration) -> None:
         self._tree = tree
         self._configuration = configuration
         self._given = {os.path.realpath(each.name): each for each in tree.given}
@@ -93,33 +95,33 @@ class _Move:
         return file._replace(patches=stale), edit
 
     def _moved(self, order: Order) -> list[FileResult]:
-        trace = Trace(self._read, self._configuration, order)
+        replay = Replay(self._read, self._configuration, order)
         for top in self._tops:
-            trace.follow(top)
-        broken = (fault for name in trace.bases for fault in errors_in(self._read(name).findings))
-        if obstacles := [*broken, *trace.obstacles]:
+            replay.follow(top)
+        broken = (fault for name in replay.bases for fault in errors_in(self._read(name).findings))
+        if obstacles := [*broken, *replay.obstacles]:
             raise InvalidJobError(*obstacles)
         try:
-            revision = Revision(trace, self._tree.kustomizations, order)
-            results = [self._base(name, jobs, order) for name, jobs in trace.bases.items()]
+            revision = Revision(replay, self._tree.kustomizations, order)
+            results = [self._base(name, jobs, order) for name, jobs in replay.bases.items()]
             results += ((MigratedFile(e.file.name, follows=True), e) for e in revision.edits())
         except EditError as error:
             raise InvalidJobError(
                 obstacle(error.reason, error.hint, _at(error.file, error.line))
             ) from None
         self._require_all_given(results)
-        return self._with_the_rest(results, trace, revision.remarks, order)
+        return self._with_the_rest(results, replay, revision.remarks, order)
 
     def _with_the_rest(
-        self, results: Sequence[FileResult], trace: Trace, remarks: list[Remark], order: Order
+        self, results: Sequence[FileResult], replay: Replay, remarks: list[Remark], order: Order
     ) -> list[FileResult]:
         """Add the files that the move leaves alone, and what there is to say of the whole tree."""
         by_path = {os.path.realpath(file.name): (file, edit) for file, edit in results}
         for path in self._given.keys() - by_path.keys():
             by_path[path] = migrate_file(self._read(path), self._configuration, order)
-        for use in trace.uses:
-            remarks += () if use.steps or use.bystanders else stale_patch(use.patch, order.target)
-        if trace.uses or any(map(_may_edit_jobs, self._tree.kustomizations)):
+        for use in replay.uses:
+            remarks += () if use.effects or use.bystanders else stale_patch(use.patch, order.target)
+        if replay.uses or any(map(_may_edit_jobs, self._tree.kustomizations)):
             remarks += self._proven(results, order)
         (first, edit), *rest = (by_path[path] for path in self._given)
         return [(first._replace(patches=remarks), edit), *rest]

@@ -6,8 +6,8 @@ from mpikit.model.fields import FieldPath, is_within, leaves, value_at
 from mpikit.model.finding import Finding, Location
 from mpikit.model.shape import Shape
 from mpikit.operations.migration.kustomize.references import references_in
+from mpikit.operations.migration.kustomize.replaying import obstacle
 from mpikit.operations.migration.kustomize.stale import unknown_fields
-from mpikit.operations.migration.kustomize.tracing import obstacle
 from mpikit.sources import Source, read_patches
 
 

@@ -29,37 +29,37 @@ from mpikit.operations.migration.kustomize.applying import (
     pointer_to,
     steps_of,
 )
+from mpikit.operations.migration.kustomize.replaying import Effect, patched
 from mpikit.operations.migration.kustomize.selectors import is_a_job
-from mpikit.operations.migration.kustomize.tracing import Step, patched
 
 _HEADER = ("apiVersion", "kind", "metadata", DIRECTIVE)
 _NOTHING = {"op": "test", "path": "/kind", "value": "MPIJob"}
 """kustomize refuses a patch without operations."""
 
 
-def rewritten_patch(patch: Json, steps: Sequence[Step], to: Shape) -> Change | None:
+def rewritten_patch(patch: Json, effects: Sequence[Effect], to: Shape) -> Change | None:
     """Return a patch that is right for every job that it applies to, if there is one."""
     rewrite = _operations if isinstance(patch, list) else _merge_patch
-    for step in steps:
-        change = rewrite(patch, step)
-        if all(_leads_on(change.data, each) for each in steps):
+    for effect in effects:
+        change = rewrite(patch, effect)
+        if all(_leads_on(change.data, each) for each in effects):
             header = {"apiVersion": to.api_version} if is_a_job(patch) else None
             return change._replace(data=change.data | header) if header else change
     return None
 
 
-def _leads_on(patch: Json, step: Step) -> bool:
+def _leads_on(patch: Json, effect: Effect) -> bool:
     try:
-        result = patched(step.before.change.data, patch)
+        result = patched(effect.before.change.data, patch)
     except PatchError:
         return False
-    return same(result, step.after.change.data if step.after else None)
+    return same(result, effect.after.change.data if effect.after else None)
 
 
-def _merge_patch(patch: Object, step: Step) -> Change:
-    if step.after is None:
+def _merge_patch(patch: Object, effect: Effect) -> Change:
+    if effect.after is None:
         return Change(patch)
-    before, (wanted, moves, commented, _) = step.before.change, step.after.change
+    before, (wanted, moves, commented, _) = effect.before.change, effect.after.change
     new = {key: value for key, value in patch.items() if key in _HEADER}
     body = {key: value for key, value in patch.items() if key not in _HEADER}
     for path, value in _statements(body, ()):
@@ -86,10 +86,12 @@ def _statements(data: Object, path: FieldPath) -> Iterator[tuple[FieldPath, Json
             yield (*path, key), value
 
 
-def _operations(patch: list[Object], step: Step) -> Change:
-    assert step.after
-    before, wanted = step.before.change.data, step.after.change.data
-    carried = list(_carried(patch, step, (*step.after.change.moves, *step.before.change.moves)))
+def _operations(patch: list[Object], effect: Effect) -> Change:
+    assert effect.after
+    before, wanted = effect.before.change.data, effect.after.change.data
+    carried = list(
+        _carried(patch, effect, (*effect.after.change.moves, *effect.before.change.moves))
+    )
     result = operated_on(before, [operation for _, operation in carried])
     wrong = Paths(path for _, path in differences(result, wanted))
     kept, result = [], before
@@ -107,22 +109,22 @@ def _operations(patch: list[Object], step: Step) -> Change:
             result = tried
     added = [operation_for(kind, path, wanted) for kind, path in differences(result, wanted)]
     moves = tuple(Move((old,), (new,)) for new, (old, _) in enumerate(kept))
-    places = (place_in(patch, path, step) for path in step.after.change.commented)
+    places = (place_in(patch, path, effect) for path in effect.after.change.commented)
     staying = {index for index, _ in kept}
     commented = tuple(at for at in places if len(at) > 2 and at[0] in staying)
     return Change([operation for _, operation in kept] + added or [_NOTHING], moves, commented)
 
 
 def _carried(
-    patch: list[Object], step: Step, moves: Sequence[Move]
+    patch: list[Object], effect: Effect, moves: Sequence[Move]
 ) -> Iterator[tuple[int, Object]]:
     """Yield each operation for each new place of its field where it fits, with its old index."""
-    job = step.before.change.data
+    job = effect.before.change.data
     for index, operation in enumerate(patch):
         if "from" in operation:
-            source = targets_of(steps_of(operation["from"], step.old), moves)[-1]
+            source = targets_of(steps_of(operation["from"], effect.old), moves)[-1]
             operation = operation | {"from": pointer_to(source)}
-        for target in targets_of(steps_of(operation["path"], step.old), moves):
+        for target in targets_of(steps_of(operation["path"], effect.old), moves):
             new = _with_parents(operation | {"path": pointer_to(target)}, target, job)
             if (tried := _tried(job, new)) is not None:
                 job = tried
@@ -146,11 +148,11 @@ def _tried(job: Object, operation: Object) -> Json:
         return None
 
 
-def place_in(patch: Json, path: FieldPath, step: Step) -> FieldPath:
+def place_in(patch: Json, path: FieldPath, effect: Effect) -> FieldPath:
     """Return where a patch states the old job's field at `path`."""
     if not isinstance(patch, list):
         return path
     for index, operation in reversed(list(enumerate(patch))):
-        if is_within(path, at := steps_of(operation["path"], step.old)):
+        if is_within(path, at := steps_of(operation["path"], effect.old)):
             return index, "value", *path[len(at) :]
     return ()

@@ -10,9 +10,9 @@ from mpikit.model.shape import Shape
 from mpikit.operations.job_migration.jobs import MovedJob
 from mpikit.operations.job_migration.places import targets_of
 from mpikit.operations.migration.kustomize.references import Reference
+from mpikit.operations.migration.kustomize.replaying import Resource, obstacle
 from mpikit.operations.migration.kustomize.selectors import matches
 from mpikit.operations.migration.kustomize.stale import unknown_fields
-from mpikit.operations.migration.kustomize.tracing import Resource, obstacle
 
 _TOTALS = {"gpus", "gpusPerNode", "processingUnits", "processingUnitsPerNode"}
 """A conversion divides these, which kustomize cannot."""

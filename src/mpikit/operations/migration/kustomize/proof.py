@@ -12,8 +12,8 @@ from mpikit.model.fields import Json, Object, format_path, leaves
 from mpikit.model.finding import Location, Span
 from mpikit.model.shape import KIND, display_name
 from mpikit.operations.migration.kustomize.applying import differences
+from mpikit.operations.migration.kustomize.replaying import obstacle
 from mpikit.operations.migration.kustomize.selectors import is_a_job
-from mpikit.operations.migration.kustomize.tracing import obstacle
 from mpikit.sources.building.kustomize import builder
 from mpikit.sources.building.programs import output_of
 from mpikit.sources.kustomizations import documents_of, kustomizations_under, resources_of

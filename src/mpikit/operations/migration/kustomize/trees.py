@@ -13,13 +13,13 @@ from mpikit.sources import find_files, is_kustomization, read_patches
 from mpikit.sources.kustomizations import kustomization_in, resources_of
 
 
-class Tree(NamedTuple):
+class KustomizeTree(NamedTuple):
     kustomizations: Sequence[str]
     given: Sequence[Input]
     """Those of its files that the user asked for. No other may change."""
 
 
-def in_trees(inputs: Sequence[Input], configuration: Configuration) -> list[Input | Tree]:
+def in_trees(inputs: Sequence[Input], configuration: Configuration) -> list[Input | KustomizeTree]:
     """Return the inputs, with those that belong to one tree put together."""
     seeds = [each.name for each in inputs if is_kustomization(each.name) and not each.skipped]
     above = {
@@ -36,7 +36,7 @@ def in_trees(inputs: Sequence[Input], configuration: Configuration) -> list[Inpu
     members = defaultdict(list)
     for kustomization in files:
         members[groups[os.path.realpath(kustomization)]].append(kustomization)
-    trees = (Tree(members[group], found) for group, found in given.items() if group)
+    trees = (KustomizeTree(members[group], found) for group, found in given.items() if group)
     return [*trees, *given[None]]
 
 

@@ -40,7 +40,7 @@ class Resource(NamedTuple):
     moved: MovedJob | None = None
 
 
-class Step(NamedTuple):
+class Effect(NamedTuple):
     """What a patch does to one job."""
 
     before: MovedJob
@@ -53,7 +53,7 @@ class Step(NamedTuple):
 class PatchUse(NamedTuple):
     patch: Patch
     document: Document
-    steps: list[Step]
+    effects: list[Effect]
     bystanders: list[Identity]
     """The other objects that it applies to, for which it must stay as it is."""
 
@@ -67,7 +67,7 @@ def moves_with_tree(source: Source, to: Shape) -> bool:
     return is_plain and shape_of(source.manifest) is not to
 
 
-class Trace:
+class Replay:
     def __init__(
         self, read: Callable[[str], SourceFile], configuration: Configuration, order: Order
     ) -> None:
@@ -157,7 +157,7 @@ class Trace:
         after = self._attempt(new, source, patch=use.document) if new else None
         if new and not after:
             return None
-        use.steps.append(Step(before, after, old))
+        use.effects.append(Effect(before, after, old))
         labels = identity.labels | mapping_at(mapping_at(new, "metadata"), "labels")
         return Resource(identity._replace(labels=labels), source, new, after) if new else None
 
