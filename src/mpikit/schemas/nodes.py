@@ -36,7 +36,7 @@ class Text(Node):
     plain = str
 
 
-class Choice(Node):
+class Enumeration(Node):
     """One of a few words. Unless it is `enforced`, the operator takes other words too."""
 
     expected = "a string"
@@ -199,5 +199,5 @@ def _leaf(schema: Object, name: str) -> Node:
     if "format" in schema:
         return (Port if name == "IntOrString" else Integer)(INTEGER_RANGES[schema["format"]])
     if words := schema.get("enum") or schema.get("examples"):
-        return Choice(words, enforced="enum" in schema)
+        return Enumeration(words, enforced="enum" in schema)
     return {"string": Text, "boolean": Boolean, "object": Opaque}[schema["type"]]()

@@ -13,7 +13,7 @@ from mpikit.text.faults import INVALID_YAML, ParseError
 from mpikit.text.file import TextFile
 from mpikit.text.positions import Lines
 from mpikit.text.stream import Stream
-from mpikit.text.templates.actions import Role
+from mpikit.text.templates.actions import ActionKind
 from mpikit.text.templates.agreement import Variants, agreed, identity
 from mpikit.text.templates.template import Choice
 
@@ -57,7 +57,7 @@ def _inside_actions(variants: Variants, way_out: str) -> Iterator[Skipped]:
     """No variant prints a string, a filtered block, or a definition of only part of a job."""
     reason = f"an MPIJob, or its roles, in text that only the engine can put in place; {way_out}"
     for action in variants.template.actions:
-        if action.role is not Role.COMMENT:
+        if action.kind is not ActionKind.COMMENT:
             for at in mentions(variants.template.text, action.start, action.end):
                 yield Skipped(variants.file, reason, variants.lines.locate(at, at).span.line)
 
@@ -69,7 +69,7 @@ def _is_certain(finding: Finding, variants: Variants) -> bool:
     template, at = variants.template, variants.lines.offset(finding.location.span)
     text = template.text
     start, end = text.rfind("\n", 0, at) + 1, f"{text}\n".index("\n", at)
-    printing = [each for each in template.actions_in(0, end) if each.role is Role.VALUE]
+    printing = [each for each in template.actions_in(0, end) if each.kind is ActionKind.VALUE]
     if not printing:
         return True
     last = printing[-1]

@@ -18,7 +18,7 @@ INVALID_TEMPLATE = declare(
 )
 
 
-class Role(Enum):
+class ActionKind(Enum):
     VALUE = auto()
     """It prints something."""
     SILENT = auto()
@@ -37,7 +37,9 @@ class Role(Enum):
     END = auto()
 
 
-OPENERS = frozenset((Role.IF, Role.LOOP, Role.GROUP, Role.DEFINITION, Role.CAPTURE))
+OPENERS = frozenset(
+    (ActionKind.IF, ActionKind.LOOP, ActionKind.GROUP, ActionKind.DEFINITION, ActionKind.CAPTURE)
+)
 
 
 class Indent(NamedTuple):
@@ -55,7 +57,7 @@ class Indent(NamedTuple):
 class Action(NamedTuple):
     start: int
     end: int
-    role: Role
+    kind: ActionKind
     code: str = ""
     """What it prints, tests or assigns."""
     trims_before: bool = False

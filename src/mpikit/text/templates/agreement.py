@@ -14,7 +14,7 @@ from mpikit.model.formulas import Language
 from mpikit.text.faults import past_limit
 from mpikit.text.limits import MAX_PROBES, MAX_TEMPLATE_CHARACTERS
 from mpikit.text.positions import Lines
-from mpikit.text.templates.actions import Role
+from mpikit.text.templates.actions import ActionKind
 from mpikit.text.templates.template import Branch, Choice, Conditions, Template
 from mpikit.text.templates.variant import Variant, pieces_of
 
@@ -156,7 +156,7 @@ def _only_when(
 ) -> Iterator[Finding]:
     """A branch that nobody wrote may be one that nobody takes, as with a loop over nothing."""
     if not any(branch.opener for branch in branches):
-        if all(branch.block and branch.block.opener.role is Role.LOOP for branch in branches):
+        if all(branch.block and branch.block.opener.kind is ActionKind.LOOP for branch in branches):
             return
         if finding.severity is Severity.ERROR:
             finding = finding._replace(severity=Severity.WARNING)

@@ -13,7 +13,7 @@ _NO_VALUE = re.compile(r"\s*(?:&\S+\s*)?(?:#.*)?$")
 _BLOCK_HEADER = re.compile(r"\s*(?:&\S+\s+)?[|>][-+0-9]*\s*(?:#.*)?$")
 
 
-class Unknown(NamedTuple):
+class UnknownLine(NamedTuple):
     word: str
     column: int
     is_placed: bool
@@ -41,7 +41,7 @@ class _Line(NamedTuple):
         return self.content if self.is_key else self.indent
 
 
-def as_yaml(lines: Sequence[str], unknowns: Mapping[int, Unknown]) -> Iterator[tuple[int, str]]:
+def as_yaml(lines: Sequence[str], unknowns: Mapping[int, UnknownLine]) -> Iterator[tuple[int, str]]:
     """Yield the number of each unknown line, and the YAML that stands in for it."""
     shapes = [None if number in unknowns else _shape(line) for number, line in enumerate(lines)]
     above = [_Line()]  # The lines that are still open, each deeper than the one before.
@@ -85,7 +85,7 @@ def _next_shapes(shapes: Sequence[_Line | None]) -> list[_Line]:
     return following[::-1]
 
 
-def _entry(unknown: Unknown, above: Sequence[_Line], following: _Line) -> str:
+def _entry(unknown: UnknownLine, above: Sequence[_Line], following: _Line) -> str:
     word, column, last = unknown.word, unknown.column, above[-1]
     if not unknown.is_placed:
         if not last.is_open:

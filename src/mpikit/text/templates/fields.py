@@ -6,7 +6,7 @@ from string import Formatter
 
 from mpikit.model.placeholder import HOLE
 from mpikit.text.masking import VARIABLES
-from mpikit.text.templates.actions import Action, Role, broken
+from mpikit.text.templates.actions import Action, ActionKind, broken
 
 _VARIABLES_AS_A_LINE = rf"(?m)^[ \t]*({VARIABLES}|\$\([^()\n]+\)|\$[A-Za-z_]\w*|{HOLE})[ \t]*$"
 _PARAMETER = r"\{\{(?:[^{}\n]|\{[^{}\n]*\})+\}\}"
@@ -19,13 +19,15 @@ def lex_format(text: str) -> Iterator[Action]:
             position += len(literal)
             if name is None:
                 if literal.endswith(("{", "}")):  # It was doubled.
-                    yield Action(position, position + 1, Role.SILENT)
+                    yield Action(position, position + 1, ActionKind.SILENT)
                     position += 1
                 continue
             inside = position + 1 + len(name) + 2 * bool(conversion)
             end = inside + text.startswith(":", inside) + len(spec or "") + 1
             if re.fullmatch(r"\w[\w.\[\]]*", name) and not (spec or "").startswith(" "):
-                yield Action(position, end, Role.VALUE, name)  # The rest is YAML, such as `{}`.
+                yield Action(
+                    position, end, ActionKind.VALUE, name
+                )  # The rest is YAML, such as `{}`.
             position = end
     except ValueError as error:
         brace = re.compile("[{}]").search(text, position)
@@ -36,10 +38,10 @@ def lex_format(text: str) -> Iterator[Action]:
 
 def lex_parameters(text: str) -> Iterator[Action]:
     for found in re.finditer(_PARAMETER, text):
-        yield Action(*found.span(), Role.VALUE, found[0][2:-2].strip())
+        yield Action(*found.span(), ActionKind.VALUE, found[0][2:-2].strip())
 
 
 def lex_variables(text: str) -> Iterator[Action]:
     """Any variable but one that stands for whole lines is a placeholder as it is."""
     for found in re.finditer(_VARIABLES_AS_A_LINE, text):
-        yield Action(*found.span(1), Role.VALUE, found[1], prints_lines=True)
+        yield Action(*found.span(1), ActionKind.VALUE, found[1], prints_lines=True)

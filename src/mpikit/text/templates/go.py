@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterator
 
-from mpikit.text.templates.actions import Action, Indent, Role, broken
+from mpikit.text.templates.actions import Action, ActionKind, Indent, broken
 
 _STRING = r""""(?:[^"\\\n]|\\.)*+"|`[^`]*+`|'(?:[^'\\\n]|\\.)++'"""
 _ACTION = re.compile(
@@ -13,18 +13,18 @@ _ACTION = re.compile(
     re.VERBOSE,
 )
 _KEYWORD = re.compile(r"(else\s+(?:if|with)|if|with|range|else|end|define|block|break|continue)\b")
-_ROLES = {
-    "if": Role.IF,
-    "with": Role.IF,
-    "range": Role.LOOP,
-    "else if": Role.ELSE_IF,
-    "else with": Role.ELSE_IF,
-    "else": Role.ELSE,
-    "end": Role.END,
-    "define": Role.DEFINITION,
-    "block": Role.GROUP,
-    "break": Role.SILENT,
-    "continue": Role.SILENT,
+_KINDS = {
+    "if": ActionKind.IF,
+    "with": ActionKind.IF,
+    "range": ActionKind.LOOP,
+    "else if": ActionKind.ELSE_IF,
+    "else with": ActionKind.ELSE_IF,
+    "else": ActionKind.ELSE,
+    "end": ActionKind.END,
+    "define": ActionKind.DEFINITION,
+    "block": ActionKind.GROUP,
+    "break": ActionKind.SILENT,
+    "continue": ActionKind.SILENT,
 }
 _MOVE_THE_DOT = ("with", "else with", "range", "define", "block")
 _TAKE_NOTHING = ("else", "end", "break", "continue")
@@ -41,7 +41,7 @@ def lex(text: str) -> Iterator[Action]:
         if found is None:
             hint = "end it with `}}`, and close each quote and comment in it"
             raise broken("this action is not closed", hint, start, start + 2)
-        action = Action(*found.span(), Role.COMMENT, (found["comment"] or "")[2:-2].strip())
+        action = Action(*found.span(), ActionKind.COMMENT, (found["comment"] or "")[2:-2].strip())
         if found["comment"] is None:
             action = _with_code(action, found["code"], found.start("code"))
         yield action._replace(trims_before=bool(found["before"]), trims_after=bool(found["after"]))
@@ -53,22 +53,22 @@ def _with_code(action: Action, written: str, offset: int) -> Action:
     first = _KEYWORD.match(code := written.strip())
     keyword = " ".join(first[0].split()) if first else ""
     code = code[first.end() :].lstrip() if first else code
-    role, declares = _ROLES.get(keyword, Role.VALUE), (".",) * (keyword in _MOVE_THE_DOT)
+    kind, declares = _KINDS.get(keyword, ActionKind.VALUE), (".",) * (keyword in _MOVE_THE_DOT)
     assigns: tuple[str, ...] = ()
     if assignment := _ASSIGNMENT.match(code):
         names = tuple(re.findall(r"\$\w*", assignment[1]))
         declares, assigns = (declares + names, ()) if assignment[2] == ":=" else (declares, names)
-        code, role = code[assignment.end() :], role if keyword else Role.SILENT
+        code, kind = code[assignment.end() :], kind if keyword else ActionKind.SILENT
     elif re.match(r"fail\b", code):
-        role = Role.SILENT
+        kind = ActionKind.SILENT
     _require_sense(action, keyword, code, bare)
     return action._replace(
-        role=role,
+        kind=kind,
         code=code,
         reads=frozenset(_VARIABLE.findall(re.sub(_STRING, "", code))),
         declares=declares,
         assigns=assigns,
-        indent=_indent(bare, offset) if role is Role.VALUE else None,
+        indent=_indent(bare, offset) if kind is ActionKind.VALUE else None,
         prints_lines=_PRINTS_LINES.search(bare) is not None,
     )
 

@@ -7,20 +7,20 @@ from typing import NamedTuple
 from jinja2 import Environment, TemplateSyntaxError
 
 from mpikit.text.faults import ParseError, too_deep
-from mpikit.text.templates.actions import Action, Indent, Role, broken
+from mpikit.text.templates.actions import Action, ActionKind, Indent, broken
 
-_ROLES = {
-    "if": Role.IF,
-    "elif": Role.ELSE_IF,
-    "else": Role.ELSE,
-    "for": Role.LOOP,
-    "block": Role.GROUP,
-    "with": Role.GROUP,
-    "autoescape": Role.GROUP,
-    "macro": Role.DEFINITION,
-    "call": Role.CAPTURE,
-    "filter": Role.CAPTURE,
-    "include": Role.VALUE,
+_KINDS = {
+    "if": ActionKind.IF,
+    "elif": ActionKind.ELSE_IF,
+    "else": ActionKind.ELSE,
+    "for": ActionKind.LOOP,
+    "block": ActionKind.GROUP,
+    "with": ActionKind.GROUP,
+    "autoescape": ActionKind.GROUP,
+    "macro": ActionKind.DEFINITION,
+    "call": ActionKind.CAPTURE,
+    "filter": ActionKind.CAPTURE,
+    "include": ActionKind.VALUE,
 }
 _ENDS = frozenset(
     f"end{name}"
@@ -91,11 +91,13 @@ def _action(text: str, tag: list[_Token]) -> Action:
     start += len(tag[0].text) - len(tag[0].text.lstrip())
     inside = text[start + 2 : end - 2]
     code = inside.strip("+-").strip()
-    action = Action(start, end, Role.VALUE, code, inside.startswith("-"), inside.endswith("-"))
+    action = Action(
+        start, end, ActionKind.VALUE, code, inside.startswith("-"), inside.endswith("-")
+    )
     if kind == "comment_begin":
-        return action._replace(role=Role.COMMENT)
+        return action._replace(kind=ActionKind.COMMENT)
     if kind.startswith("raw"):
-        return action._replace(role=Role.SILENT)
+        return action._replace(kind=ActionKind.SILENT)
     words = [token for token in tag[1:-1] if token.kind != "whitespace"]
     if kind == "block_begin" and words:
         return _statement(action, text, words)
@@ -105,14 +107,14 @@ def _action(text: str, tag: list[_Token]) -> Action:
 
 def _statement(action: Action, text: str, words: list[_Token]) -> Action:
     keyword, texts = words[0].text, [word.text for word in words]
-    role = Role.END if keyword in _ENDS else _ROLES.get(keyword, Role.SILENT)
+    kind = ActionKind.END if keyword in _ENDS else _KINDS.get(keyword, ActionKind.SILENT)
     divider = {"for": "in", "set": "=", "with": "="}.get(keyword)
     split = texts.index(divider) if divider in texts else 0
     names, rest = tuple(sorted(_names(words[1 : split or 2]))), words[split + 1 :]
     code = text[rest[0].start : rest[-1].start + len(rest[-1].text)] if rest else ""
-    action = action._replace(role=role, code=code, reads=_names(rest), prints_lines=True)
+    action = action._replace(kind=kind, code=code, reads=_names(rest), prints_lines=True)
     if keyword == "set":
-        return action._replace(role=role if split else Role.DEFINITION, assigns=names)
+        return action._replace(kind=kind if split else ActionKind.DEFINITION, assigns=names)
     return action._replace(declares=(*names, "loop")) if split else action
 
 

@@ -10,7 +10,7 @@ from zlib import crc32
 from mpikit.model.formulas import Language
 from mpikit.text.faults import past_limit
 from mpikit.text.limits import MAX_CONDITIONS
-from mpikit.text.templates.actions import OPENERS, Action, Role, broken
+from mpikit.text.templates.actions import OPENERS, Action, ActionKind, broken
 from mpikit.text.templates.languages import lex
 
 Conditions: TypeAlias = frozenset[tuple[str, bool]]
@@ -107,15 +107,19 @@ class Template:
         untaken: list[Conditions] = []  # For each open block: none of its branches so far is taken.
         for action in self.actions:
             block = branch.block
-            if action.role in (Role.ELSE_IF, Role.ELSE, Role.END):
+            if action.kind in (ActionKind.ELSE_IF, ActionKind.ELSE, ActionKind.END):
                 variables = variables.parents
             scope = sorted({variables[name] for name in action.reads if name in variables})
-            if action.role in OPENERS:
+            if action.kind in OPENERS:
                 self.blocks.append(block := Block(branch, action))
                 untaken.append(branch.needs)
-            if block and action.role is Role.END:
+            if block and action.kind is ActionKind.END:
                 branch = _closed(block, action, untaken.pop())
-            elif block and action.role not in (Role.VALUE, Role.SILENT, Role.COMMENT):
+            elif block and action.kind not in (
+                ActionKind.VALUE,
+                ActionKind.SILENT,
+                ActionKind.COMMENT,
+            ):
                 test = _test(action, scope)
                 block.branches.append(branch := Branch(block, action, untaken[-1] | test))
                 untaken[-1] |= {(name, not truth) for name, truth in test}
@@ -131,13 +135,13 @@ class Template:
 def _closed(block: Block, end: Action, untaken: Conditions) -> Branch:
     block.closer = end
     last = block.branches[-1].opener
-    if last and last.role in (Role.IF, Role.LOOP, Role.ELSE_IF):
+    if last and last.kind in (ActionKind.IF, ActionKind.LOOP, ActionKind.ELSE_IF):
         block.branches.append(Branch(block, None, untaken))
     return block.parent
 
 
 def _test(action: Action, scope: list[str]) -> Conditions:
-    if action.role not in (Role.IF, Role.LOOP, Role.ELSE_IF):
+    if action.kind not in (ActionKind.IF, ActionKind.LOOP, ActionKind.ELSE_IF):
         return frozenset()
     return frozenset({condition_of(action, scope)})
 
@@ -157,7 +161,7 @@ def negated_by(code: str) -> str | None:
 
 def _bind(variables: ChainMap[str, str], action: Action, scope: list[str]) -> None:
     for name in (*action.declares, *action.assigns):
-        origin = " ".join([action.role.name, name, action.code, *scope])
+        origin = " ".join([action.kind.name, name, action.code, *scope])
         holders = (each for each in variables.maps if name in each)
         holder = next(holders, variables.maps[-1]) if name in action.assigns else variables
         holder[name] = f"{crc32(origin.encode(errors='replace')):x}"
@@ -169,14 +173,18 @@ def _folded(text: str, actions: Iterable[Action]) -> list[Action]:
     opened: list[tuple[int, Action]] = []  # Where each open block starts, and its latest branch.
     for action in actions:
         folded.append(action)
-        if action.role in OPENERS:
+        if action.kind in OPENERS:
             opened.append((len(folded) - 1, action))
-        elif action.role in (Role.ELSE_IF, Role.ELSE):
-            if not opened or opened[-1][1].role not in (Role.IF, Role.LOOP, Role.ELSE_IF):
+        elif action.kind in (ActionKind.ELSE_IF, ActionKind.ELSE):
+            if not opened or opened[-1][1].kind not in (
+                ActionKind.IF,
+                ActionKind.LOOP,
+                ActionKind.ELSE_IF,
+            ):
                 hint = "remove it, or add the `if`"
                 raise broken("this `else` belongs to no `if`", hint, action.start, action.end)
             opened[-1] = opened[-1][0], action
-        elif action.role is Role.END:
+        elif action.kind is ActionKind.END:
             if not opened:
                 hint = "remove it, or add the `if` or the loop that it was to end"
                 raise broken("this ends no block", hint, action.start, action.end)
@@ -189,8 +197,10 @@ def _folded(text: str, actions: Iterable[Action]) -> list[Action]:
 
 def _fold(text: str, actions: list[Action], index: int) -> None:
     first, last = actions[index], actions[-1]
-    is_hidden = first.role is Role.DEFINITION and text.find("MPIJob", first.end, last.start) < 0
-    if is_hidden or first.role is Role.CAPTURE:
-        role = Role.SILENT if is_hidden else Role.VALUE
-        whole = first._replace(end=last.end, role=role, trims_after=last.trims_after, declares=())
+    is_hidden = (
+        first.kind is ActionKind.DEFINITION and text.find("MPIJob", first.end, last.start) < 0
+    )
+    if is_hidden or first.kind is ActionKind.CAPTURE:
+        kind = ActionKind.SILENT if is_hidden else ActionKind.VALUE
+        whole = first._replace(end=last.end, kind=kind, trims_after=last.trims_after, declares=())
         actions[index:] = [whole]

@@ -11,8 +11,8 @@ from mpikit.model.placeholder import as_written
 from mpikit.text.file import without_surrogates
 from mpikit.text.positions import Locator
 from mpikit.text.stream import Stream, parse_stream
-from mpikit.text.templates.actions import Action, Role
-from mpikit.text.templates.entries import Unknown, as_yaml
+from mpikit.text.templates.actions import Action, ActionKind
+from mpikit.text.templates.entries import UnknownLine, as_yaml
 from mpikit.text.templates.template import Branch, Choice, Template, condition_of
 
 _WHITE = " \t\r\n"
@@ -78,10 +78,10 @@ class Variant:
 def _printed(template: Template, action: Action, scope: list[str], branch: Branch) -> Piece:
     text = template.text
     piece = Piece("", action.start, action.end, branch, action)
-    if action.role is Role.COMMENT and action.code.startswith("mpikit:"):
+    if action.kind is ActionKind.COMMENT and action.code.startswith("mpikit:"):
         is_last = _REST_OF_LINE.match(text, action.end)
         return piece._replace(text=f" # {' '.join(action.code.split())}") if is_last else piece
-    if action.role is not Role.VALUE:
+    if action.kind is not ActionKind.VALUE:
         return piece
     written = text[action.start : action.end]
     if (indent := action.indent) and indent.width is not None:  # A shift makes no other hole of it.
@@ -132,7 +132,7 @@ def _margin(text: str, action: Action) -> str | None:
 def _reach(template: Template, action: Action, piece: Piece, floor: int) -> tuple[int, int]:
     """Return the stretch that an action takes up, with the white space that it removes."""
     text, start, end = template.text, action.start, action.end
-    if piece.text and action.role is Role.COMMENT:
+    if piece.text and action.kind is ActionKind.COMMENT:
         return start, end
     if action.trims_before:
         start = floor + len(text[floor:start].rstrip(_WHITE))
@@ -174,7 +174,7 @@ def _with_entries(pieces: list[Piece]) -> list[Piece]:
     for index, piece in enumerate(pieces):
         line += piece.text.count("\n")
         if piece.action and piece.column is not None:
-            unknowns[line] = Unknown(piece.text.lstrip("\n"), piece.column, _is_placed(piece))
+            unknowns[line] = UnknownLine(piece.text.lstrip("\n"), piece.column, _is_placed(piece))
             at[line] = index
     lines = "".join(piece.text for piece in pieces).split("\n") if unknowns else []
     for line, written in as_yaml(lines, unknowns):

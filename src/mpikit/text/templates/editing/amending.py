@@ -5,9 +5,16 @@ from collections.abc import Iterator
 from mpikit.model.fields import leaves
 from mpikit.model.placeholder import has_hole
 from mpikit.text.editing.lines import next_line
-from mpikit.text.templates.editing.differences import Add, Differences, Remove, Reword, says
+from mpikit.text.templates.editing.differences import (
+    Add,
+    Amendment,
+    Differences,
+    Remove,
+    Reword,
+    says,
+)
 from mpikit.text.templates.editing.guards import Guarded, leading_to, taken_by_just, under_guards
-from mpikit.text.templates.editing.outline import Outline, Spot, View, after_blocks
+from mpikit.text.templates.editing.outline import Outline, Spot, VariantView, after_blocks
 from mpikit.text.templates.editing.removing import cut, delete, with_emptied_blocks
 from mpikit.text.templates.editing.splices import Splice, UncertainError
 from mpikit.text.templates.editing.wording import new_lines, reworded
@@ -24,35 +31,37 @@ def amend(outline: Outline) -> list[Splice]:
 
 
 class _Wishes:
-    """Each step that some variant asks for, with all the choices that do."""
+    """Each amendment that some variant asks for, with all the choices that do."""
 
     def __init__(self, outline: Outline, replaced: set[Spot]) -> None:
         self._outline = outline
         self._template = outline.template
         self.rewordings: dict[Splice, tuple[Spot, set[Choice]]] = {}
         self._removals: dict[Spot, set[Choice]] = {}
-        self._additions: dict[object, tuple[View, Add, int, set[Choice]]] = {}
+        self._additions: dict[object, tuple[VariantView, Add, int, set[Choice]]] = {}
         self._worded: dict[object, list[Splice]] = {}
         differences = Differences(outline, replaced)
         for view in outline.views:
             if not says(view.document.data, view.change.data):
-                for step in differences.within(view.tree.root, view.change.data):
-                    self._note(view, step)
+                for amendment in differences.within(view.tree.root, view.change.data):
+                    self._note(view, amendment)
 
-    def _note(self, view: View, step: Remove | Reword | Add) -> None:
-        if isinstance(step, Remove):
-            self._removals.setdefault(self._outline[step.entry], set()).add(view.choice)
-        elif isinstance(step, Reword):
-            spot = self._outline[step.entry]
-            if (key := (spot, repr(step.entry.node.value), repr(step.value))) not in self._worded:
-                self._worded[key] = list(reworded(self._outline, view, step))
+    def _note(self, view: VariantView, amendment: Amendment) -> None:
+        if isinstance(amendment, Remove):
+            self._removals.setdefault(self._outline[amendment.entry], set()).add(view.choice)
+        elif isinstance(amendment, Reword):
+            spot = self._outline[amendment.entry]
+            if (
+                key := (spot, repr(amendment.entry.node.value), repr(amendment.value))
+            ) not in self._worded:
+                self._worded[key] = list(reworded(self._outline, view, amendment))
             for splice in self._worded[key]:
                 self.rewordings.setdefault(splice, (spot, set()))[1].add(view.choice)
         else:
-            at = self._place(step)
-            parent = self._outline[step.parent] if step.parent else None
-            what = parent, repr(step.value), isinstance(step.value, list) and at
-            self._additions.setdefault(what, (view, step, at, set()))[3].add(view.choice)
+            at = self._place(amendment)
+            parent = self._outline[amendment.parent] if amendment.parent else None
+            what = parent, repr(amendment.value), isinstance(amendment.value, list) and at
+            self._additions.setdefault(what, (view, amendment, at, set()))[3].add(view.choice)
 
     def contested(self) -> set[Spot]:
         """Return the entries that some variants reword or remove, and that others keep."""
@@ -75,10 +84,10 @@ class _Wishes:
             yield cut(self._template, spot, self._guarded(lines, guards, spot.margin))
 
     def additions(self) -> Iterator[Splice]:
-        for view, step, at, choices in self._additions.values():
-            margin, among = self._margin(step), self._taking(self._template.branch_at(at))
-            lines = new_lines(self._outline, view, step.value, margin, at)
-            loops = any(has_hole(value) for _, value in leaves(step.value))
+        for view, amendment, at, choices in self._additions.values():
+            margin, among = self._margin(amendment), self._taking(self._template.branch_at(at))
+            lines = new_lines(self._outline, view, amendment.value, margin, at)
+            loops = any(has_hole(value) for _, value in leaves(amendment.value))
             guards = self._guards(choices, among, at, loops=loops)
             yield Splice(at, at, self._guarded(lines, guards, margin))
 
@@ -99,24 +108,26 @@ class _Wishes:
     def _guarded(self, lines: str, guards: list[list[Branch]], margin: int) -> str:
         return under_guards(self._template, [Guarded(each, lines) for each in guards], margin)
 
-    def _place(self, step: Add) -> int:
+    def _place(self, amendment: Add) -> int:
         """Return a place after the sibling that is to come first, outside of its conditions."""
         template = self._template
-        before = self._outline[step.before] if step.before else None
-        if step.parent is None:
+        before = self._outline[amendment.before] if amendment.before else None
+        if amendment.parent is None:
             return before.end if before else 0
-        parent = self._outline[step.parent]
+        parent = self._outline[amendment.parent]
         if before is None:
-            if step.parent.key is None or parent.inner is None:  # A dash's line has an entry.
+            if amendment.parent.key is None or parent.inner is None:  # A dash's line has an entry.
                 return parent.end
             return after_blocks(template, next_line(template.text, parent.key_end), parent.branch)
-        if step.following and self._outline[step.following].branch is before.branch:
+        if amendment.following and self._outline[amendment.following].branch is before.branch:
             return before.end
-        if isinstance(step.value, list) and not step.following:
+        if isinstance(amendment.value, list) and not amendment.following:
             return parent.end
         return after_blocks(template, before.end, parent.branch)
 
-    def _margin(self, step: Add) -> int:
-        if step.parent is None:
-            return self._outline[step.before].margin if step.before else 0
-        return self._outline.inner_margin(self._outline[step.parent], isinstance(step.value, list))
+    def _margin(self, amendment: Add) -> int:
+        if amendment.parent is None:
+            return self._outline[amendment.before].margin if amendment.before else 0
+        return self._outline.inner_margin(
+            self._outline[amendment.parent], isinstance(amendment.value, list)
+        )

@@ -1,4 +1,4 @@
-"""What one variant still lacks of what it should say, as steps on the template's entries."""
+"""What one variant still lacks of what it should say, as amendments to its entries."""
 
 from collections.abc import Container, Iterator
 from difflib import SequenceMatcher
@@ -32,7 +32,7 @@ class Add(NamedTuple):
     """A mapping of one key, or a list of items."""
 
 
-Step: TypeAlias = Remove | Reword | Add
+Amendment: TypeAlias = Remove | Reword | Add
 
 
 def says(data: Json, wanted: Json) -> bool:
@@ -65,11 +65,11 @@ class Differences:
         self._outline = outline
         self._replaced = replaced
 
-    def within(self, node: Node, wanted: Json, path: FieldPath = ()) -> Iterator[Step]:
+    def within(self, node: Node, wanted: Json, path: FieldPath = ()) -> Iterator[Amendment]:
         steps = self._in_mapping if isinstance(wanted, dict) else self._in_list
         return steps(node, wanted, path)
 
-    def _in_mapping(self, node: Node, wanted: Json, path: FieldPath) -> Iterator[Step]:
+    def _in_mapping(self, node: Node, wanted: Json, path: FieldPath) -> Iterator[Amendment]:
         own = {key: entry for key, entry in node.fields.items() if entry.parent is node}
         unwanted = (entry for key, entry in own.items() if key not in wanted)
         yield from (Remove(each) for each in unwanted if each.node.value is not None)
@@ -92,7 +92,7 @@ class Differences:
             return True
         return entry.node.is_block_collection and _is_another(old, wanted)
 
-    def _in_list(self, node: Node, wanted: Json, path: FieldPath) -> Iterator[Step]:
+    def _in_list(self, node: Node, wanted: Json, path: FieldPath) -> Iterator[Amendment]:
         entries = node.entries
         for start, end, first, last in _runs(node.value or [], wanted):
             if end - start == last - first:
@@ -109,7 +109,7 @@ class Differences:
                     wanted[first:last],
                 )
 
-    def _in_entry(self, entry: Entry, wanted: Json, path: FieldPath) -> Iterator[Step]:
+    def _in_entry(self, entry: Entry, wanted: Json, path: FieldPath) -> Iterator[Amendment]:
         node = entry.node
         if says(node.value, wanted):
             return

@@ -2,7 +2,7 @@
 
 from mpikit.model.finding import Location
 from mpikit.text.stream import Stream
-from mpikit.text.templates.actions import Role
+from mpikit.text.templates.actions import ActionKind
 from mpikit.text.templates.editing.differences import first_difference, says
 from mpikit.text.templates.editing.splices import UncertainError
 from mpikit.text.templates.editing.stage import Stage
@@ -46,7 +46,7 @@ def require_nothing_lost(old: Stage, text: str) -> None:
         if comment not in text:
             raise UncertainError("this comment would be lost", offset)
     for action in old.variants.template.actions:
-        if action.role is Role.VALUE and stands_for_lines(old.text, action):
+        if action.kind is ActionKind.VALUE and stands_for_lines(old.text, action):
             end = action.indent.start if action.indent else action.end
             if old.text[action.start : end].strip("${}()- ") not in text:
                 raise UncertainError("what this action prints would be lost", action.start)

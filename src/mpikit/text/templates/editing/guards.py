@@ -6,7 +6,7 @@ from itertools import groupby
 from typing import NamedTuple
 
 from mpikit.model.formulas import Language
-from mpikit.text.templates.actions import Action, Role
+from mpikit.text.templates.actions import Action, ActionKind
 from mpikit.text.templates.template import Block, Branch, Choice, Template, negated_by
 
 
@@ -74,7 +74,7 @@ def _may_coincide(one: Branch, other: Branch) -> bool:
 
 
 def _repeats(branch: Branch) -> bool:
-    return branch.opener is not None and branch.opener.role is Role.LOOP
+    return branch.opener is not None and branch.opener.kind is ActionKind.LOOP
 
 
 def _block(template: Template, block: Block, bodies: list[str], margin: int) -> str:
@@ -91,7 +91,7 @@ def _block(template: Template, block: Block, bodies: list[str], margin: int) -> 
 def _negated(template: Template, block: Block, line: str) -> str | None:
     """Spell an `if` of which only the `else` is wanted."""
     opener = block.opener
-    if len(block.branches) > 2 or opener.role is not Role.IF or opener.declares:
+    if len(block.branches) > 2 or opener.kind is not ActionKind.IF or opener.declares:
         return None
     before, _, after = line.rpartition(opener.code)
     if subject := negated_by(opener.code):

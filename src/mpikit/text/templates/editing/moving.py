@@ -8,7 +8,7 @@ from mpikit.model.fields import FieldPath, Json, exists, is_within, value_at
 from mpikit.text.editing.quoting import spell
 from mpikit.text.editing.tree import Entry
 from mpikit.text.templates.editing.guards import Guarded, leading_to, under_guards
-from mpikit.text.templates.editing.outline import Outline, Spot, View, after_blocks
+from mpikit.text.templates.editing.outline import Outline, Spot, VariantView, after_blocks
 from mpikit.text.templates.editing.removing import cut, with_emptied_blocks
 from mpikit.text.templates.editing.shifting import shifted
 from mpikit.text.templates.editing.splices import Splice
@@ -44,7 +44,7 @@ def move(outline: Outline) -> list[Splice]:
     return with_emptied_blocks(outline.template, splices)
 
 
-def _trips(outline: Outline, view: View) -> Iterator[_Trip]:
+def _trips(outline: Outline, view: VariantView) -> Iterator[_Trip]:
     old, tree = view.document.data, view.tree
     moves = [each for each in view.change.moves if _keeps_its_kind(old, view.change.data, each)]
     taken: set[FieldPath] = set()

@@ -19,7 +19,7 @@ from mpikit.text.templates.variant import Variant
 _COMMENT_LINE = re.compile(r"[ \t]*(?:#.*|\{\{-? ?/\*.*\*/ ?-?\}\}|\{#.*#\})[ \t]*\n")
 
 
-class View:
+class VariantView:
     """One document of one variant, and what is to become of it."""
 
     def __init__(self, choice: Choice, variant: Variant, document: Document, change: Change):
@@ -47,7 +47,7 @@ class View:
 class Spot:
     """Where an entry is written in the template, whichever branches are taken within it."""
 
-    def __init__(self, template: Template, view: View, entry: Entry) -> None:
+    def __init__(self, template: Template, view: VariantView, entry: Entry) -> None:
         self._template = template
         self.start = view.origin(entry.start, entry.start + 1)[0]
         self.key_end = view.origin(entry.start, max(entry.key_end, entry.start + 1))[1]
@@ -96,7 +96,7 @@ def after_blocks(template: Template, offset: int, outer: Branch) -> int:
 
 
 class Outline:
-    def __init__(self, template: Template, views: Sequence[View]) -> None:
+    def __init__(self, template: Template, views: Sequence[VariantView]) -> None:
         self.template = template
         self.views = views
 

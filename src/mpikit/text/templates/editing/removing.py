@@ -6,7 +6,7 @@ from collections.abc import Iterable, Iterator
 
 from mpikit.model.fields import is_within
 from mpikit.text.editing.lines import next_line
-from mpikit.text.templates.actions import Role
+from mpikit.text.templates.actions import ActionKind
 from mpikit.text.templates.editing.outline import Outline, Spot
 from mpikit.text.templates.editing.splices import Splice, UncertainError, spliced
 from mpikit.text.templates.languages import as_comment
@@ -32,7 +32,7 @@ def _as_comments(template: Template, spot: Spot) -> Iterator[Splice]:
     text, start, end = template.text, spot.start, spot.end
     yield Splice(start, start, "# ")
     for action in template.actions_in(start, end):
-        if action.role is Role.VALUE and (action.indent or action.prints_lines):
+        if action.kind is ActionKind.VALUE and (action.indent or action.prints_lines):
             written = as_comment(template.language, text[action.start : action.end])
             yield Splice(action.start, action.end, written)
     while (start := next_line(text, start)) < end:
@@ -40,7 +40,7 @@ def _as_comments(template: Template, spot: Spot) -> Iterator[Splice]:
         margin = len(line) - len(line.lstrip(" "))
         first = template.actions_in(start + margin, start + margin + 1)
         if line.strip() and not (
-            first and (first[0].role is not Role.VALUE or first[0].start < start)
+            first and (first[0].kind is not ActionKind.VALUE or first[0].start < start)
         ):
             inner = " " * (margin - spot.margin)
             yield Splice(start, start + margin, f"{' ' * spot.margin}# {inner}")
@@ -65,7 +65,7 @@ def delete(outline: Outline, spot: Spot) -> Splice:
     written = {
         action: template.text[action.start : action.end]
         for action in template.actions
-        if action.role in (Role.SILENT, Role.COMMENT) and action.code
+        if action.kind in (ActionKind.SILENT, ActionKind.COMMENT) and action.code
     }
     notes = outline.comments | {action.start: text for action, text in written.items()}
     counts = Counter(notes.values())
@@ -73,7 +73,7 @@ def delete(outline: Outline, spot: Spot) -> Splice:
         at: text for at, text in sorted(notes.items()) if top <= at < end and counts[text] == 1
     }
     for action in written:
-        if action.role is Role.SILENT and action.start in unique:
+        if action.kind is ActionKind.SILENT and action.start in unique:
             raise UncertainError("this action stands in a field that must go", action.start)
     return cut(template, spot, "".join(f"{' ' * spot.margin}{text}\n" for text in unique.values()))
 

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 
 from mpikit.text.editing.lines import next_line
-from mpikit.text.templates.actions import Action, Role
+from mpikit.text.templates.actions import Action, ActionKind
 from mpikit.text.templates.editing.outline import Spot
 from mpikit.text.templates.editing.splices import Splice, UncertainError, spliced
 from mpikit.text.templates.template import Template
@@ -40,7 +40,7 @@ def _stays(action: Action, line: int) -> bool:
     indent = action.indent
     if indent and indent.first_line and not indent.new_line:
         return True
-    return action.start == line and (action.role is not Role.VALUE or indent is not None)
+    return action.start == line and (action.kind is not ActionKind.VALUE or indent is not None)
 
 
 def _width(template: Template, action: Action, by: int) -> Splice:
@@ -50,7 +50,7 @@ def _width(template: Template, action: Action, by: int) -> Splice:
     if indent:
         reason = "this line moves to another depth, and its `indent` is no plain number to shift"
         raise UncertainError(reason, action.start)
-    if action.role is Role.VALUE and stands_for_lines(template.text, action):
+    if action.kind is ActionKind.VALUE and stands_for_lines(template.text, action):
         is_at_the_edge = template.text[action.start - 1] == "\n"
         if action.prints_lines or action.trims_before or is_at_the_edge:
             reason = "this line moves to another depth, and has no `indent` to move what it prints"

@@ -8,7 +8,7 @@ from mpikit.model.edit import Change
 from mpikit.text.faults import ParseError
 from mpikit.text.templates.agreement import Variants
 from mpikit.text.templates.editing.differences import says
-from mpikit.text.templates.editing.outline import Outline, View
+from mpikit.text.templates.editing.outline import Outline, VariantView
 from mpikit.text.templates.editing.splices import Splice, UncertainError, spliced
 from mpikit.text.templates.template import Choice
 
@@ -23,7 +23,7 @@ class Stage:
         self.text = variants.template.text
         self.streams = {each: variants[each].read(variants.lines.locate) for each in changes}
         views = [
-            View(choice, variants[choice], document, changes[choice][document.index])
+            VariantView(choice, variants[choice], document, changes[choice][document.index])
             for choice, stream in self.streams.items()
             for document in stream.documents
             if document.index in changes[choice]

@@ -12,16 +12,16 @@ from mpikit.text.editing.block import block_entries
 from mpikit.text.editing.draft import Draft
 from mpikit.text.editing.page import Page
 from mpikit.text.editing.splicing import splice
-from mpikit.text.templates.actions import Role
+from mpikit.text.templates.actions import ActionKind
 from mpikit.text.templates.editing.differences import Reword
-from mpikit.text.templates.editing.outline import Outline, View
+from mpikit.text.templates.editing.outline import Outline, VariantView
 from mpikit.text.templates.editing.splices import Splice, UncertainError
 from mpikit.text.templates.languages import escaped
 
 _WORD = re.compile(rf"{HOLE}|[\w-]+|\s+|.")
 
 
-def new_lines(outline: Outline, view: View, value: Json, margin: int, at: int) -> str:
+def new_lines(outline: Outline, view: VariantView, value: Json, margin: int, at: int) -> str:
     lines = block_entries(Page(view.tree, outline.style), _drafted(None, value), " " * margin)
     return _for_the_template(outline, lines, at)
 
@@ -34,13 +34,13 @@ def _drafted(key: str | None, data: Json) -> Draft:
     return draft
 
 
-def reworded(outline: Outline, view: View, step: Reword) -> Iterator[Splice]:
+def reworded(outline: Outline, view: VariantView, change: Reword) -> Iterator[Splice]:
     """Change only the words that differ, so that the actions between them stay as they are."""
     tree = view.tree
     text = splice(
-        tree, Change(with_value(tree.root.value, step.path, step.value)), {}, afresh=False
+        tree, Change(with_value(tree.root.value, change.path, change.value)), {}, afresh=False
     )
-    start, rest = step.entry.start, len(tree.text) - tree.text.index("\n", step.entry.node.end)
+    start, rest = change.entry.start, len(tree.text) - tree.text.index("\n", change.entry.node.end)
     old, new = (_words(each[start : len(each) - rest]) for each in (tree.text, text))
     for tag, a, b, c, d in SequenceMatcher(None, old, new, autojunk=False).get_opcodes():
         if tag == "equal":
@@ -51,7 +51,7 @@ def reworded(outline: Outline, view: View, step: Reword) -> Iterator[Splice]:
         else:
             begins, ends = view.origin(begins, ends)
         if any(
-            each.role is not Role.VALUE and each.code
+            each.kind is not ActionKind.VALUE and each.code
             for each in outline.template.actions_in(begins, ends)
         ):
             raise UncertainError("a value that must change has a condition within it", begins)
