@@ -11,7 +11,7 @@ from mpikit.fitting.objects.core import Namespace, Node, PriorityClass
 from mpikit.fitting.objects.devices import ComputeDomain, ResourceClaim, ResourceClaimTemplate
 from mpikit.fitting.objects.meta import Labels, Metadata, Stored
 from mpikit.fitting.objects.pods import Pod, PodSpec, Port
-from mpikit.fitting.selection import Selection, selection_of
+from mpikit.fitting.selection import PodSelection, selection_of
 from mpikit.fitting.snapshot import Snapshot, Tenant
 
 NAME_LABEL = "kubernetes.io/metadata.name"
@@ -102,7 +102,7 @@ class Scene:
         made = (each.template for each in domains if each.template.name == name)
         return self.snapshot.get(ResourceClaimTemplate, name, self.namespace) or next(made, None)
 
-    def selects(self, selection: Selection, labels: Labels, namespace: str) -> bool:
+    def selects(self, selection: PodSelection, labels: Labels, namespace: str) -> bool:
         selector, namespaces, by_label = selection
         if selector is None or not selector.matches(labels):
             return False
@@ -110,7 +110,7 @@ class Scene:
             by_label is not None and by_label.matches(self.namespace_labels(namespace))
         )
 
-    def selected(self, selection: Selection) -> list[Tenant]:
+    def selected(self, selection: PodSelection) -> list[Tenant]:
         key = repr(selection)
         if key not in self._selected:
             self._selected[key] = [

@@ -6,18 +6,18 @@ from mpikit.fitting.objects.meta import Labels, LabelSelector, Requirement
 from mpikit.fitting.objects.pods import PodTerm
 
 
-class Selection(NamedTuple):
+class PodSelection(NamedTuple):
     selector: LabelSelector | None
     namespaces: tuple[str, ...]
     namespace_selector: LabelSelector | None = None
 
 
-def selection_of(term: PodTerm, labels: Labels, namespace: str) -> Selection:
+def selection_of(term: PodTerm, labels: Labels, namespace: str) -> PodSelection:
     """`labels` and `namespace` are those of the pod that has the term."""
     selector = narrowed(term.label_selector, labels, term.match_label_keys, "In")
     selector = narrowed(selector, labels, term.mismatch_label_keys, "NotIn")
     own = () if term.namespace_selector else (namespace,)
-    return Selection(selector, term.namespaces or own, term.namespace_selector)
+    return PodSelection(selector, term.namespaces or own, term.namespace_selector)
 
 
 def narrowed(

@@ -17,7 +17,7 @@ _DEVICES = ("resource.k8s.io/v1", "resource.k8s.io/v1beta2", "resource.k8s.io/v1
 _NVIDIA = ("resource.nvidia.com/v1beta1",)
 
 
-class Kind(NamedTuple):
+class ListedKind(NamedTuple):
     type: type[Stored]
     plural: str
     versions: tuple[str, ...] = ("v1",)
@@ -32,34 +32,36 @@ class Kind(NamedTuple):
 KINDS = {
     kind.name: kind
     for kind in (
-        Kind(core.Node, "nodes"),
-        Kind(core.Namespace, "namespaces"),
-        Kind(Pod, "pods", namespaced=True),
-        Kind(core.ResourceQuota, "resourcequotas", namespaced=True),
-        Kind(core.LimitRange, "limitranges", namespaced=True),
-        Kind(core.ServiceAccount, "serviceaccounts", namespaced=True),
-        Kind(core.PersistentVolumeClaim, "persistentvolumeclaims", namespaced=True),
-        Kind(core.PersistentVolume, "persistentvolumes"),
-        Kind(core.PriorityClass, "priorityclasses", ("scheduling.k8s.io/v1",)),
-        Kind(core.RuntimeClass, "runtimeclasses", ("node.k8s.io/v1",)),
-        Kind(kueue.ClusterQueue, "clusterqueues", _KUEUE),
-        Kind(kueue.LocalQueue, "localqueues", _KUEUE, namespaced=True),
-        Kind(kueue.ResourceFlavor, "resourceflavors", _KUEUE),
-        Kind(kueue.Cohort, "cohorts", _KUEUE),
-        Kind(kueue.Workload, "workloads", _KUEUE, namespaced=True),
-        Kind(kueue.WorkloadPriorityClass, "workloadpriorityclasses", _KUEUE),
-        Kind(kueue.Topology, "topologies", _KUEUE),
-        Kind(devices.DeviceClass, "deviceclasses", _DEVICES),
-        Kind(devices.ResourceSlice, "resourceslices", _DEVICES),
-        Kind(devices.ResourceClaim, "resourceclaims", _DEVICES, namespaced=True),
-        Kind(devices.ResourceClaimTemplate, "resourceclaimtemplates", _DEVICES, namespaced=True),
-        Kind(devices.ComputeDomain, "computedomains", _NVIDIA, namespaced=True),
-        Kind(volcano.Queue, "queues", ("scheduling.volcano.sh/v1beta1",)),
+        ListedKind(core.Node, "nodes"),
+        ListedKind(core.Namespace, "namespaces"),
+        ListedKind(Pod, "pods", namespaced=True),
+        ListedKind(core.ResourceQuota, "resourcequotas", namespaced=True),
+        ListedKind(core.LimitRange, "limitranges", namespaced=True),
+        ListedKind(core.ServiceAccount, "serviceaccounts", namespaced=True),
+        ListedKind(core.PersistentVolumeClaim, "persistentvolumeclaims", namespaced=True),
+        ListedKind(core.PersistentVolume, "persistentvolumes"),
+        ListedKind(core.PriorityClass, "priorityclasses", ("scheduling.k8s.io/v1",)),
+        ListedKind(core.RuntimeClass, "runtimeclasses", ("node.k8s.io/v1",)),
+        ListedKind(kueue.ClusterQueue, "clusterqueues", _KUEUE),
+        ListedKind(kueue.LocalQueue, "localqueues", _KUEUE, namespaced=True),
+        ListedKind(kueue.ResourceFlavor, "resourceflavors", _KUEUE),
+        ListedKind(kueue.Cohort, "cohorts", _KUEUE),
+        ListedKind(kueue.Workload, "workloads", _KUEUE, namespaced=True),
+        ListedKind(kueue.WorkloadPriorityClass, "workloadpriorityclasses", _KUEUE),
+        ListedKind(kueue.Topology, "topologies", _KUEUE),
+        ListedKind(devices.DeviceClass, "deviceclasses", _DEVICES),
+        ListedKind(devices.ResourceSlice, "resourceslices", _DEVICES),
+        ListedKind(devices.ResourceClaim, "resourceclaims", _DEVICES, namespaced=True),
+        ListedKind(
+            devices.ResourceClaimTemplate, "resourceclaimtemplates", _DEVICES, namespaced=True
+        ),
+        ListedKind(devices.ComputeDomain, "computedomains", _NVIDIA, namespaced=True),
+        ListedKind(volcano.Queue, "queues", ("scheduling.volcano.sh/v1beta1",)),
     )
 }
 
 
-def kind_of(api_version: str, name: str) -> Kind | None:
+def kind_of(api_version: str, name: str) -> ListedKind | None:
     """Other API groups have a `Node` or a `Workload` too."""
     kind = KINDS.get(name)
     is_ours = kind and api_version.rpartition("/")[0] == kind.versions[0].rpartition("/")[0]

@@ -31,12 +31,12 @@ class Objection(NamedTuple):
     """What there would be enough of, if other work left."""
 
 
-class Assignment(NamedTuple):
+class FlavorAssignment(NamedTuple):
     flavors: dict[RoleName, list[ResourceFlavor]]
     taken: Counter[Stock]
 
 
-class Refusal(NamedTuple):
+class NoFlavor(NamedTuple):
     member: Member
     objections: list[Objection]
 
@@ -46,19 +46,21 @@ class Assigner(NamedTuple):
     flavors: Mapping[str, ResourceFlavor]
     ledger: Ledger
 
-    def assign(self, pod_sets: Sequence[PodSet]) -> Assignment | Refusal:
+    def assign(self, pod_sets: Sequence[PodSet]) -> FlavorAssignment | NoFlavor:
         """After a refusal Kueue tries again, with the launcher past the flavors that it had."""
         starts: dict[int, int] = {}
         first = result = self._attempt(pod_sets, starts)
         seen: list[dict[int, int]] = []
-        while isinstance(result, Refusal) and any(starts.values()) and starts not in seen:
+        while isinstance(result, NoFlavor) and any(starts.values()) and starts not in seen:
             seen.append(dict(starts))
             result = self._attempt(pod_sets, starts)
-        return first if isinstance(result, Refusal) else result
+        return first if isinstance(result, NoFlavor) else result
 
-    def _attempt(self, pod_sets: Sequence[PodSet], starts: dict[int, int]) -> Assignment | Refusal:
+    def _attempt(
+        self, pod_sets: Sequence[PodSet], starts: dict[int, int]
+    ) -> FlavorAssignment | NoFlavor:
         """`starts` has the flavor at which the launcher starts in each group, and is moved on."""
-        assignment = Assignment({}, Counter())
+        assignment = FlavorAssignment({}, Counter())
         for member, requests in pod_sets:
             assignment.flavors[member.role] = []
             resumes = starts if member.role is RoleName.LAUNCHER else {}
@@ -70,7 +72,7 @@ class Assigner(NamedTuple):
                     continue
                 start = resumes.get(number, 0)
                 found = self._choose(PodSet(member, asked), group, start, assignment.taken)
-                if isinstance(found, Refusal):
+                if isinstance(found, NoFlavor):
                     resumes.clear()
                     return found
                 flavor, resumes[number] = found
@@ -80,7 +82,7 @@ class Assigner(NamedTuple):
 
     def _choose(
         self, pod_set: PodSet, group: ResourceGroup, start: int, taken: Counter[Stock]
-    ) -> tuple[ResourceFlavor, int] | Refusal:
+    ) -> tuple[ResourceFlavor, int] | NoFlavor:
         """Return the flavor, and the index at which another attempt would start."""
         avoids_borrowing = self.queue.spec.flavor_fungibility.when_can_borrow == "TryNextFlavor"
         objections, fallbacks = [], []
@@ -97,7 +99,7 @@ class Assigner(NamedTuple):
                 if not (levels and avoids_borrowing):
                     return flavor, (index + 1) % len(group.flavors)
                 fallbacks.append((levels, index, flavor))
-        return (min(fallbacks)[-1], 0) if fallbacks else Refusal(pod_set.member, objections)
+        return (min(fallbacks)[-1], 0) if fallbacks else NoFlavor(pod_set.member, objections)
 
     def _mismatches(self, member: Member, flavor: ResourceFlavor) -> Iterator[Objection]:
         spec, labels, name = member.spec, flavor.spec.node_labels, f"flavor {flavor.name}"

@@ -19,7 +19,7 @@ from mpikit.fitting.objects.kueue import (
 )
 from mpikit.fitting.objects.meta import condition
 from mpikit.fitting.queueing.cohorts import Ledger, usage_without
-from mpikit.fitting.queueing.flavors import Assigner, Assignment, PodSet, Refusal
+from mpikit.fitting.queueing.flavors import Assigner, FlavorAssignment, NoFlavor, PodSet
 from mpikit.fitting.queueing.queues import QUEUE_AT, open_queue, queue_name
 from mpikit.fitting.queueing.rivals import PRIORITY_LABEL, Rivals, own_workload
 from mpikit.fitting.queueing.topology import with_topology
@@ -70,11 +70,11 @@ class _Admission:
         pod_sets = list(map(self._pod_set, self.job.members))
         self._wait_in_line()
         result = self._assign(pod_sets)
-        victims = self.rivals.outranked() if isinstance(result, Refusal) else []
-        if isinstance(result, Refusal):
+        victims = self.rivals.outranked() if isinstance(result, NoFlavor) else []
+        if isinstance(result, NoFlavor):
             after = self._assign(pod_sets, victims) if victims else result
-            if isinstance(after, Refusal) or not self._is_within_nominal(after):
-                self._refuse(result, may_evict=isinstance(after, Assignment))
+            if isinstance(after, NoFlavor) or not self._is_within_nominal(after):
+                self._refuse(result, may_evict=isinstance(after, FlavorAssignment))
                 return None
             result = after
             self.trial.notes.append("Kueue makes room by evicting work of lower priority")
@@ -141,7 +141,7 @@ class _Admission:
 
     def _assign(
         self, pod_sets: list[PodSet], victims: Iterable[Workload] = ()
-    ) -> Assignment | Refusal:
+    ) -> FlavorAssignment | NoFlavor:
         leaving = [*victims, *filter(None, [self.own])]
         usage = {} if self.scene.is_emptied else usage_without(self.snapshot, leaving)
         listed = (self.snapshot.get(ResourceFlavor, name) for name in self.queue.flavor_names)
@@ -149,11 +149,11 @@ class _Admission:
         ledger = Ledger(self.snapshot, self.queue, usage)
         return Assigner(self.queue, flavors, ledger).assign(pod_sets)
 
-    def _is_within_nominal(self, assignment: Assignment) -> bool:
+    def _is_within_nominal(self, assignment: FlavorAssignment) -> bool:
         ledger = Ledger(self.snapshot, self.queue, {})
         return all(amount <= ledger[stock].nominal for stock, amount in assignment.taken.items())
 
-    def _refuse(self, refusal: Refusal, *, may_evict: bool) -> None:
+    def _refuse(self, refusal: NoFlavor, *, may_evict: bool) -> None:
         member, objections = refusal
         short = [each.short for each in objections if each.short]
         preempts = self.queue.spec.preemption.within_cluster_queue != "Never"

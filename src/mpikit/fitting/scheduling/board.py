@@ -20,7 +20,7 @@ class Site(NamedTuple):
     """How many it has room for next to the launcher; -1 if it cannot take the launcher."""
 
 
-class Layout:
+class Terrain:
     """What does not change while pods are placed. A site is known by its index."""
 
     def __init__(
@@ -59,8 +59,10 @@ class Layout:
 
 
 class Board:
-    def __init__(self, layout: Layout, rules: Iterable[Rule], left: Mapping[RoleName, int]) -> None:
-        self.layout = layout
+    def __init__(
+        self, terrain: Terrain, rules: Iterable[Rule], left: Mapping[RoleName, int]
+    ) -> None:
+        self.terrain = terrain
         self.rules = [rule.copy() for rule in rules]
         self.left = dict(left)
         """How many pods of each role have no node yet."""
@@ -69,7 +71,7 @@ class Board:
         self.binding = {role: [r for r in self.rules if r.role is role] for role in RoleName}
 
     def copy(self) -> "Board":
-        board = Board(self.layout, self.rules, self.left)
+        board = Board(self.terrain, self.rules, self.left)
         board.workers, board.launcher = self.workers.copy(), self.launcher
         return board
 
@@ -90,26 +92,26 @@ class Board:
 
     def room(self, index: int) -> int:
         """Return how many more workers a site has room for."""
-        site = self.layout.sites[index]
+        site = self.terrain.sites[index]
         most = site.beside_launcher if index == self.launcher else site.workers
         return most - self.workers.get(index, 0)
 
     def spare(self, index: int) -> int:
         """Return how many more workers would leave room for the launcher; -1 if none is left."""
-        return max(self.layout.sites[index].beside_launcher - self.workers.get(index, 0), -1)
+        return max(self.terrain.sites[index].beside_launcher - self.workers.get(index, 0), -1)
 
     def allows(self, role: RoleName, index: int) -> bool:
         has_room = self.room(index) > 0 if role is WORKER else self.spare(index) >= 0
-        node = self.layout.sites[index].node
+        node = self.terrain.sites[index].node
         return has_room and all(rule.allows(node) for rule in self.binding[role])
 
     def is_due(self, role: RoleName) -> bool:
         return self.left[role] > 0 and not (
-            role is LAUNCHER and self.layout.waits and self.left[WORKER]
+            role is LAUNCHER and self.terrain.waits and self.left[WORKER]
         )
 
     def open_sites(self, role: RoleName) -> list[int]:
-        return [index for index in range(len(self.layout.sites)) if self.allows(role, index)]
+        return [index for index in range(len(self.terrain.sites)) if self.allows(role, index)]
 
     def distinct(self, indexes: Iterable[int]) -> list[int]:
         """Keep one of each kind of site."""
@@ -123,7 +125,7 @@ class Board:
             self.launcher = index
         for rule in self.rules:
             if role in rule.watched:
-                rule.note(self.layout.sites[index].node)
+                rule.note(self.terrain.sites[index].node)
 
     def _traits(self, index: int) -> tuple[int, int, bool]:
-        return self.layout.likeness[index], self.workers.get(index, 0), index == self.launcher
+        return self.terrain.likeness[index], self.workers.get(index, 0), index == self.launcher

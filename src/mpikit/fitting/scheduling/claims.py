@@ -71,13 +71,25 @@ class Claims:
 
     def free_on(self, role: RoleName, node: str) -> int:
         """Count the devices that a role wants, and that other work leaves free."""
-        options = (option for request in self._all_requests(role) for option in request)
-        return len({each for option in options for each in option.on(node)} - self._supply.taken)
+        alternatives = (
+            alternative for request in self._all_requests(role) for alternative in request
+        )
+        return len(
+            {each for alternative in alternatives for each in alternative.on(node)}
+            - self._supply.taken
+        )
 
     def held(self, role: RoleName) -> Iterator[tuple[Metadata, int]]:
         """Yield the other claims, each with how many of the devices that a role wants it has."""
-        options = (option for request in self._all_requests(role) for option in request)
-        wanted = {each for option in options for on in option.candidates.values() for each in on}
+        alternatives = (
+            alternative for request in self._all_requests(role) for alternative in request
+        )
+        wanted = {
+            each
+            for alternative in alternatives
+            for on in alternative.candidates.values()
+            for each in on
+        }
         for claim in self._scene.claims:
             yield claim.metadata, len(wanted.intersection(devices_of(claim)))
 
@@ -127,7 +139,10 @@ class Claims:
         if claim.devices.constraints or not all(each.wishes for each in claim.devices.requests):
             raise UndecidableError("constraints, and claims in v1beta1, are not modelled")
         return [
-            [self._supply.option(wish, self._class(wish.device_class_name)) for wish in each.wishes]
+            [
+                self._supply.alternative(wish, self._class(wish.device_class_name))
+                for wish in each.wishes
+            ]
             for each in claim.devices.requests
         ]
 
@@ -145,8 +160,10 @@ class Claims:
     def _refuse_overlaps(self) -> None:
         """Counting is exact only while any one of a request's devices is as good as another."""
         groups = (*self._own.values(), *self._shared.values())
-        options = [option for requests in groups for request in requests for option in request]
-        for one, other in combinations(options, 2):
+        alternatives = [
+            alternative for requests in groups for request in requests for alternative in request
+        ]
+        for one, other in combinations(alternatives, 2):
             for node, devices in one.candidates.items():
                 if devices & other.on(node) and devices != other.on(node):
                     raise UndecidableError(

@@ -22,8 +22,8 @@ class Range(NamedTuple):
 
 class Count:
     def __init__(self, board: Board) -> None:
-        self._board, self._sites = board, board.layout.sites
-        self._shared = board.layout.shared_keys
+        self._board, self._sites = board, board.terrain.sites
+        self._shared = board.terrain.shared_keys
         own = [rule for rule in board.binding[WORKER] if rule.watches_itself]
         self._spreads = [rule for rule in own if isinstance(rule, Spread)]
         self._repelling = {rule.keys[0] for rule in own if isinstance(rule, Apart)}

@@ -38,7 +38,7 @@ class Explainer(NamedTuple):
     board: Board
 
     def reason(self, role: RoleName, answer: Answer) -> Reason:
-        indexes = {site.node.name: index for index, site in enumerate(self.board.layout.sites)}
+        indexes = {site.node.name: index for index, site in enumerate(self.board.terrain.sites)}
         groups: dict[_Stop, list[tuple[Node, Amounts]]] = defaultdict(list)
         distance: dict[_Stop, int] = {}
         for node in self.scene.nodes:
@@ -81,7 +81,7 @@ class Explainer(NamedTuple):
         """Count the job's own pods on a node, but for those that make no difference."""
         if index is None:
             return {WORKER: 0, LAUNCHER: 0}
-        site, workers = self.board.layout.sites[index], self.board.workers[index]
+        site, workers = self.board.terrain.sites[index], self.board.workers[index]
         if role is LAUNCHER:
             return {WORKER: workers if site.beside_launcher >= 0 else 0, LAUNCHER: 0}
         return {WORKER: workers, LAUNCHER: index == self.board.launcher and workers < site.workers}

@@ -9,7 +9,7 @@ from mpikit.fitting.objects.pods import PodTerm, SpreadConstraint, untolerated
 from mpikit.fitting.scene import NAME_LABEL, Scene
 from mpikit.fitting.scheduling.filters import Needs, Obstacle
 from mpikit.fitting.scheduling.rules import NODE_ITSELF, Apart, Rule, Spread, Together, domain
-from mpikit.fitting.selection import Selection, narrowed, selection_of
+from mpikit.fitting.selection import PodSelection, narrowed, selection_of
 from mpikit.fitting.trial import Trial, some_of
 from mpikit.model.job import RoleName
 from mpikit.pods.names import INDEX_LABEL
@@ -17,7 +17,7 @@ from mpikit.pods.names import INDEX_LABEL
 _NOBODY: frozenset[RoleName] = frozenset()
 
 
-class Neighbours:
+class NeighbourRules:
     def __init__(self, job: Applicant, scene: Scene, trial: Trial) -> None:
         self._job, self._scene, self._trial = job, scene, trial
 
@@ -84,7 +84,7 @@ class Neighbours:
             nodes = {node.name: node for node in labelled if _is_counted(node, each, needs)}
             selector = narrowed(each.label_selector, member.labels, each.match_label_keys, "In")
             counting = selector if selector and selector.keys else None  # An empty one counts none.
-            selection = self._checked(member, Selection(counting, (scene.namespace,)))
+            selection = self._checked(member, PodSelection(counting, (scene.namespace,)))
             at = member.path("topologySpreadConstraints", stated.index(each))
             text = f"the spread over {key} would have a skew above {each.max_skew}"
             rule = Spread(
@@ -102,10 +102,10 @@ class Neighbours:
                     rule.note(node)
             yield rule
 
-    def _selection(self, member: Member, term: PodTerm) -> Selection:
+    def _selection(self, member: Member, term: PodTerm) -> PodSelection:
         return self._checked(member, selection_of(term, member.labels, self._scene.namespace))
 
-    def _checked(self, member: Member, selection: Selection) -> Selection:
+    def _checked(self, member: Member, selection: PodSelection) -> PodSelection:
         selector, _, by_label = selection
         if selector and INDEX_LABEL in selector.keys:
             self._trial.blur(f"a selector on {INDEX_LABEL} is not modelled", member.path())
@@ -114,7 +114,7 @@ class Neighbours:
             self._trial.blur(message, member.path("affinity"))
         return selection
 
-    def _watched(self, selection: Selection) -> frozenset[RoleName]:
+    def _watched(self, selection: PodSelection) -> frozenset[RoleName]:
         scene, members = self._scene, self._job.members
         return frozenset(
             m.role for m in members if scene.selects(selection, m.labels, scene.namespace)

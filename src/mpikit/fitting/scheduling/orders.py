@@ -1,14 +1,14 @@
 """Whether the pods all get a node, in whichever order they come and whichever node is picked.
 
 The scheduler scores nodes by things that no snapshot shows, and never moves a pod. So any choice
-that its filters allow is taken to be possible. Bounds settle most boards; the rest are searched.
+that its filters allow is taken to be possible. An outlook settles most boards; the rest are searched.
 """
 
 from collections.abc import Hashable, Iterator, Mapping
 from typing import NamedTuple
 
 from mpikit.fitting.scheduling.board import LAUNCHER, WORKER, Board
-from mpikit.fitting.scheduling.bounds import Bounds
+from mpikit.fitting.scheduling.outlook import Outlook
 from mpikit.fitting.trial import Answer
 
 _MOST_EFFORT = 1_500_000
@@ -56,15 +56,15 @@ def _search(start: Board, *, is_complete: bool) -> Board | None:
         if (position := board.position) in seen:
             continue
         seen.add(position)
-        bounds = Bounds(board)
-        is_hopeless = bounds.must_fail() if is_complete else bounds.must_succeed()
-        effort += bounds.effort + _EFFORT_PER_BOARD
+        outlook = Outlook(board)
+        is_hopeless = outlook.must_fail() if is_complete else outlook.must_succeed()
+        effort += outlook.effort + _EFFORT_PER_BOARD
         if not is_hopeless:
             finished = _played(board, _sparing(board) if is_complete else _crowding(board))
             if finished.is_complete == is_complete:
                 return finished
             stack.append(_moves(board))
-            effort += 10 * len(board.layout.sites)
+            effort += 10 * len(board.terrain.sites)
         if effort > _MOST_EFFORT:
             raise _ExhaustedError
     return None
@@ -84,7 +84,7 @@ def _crowding(board: Board) -> dict[int, int]:
 
 def _sparing(board: Board) -> dict[int, int]:
     """Return the workers for each site that leave the launcher its cheapest place."""
-    limits = {index: board.room(index) for index in range(len(board.layout.sites))}
+    limits = {index: board.room(index) for index in range(len(board.terrain.sites))}
     if board.left[LAUNCHER] and (sites := board.open_sites(LAUNCHER)):
         cheapest = min(sites, key=lambda index: board.room(index) - board.spare(index))
         limits[cheapest] = board.spare(cheapest)
@@ -94,7 +94,7 @@ def _sparing(board: Board) -> dict[int, int]:
 def _played(start: Board, first: Mapping[int, int]) -> Board:
     """Finish a board. The workers come first, as they do from the controller."""
     board = start.copy()
-    everywhere = dict.fromkeys(range(len(board.layout.sites)), board.left[WORKER])
+    everywhere = dict.fromkeys(range(len(board.terrain.sites)), board.left[WORKER])
     _fill(board, first)
     _fill(board, everywhere)
     if board.is_due(LAUNCHER) and (sites := board.open_sites(LAUNCHER)):

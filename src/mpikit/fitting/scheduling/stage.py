@@ -9,12 +9,12 @@ from mpikit.fitting.objects.devices import DeviceClass
 from mpikit.fitting.objects.meta import NodeSelector
 from mpikit.fitting.objects.pods import Pod
 from mpikit.fitting.scene import Scene
-from mpikit.fitting.scheduling.board import LAUNCHER, WORKER, Board, Layout, Site
+from mpikit.fitting.scheduling.board import LAUNCHER, WORKER, Board, Site, Terrain
 from mpikit.fitting.scheduling.claims import Claims
 from mpikit.fitting.scheduling.counting import Count
 from mpikit.fitting.scheduling.explaining import Explainer
 from mpikit.fitting.scheduling.filters import Needs, Obstacle, Pin
-from mpikit.fitting.scheduling.neighbours import Neighbours
+from mpikit.fitting.scheduling.neighbours import NeighbourRules
 from mpikit.fitting.scheduling.orders import Ending, endings, one_ending
 from mpikit.fitting.scheduling.volumes import volume_pins
 from mpikit.fitting.trial import Answer, Reason, Tolerate, Trial, some_of
@@ -125,12 +125,12 @@ def _pins(member: Member, claims: Claims, scene: Scene, trial: Trial) -> Iterato
 def _board(
     job: Applicant, needs: Mapping[RoleName, Needs], claims: Claims, scene: Scene, trial: Trial
 ) -> Board:
-    neighbours = Neighbours(job, scene, trial)
+    neighbours = NeighbourRules(job, scene, trial)
     rules = [rule for each in needs.values() for rule in neighbours.rules(each, claims.sharers)]
     sites = (_site(node, needs, claims, scene) for node in scene.nodes)
     usable = [site for site in sites if site.workers or site.beside_launcher >= 0]
-    layout = Layout(usable, rules, scene.nodes, waits=job.waits_for_workers)
-    return Board(layout, rules, {WORKER: job.workers, LAUNCHER: job.launcher.pods})
+    terrain = Terrain(usable, rules, scene.nodes, waits=job.waits_for_workers)
+    return Board(terrain, rules, {WORKER: job.workers, LAUNCHER: job.launcher.pods})
 
 
 def _site(node: Node, needs: Mapping[RoleName, Needs], claims: Claims, scene: Scene) -> Site:
@@ -155,7 +155,7 @@ def _in_best_domain(
     """Kueue looks for a domain with room, where the scheduler would take any."""
     if not (ending.success and job.worker and (key := job.worker.together_by) and job.workers):
         return ending
-    node = ending.success.layout.sites[min(ending.success.workers)].node
+    node = ending.success.terrain.sites[min(ending.success.workers)].node
     confined = job.worker.confined({key: node.metadata.labels[key]}, ())
     pinned = Needs(confined, list(_pins(confined, claims, scene, trial)))
     return endings(_board(job, {**needs, WORKER: pinned}, claims, scene, trial))

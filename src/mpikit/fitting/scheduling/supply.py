@@ -12,7 +12,7 @@ DeviceId: TypeAlias = tuple[str, str, str]
 """Its driver, its pool and its name."""
 
 
-class Option(NamedTuple):
+class Alternative(NamedTuple):
     """One way to meet a request."""
 
     wish: Wish
@@ -23,7 +23,7 @@ class Option(NamedTuple):
         return self.candidates.get(node, frozenset())
 
 
-Request: TypeAlias = Sequence[Option]
+Request: TypeAlias = Sequence[Alternative]
 
 
 class Supply:
@@ -42,7 +42,7 @@ class Supply:
             )
         self.taken = frozenset(each for claim in scene.claims for each in devices_of(claim))
 
-    def option(self, wish: Wish, of_class: DeviceClass) -> Option:
+    def alternative(self, wish: Wish, of_class: DeviceClass) -> Alternative:
         """Raises `UndecidableError`."""
         if wish.admin_access or wish.capacity:
             raise UndecidableError("adminAccess and requests for capacity are not modelled")
@@ -57,7 +57,7 @@ class Supply:
                 name = "/".join(identity)
                 raise UndecidableError(f"{name} is tainted, shared or on no one node")
             candidates[node].add(identity)
-        return Option(wish, {node: frozenset(found) for node, found in candidates.items()})
+        return Alternative(wish, {node: frozenset(found) for node, found in candidates.items()})
 
 
 def devices_of(claim: ResourceClaim) -> list[DeviceId]:
@@ -71,9 +71,9 @@ def allocate(
     """Return what is taken once the requests are met too, or None if they cannot be."""
     if not requests:
         return taken
-    for option in requests[0]:
-        free = sorted(option.on(node) - taken)
-        needed = len(option.on(node)) if option.wish.takes_all else option.wish.count
+    for alternative in requests[0]:
+        free = sorted(alternative.on(node) - taken)
+        needed = len(alternative.on(node)) if alternative.wish.takes_all else alternative.wish.count
         if 0 < needed <= len(free):
             after = allocate(requests[1:], node, taken.union(free[:needed]))
             if after is not None:

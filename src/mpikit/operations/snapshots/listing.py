@@ -5,7 +5,7 @@ from contextlib import suppress
 from typing import TypeAlias
 from urllib.parse import quote
 
-from mpikit.fitting.objects import KINDS, Kind
+from mpikit.fitting.objects import KINDS, ListedKind
 from mpikit.fitting.objects.core import Namespace
 from mpikit.model.errors import MpikitError
 from mpikit.model.fields import Object, value_at
@@ -40,7 +40,7 @@ def list_cluster(get: Get, namespaces: Collection[str]) -> Collector:
 
 
 def _list(
-    get: Get, kind: Kind, version: str, namespaces: Collection[str], collector: Collector
+    get: Get, kind: ListedKind, version: str, namespaces: Collection[str], collector: Collector
 ) -> None:
     root = f"/apis/{version}" if "/" in version else f"/api/{version}"
     with suppress(ForbiddenError):

@@ -5,7 +5,7 @@ from unicodedata import normalize
 
 import msgspec
 
-from mpikit.fitting.objects import KINDS, Kind, from_json, kind_of
+from mpikit.fitting.objects import KINDS, ListedKind, from_json, kind_of
 from mpikit.fitting.objects.meta import Stored
 from mpikit.fitting.snapshot import Snapshot
 from mpikit.fitting.trial import some_of
@@ -88,7 +88,7 @@ class Collector:
         self.add_all(f"{entry.place}: items", header.items)
 
 
-def _meant(version: str, name: str) -> Kind | None:
+def _meant(version: str, name: str) -> ListedKind | None:
     """Return the kind that a mistyped header is after, which must not be passed over."""
     letters = "".join(filter(str.isalpha, normalize("NFKC", name))).lower()
     kind = next((each for each in KINDS.values() if each.name.lower() == letters), None)

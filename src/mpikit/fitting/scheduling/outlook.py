@@ -7,11 +7,11 @@ from mpikit.fitting.scheduling.counting import Count, Range
 from mpikit.fitting.scheduling.rules import Apart, Spread, Together, domain
 
 
-class Bounds:
+class Outlook:
     """Both `must` methods may answer False for what is true, and never the reverse."""
 
     def __init__(self, board: Board) -> None:
-        self._board, self._sites = board, board.layout.sites
+        self._board, self._sites = board, board.terrain.sites
         self._needed = board.left[WORKER]
         self._counts = [Count(board)]
         self._room = self._counts[0].room
@@ -27,7 +27,7 @@ class Bounds:
         board = self._board
         if board.left[LAUNCHER] and not self._is_launcher_safe():
             return False
-        if not board.left[LAUNCHER] or board.layout.waits:
+        if not board.left[LAUNCHER] or board.terrain.waits:
             return self._counts[0].into(self._room).least >= self._needed
         counts = self._counts_by_launcher()
         return not self._is_a_race and all(each.least >= self._needed for each in counts)
@@ -84,7 +84,7 @@ class Bounds:
         if spreads := [rule for rule in watching if isinstance(rule, Spread)]:
             return self._is_safe_in_every_domain(spreads[0]) and len(watching) == 1
         keys = {rule.keys[0] for rule in watching if isinstance(rule, Apart)}
-        shared = keys & board.layout.shared_keys
+        shared = keys & board.terrain.shared_keys
         reached = {(k, domain(self._sites[i].node, k)) for k in shared for i in self._room}
         cost = 0
         for index in board.open_sites(LAUNCHER):
