@@ -18,7 +18,7 @@ from mpikit.cli.output import Status, emit, tell
 from mpikit.cli.render import add_cluster_options, dns_name, rendering_from
 from mpikit.cli.serving import needing_controller_extra
 from mpikit.installation.assembly import assemble
-from mpikit.installation.plan import OWN_NAMESPACE, Part, Plan
+from mpikit.installation.plan import OWN_NAMESPACE, InstalledPart, InstallPlan
 from mpikit.model.errors import MpikitError
 from mpikit.operations.configuring import cluster_configuration
 from mpikit.policies import parse_policy
@@ -37,9 +37,9 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
         "parts",
         nargs="+",
-        choices=[part.value for part in Part],
+        choices=[part.value for part in InstalledPart],
         metavar="PART",
-        help=f"one or more of {', '.join(Part)}",
+        help=f"one or more of {', '.join(InstalledPart)}",
     )
     parser.add_argument(
         "--image",
@@ -76,8 +76,8 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(arguments: argparse.Namespace) -> int:
-    plan = Plan(
-        frozenset(map(Part, arguments.parts)),
+    plan = InstallPlan(
+        frozenset(map(InstalledPart, arguments.parts)),
         arguments.image,
         arguments.namespace,
         None if arguments.policy is None else read_text(arguments.policy).text,
@@ -90,7 +90,7 @@ def run(arguments: argparse.Namespace) -> int:
     _refuse_idle_flags(plan, arguments)
     # The pods would refuse to start with what this refuses.
     policy = None if plan.policy is None else parse_policy(arguments.policy, plan.policy.encode())
-    cluster_configuration(plan.settings, policy, Part.CONVERSION in plan.parts)
+    cluster_configuration(plan.settings, policy, InstalledPart.CONVERSION in plan.parts)
 
     with needing_controller_extra():
         emit("---\n".join(map(dump_yaml, assemble(plan))))
@@ -99,9 +99,9 @@ def run(arguments: argparse.Namespace) -> int:
     return Status.FINE
 
 
-def _refuse_idle_flags(plan: Plan, arguments: argparse.Namespace) -> None:
+def _refuse_idle_flags(plan: InstallPlan, arguments: argparse.Namespace) -> None:
     idle: dict[str, tuple[str, ...]] = {}
-    if Part.CONTROLLER not in plan.parts:
+    if InstalledPart.CONTROLLER not in plan.parts:
         idle["controller"] = ("claim-unmanaged", "gang-scheduling", "cluster-domain")
     if not plan.has_webhook:
         flags = ("cert-manager", "webhook-url", "units-per-node", "v1-operator")
@@ -112,18 +112,18 @@ def _refuse_idle_flags(plan: Plan, arguments: argparse.Namespace) -> None:
                 raise MpikitError(f"--{flag} has no effect without the part {part}")
 
 
-def _notes(plan: Plan) -> Iterator[str]:
+def _notes(plan: InstallPlan) -> Iterator[str]:
     if plan.image == _LOCAL_IMAGE:
         yield f"no registry has {plan.image}; build the Dockerfile and pass --image"
     if plan.has_webhook and not plan.cert_manager:
         yield "this holds a new private key; to keep it in Git, use --cert-manager instead"
-    if Part.CONVERSION not in plan.parts:
+    if InstalledPart.CONVERSION not in plan.parts:
         yield "the cluster needs an MPIJob CRD: upstream's, or that of the part conversion"
         return
     yield "this holds the MPIJob CRD, so `kubectl delete -f` on it would delete every job"
-    if Part.ADMISSION not in plan.parts:
+    if InstalledPart.ADMISSION not in plan.parts:
         yield "without admission, an invalid job of an old version is stored with an empty spec"
-    if Part.CONTROLLER in plan.parts and not plan.claim_unmanaged:
+    if InstalledPart.CONTROLLER in plan.parts and not plan.claim_unmanaged:
         yield "old versions name no manager: without another operator, pass --claim-unmanaged"
 
 

@@ -13,7 +13,7 @@ from mpikit.model.errors import MpikitError
 from mpikit.model.plurals import counted
 from mpikit.model.report import LintedFile, Report
 from mpikit.operations.configuration import Configuration
-from mpikit.operations.lint import findings_of, lint, lint_built, report_of
+from mpikit.operations.lint import distinct_findings, lint, lint_built, report_of
 from mpikit.reporting import format_report
 from mpikit.text.writing import Destination, write_file
 
@@ -38,7 +38,7 @@ def _lint(arguments: argparse.Namespace, configuration: Configuration) -> Status
     files, diff = _linted(arguments, configuration)
     tell_findings(remark for file in files for remark in file.remarks)
     if arguments.write_baseline and configuration.baseline:
-        configuration.baseline.write(findings := findings_of(files))
+        configuration.baseline.write(findings := distinct_findings(files))
         tell(f"Recorded {counted(len(findings), 'finding')} in {configuration.baseline.file}.")
     report = report_of(files, configuration)
     if arguments.diff:

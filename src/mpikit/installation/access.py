@@ -2,7 +2,7 @@
 
 from mpikit.controller.rbac import controller_rules, leader_election_rules
 from mpikit.installation.crd import PLURAL
-from mpikit.installation.plan import CONTROLLER, Plan
+from mpikit.installation.plan import CONTROLLER, InstallPlan
 from mpikit.model.fields import Object
 from mpikit.model.shape import GROUP
 
@@ -13,7 +13,7 @@ _USER_VERBS = {
 }
 
 
-def controller_access(plan: Plan) -> list[Object]:
+def controller_access(plan: InstallPlan) -> list[Object]:
     account = {"kind": "ServiceAccount", "name": CONTROLLER, "namespace": plan.namespace}
     grants = {
         "ClusterRole": controller_rules(plan.rendering.gang_scheduler),
@@ -31,7 +31,7 @@ def controller_access(plan: Plan) -> list[Object]:
     return objects
 
 
-def user_access(plan: Plan) -> list[Object]:
+def user_access(plan: InstallPlan) -> list[Object]:
     """Kubernetes adds these to its own roles `view`, `edit` and `admin`."""
     roles = []
     for level, verbs in _USER_VERBS.items():

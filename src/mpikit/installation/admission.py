@@ -1,13 +1,13 @@
 """The configurations that make the API server call the admission webhooks."""
 
 from mpikit.installation.crd import PLURAL
-from mpikit.installation.plan import Part, Plan
+from mpikit.installation.plan import InstalledPart, InstallPlan
 from mpikit.installation.trust import Trust
 from mpikit.model.fields import Object
 from mpikit.model.shape import GROUP, VERSIONS
 
 
-def admission_configurations(plan: Plan, trust: Trust) -> list[Object]:
+def admission_configurations(plan: InstallPlan, trust: Trust) -> list[Object]:
     return [
         # It is called again for the containers that a later webhook adds.
         _configuration(plan, trust, "Mutating", "mutate", reinvocationPolicy="IfNeeded"),
@@ -15,12 +15,12 @@ def admission_configurations(plan: Plan, trust: Trust) -> list[Object]:
     ]
 
 
-def _configuration(plan: Plan, trust: Trust, kind: str, path: str, **extra: str) -> Object:
+def _configuration(plan: InstallPlan, trust: Trust, kind: str, path: str, **extra: str) -> Object:
     header = plan.header(
         "admissionregistration.k8s.io/v1",
         f"{kind}WebhookConfiguration",
         "mpikit",
-        Part.ADMISSION.value,
+        InstalledPart.ADMISSION.value,
     )
     if trust.annotations:
         header["metadata"]["annotations"] = trust.annotations

@@ -15,7 +15,7 @@ _CLOCK_SKEW = timedelta(days=1)
 _PEM = serialization.Encoding.PEM
 
 
-class Credentials(NamedTuple):
+class Certificates(NamedTuple):
     """All in PEM."""
 
     authority: bytes
@@ -23,7 +23,7 @@ class Credentials(NamedTuple):
     key: bytes
 
 
-def generate_credentials(names: Sequence[str], addresses: Sequence[str]) -> Credentials:
+def generate_credentials(names: Sequence[str], addresses: Sequence[str]) -> Certificates:
     authority_key, key = (ec.generate_private_key(ec.SECP256R1()) for _ in range(2))
     issuer, now = x509.Name.from_rfc4514_string("CN=mpikit-ca"), datetime.now(UTC)
 
@@ -45,7 +45,7 @@ def generate_credentials(names: Sequence[str], addresses: Sequence[str]) -> Cred
 
     hosts = [*map(x509.DNSName, names), *map(x509.IPAddress, map(ip_address, addresses))]
     signs_certificates = x509.KeyUsage(False, False, False, False, False, True, False, False, False)
-    return Credentials(
+    return Certificates(
         signed(issuer, authority_key, x509.BasicConstraints(True, 0), signs_certificates),
         signed(
             x509.Name.from_rfc4514_string("CN=mpikit-webhook"),

@@ -1,6 +1,6 @@
 """The CustomResourceDefinition that serves every version, and stores v2beta1."""
 
-from mpikit.installation.plan import Plan
+from mpikit.installation.plan import InstallPlan
 from mpikit.installation.trust import Trust
 from mpikit.model.fields import Object
 from mpikit.model.shape import GROUP, KIND, VERSIONS, Shape
@@ -31,7 +31,7 @@ _COLUMNS = {
 _AGE = ("Age", "date", ".metadata.creationTimestamp")
 
 
-def crd(plan: Plan, trust: Trust) -> Object:
+def crd(plan: InstallPlan, trust: Trust) -> Object:
     name = f"{PLURAL}.{GROUP}"
     header = plan.header("apiextensions.k8s.io/v1", "CustomResourceDefinition", name, "crd")
     header["metadata"]["annotations"] = _NEVER_PRUNED | trust.annotations
@@ -49,7 +49,7 @@ def crd(plan: Plan, trust: Trust) -> Object:
     return {**header, "spec": spec}
 
 
-def _version(version: str, plan: Plan) -> Object:
+def _version(version: str, plan: InstallPlan) -> Object:
     columns = (*_COLUMNS[version], _AGE)
     return {
         "name": version,

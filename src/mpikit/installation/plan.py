@@ -14,14 +14,14 @@ POLICY = "mpikit-policy"
 TLS_SECRET = "mpikit-webhook-tls"
 
 
-class Part(StrEnum):
+class InstalledPart(StrEnum):
     ADMISSION = "admission"
     CONVERSION = "conversion"
     CONTROLLER = "controller"
 
 
-class Plan(NamedTuple):
-    parts: frozenset[Part]
+class InstallPlan(NamedTuple):
+    parts: frozenset[InstalledPart]
     image: str
     namespace: str = OWN_NAMESPACE
     policy: str | None = None
@@ -34,7 +34,7 @@ class Plan(NamedTuple):
 
     @property
     def has_webhook(self) -> bool:
-        return bool(self.parts & {Part.ADMISSION, Part.CONVERSION})
+        return bool(self.parts & {InstalledPart.ADMISSION, InstalledPart.CONVERSION})
 
     def header(self, api_version: str, kind: str, name: str, component: str) -> Object:
         """Begin an object. The component's label is what the docs remove it by."""

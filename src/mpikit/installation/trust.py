@@ -6,7 +6,7 @@ import ipaddress
 import re
 from typing import NamedTuple
 
-from mpikit.installation.plan import TLS_SECRET, WEBHOOK, Plan
+from mpikit.installation.plan import TLS_SECRET, WEBHOOK, InstallPlan
 from mpikit.model.fields import Object
 
 _CERT_MANAGER = "cert-manager.io/v1"
@@ -27,14 +27,14 @@ class Trust(NamedTuple):
         digest = hashlib.sha256(self.ca_bundle.encode()).hexdigest()[:16]
         return {"mpikit/authority": f"version=1, digest={digest}"}
 
-    def client_config(self, plan: Plan, path: str) -> Object:
+    def client_config(self, plan: InstallPlan, path: str) -> Object:
         config: Object = {"service": {"namespace": plan.namespace, "name": WEBHOOK, "path": path}}
         if plan.webhook_url:
             config = {"url": plan.webhook_url + path}
         return {**config, "caBundle": self.ca_bundle} if self.ca_bundle else config
 
 
-def trust_for(plan: Plan) -> Trust:
+def trust_for(plan: InstallPlan) -> Trust:
     names, addresses = [f"{WEBHOOK}.{plan.namespace}.svc"], list[str]()
     if plan.webhook_url:
         host = re.sub(r"^https://|:\d+$", "", plan.webhook_url).strip("[]")
@@ -50,7 +50,7 @@ def _is_address(host: str) -> bool:
     return True
 
 
-def _generated(plan: Plan, names: list[str], addresses: list[str]) -> Trust:
+def _generated(plan: InstallPlan, names: list[str], addresses: list[str]) -> Trust:
     from mpikit.installation.certificates import generate_credentials  # It needs the extra.
 
     authority, certificate, key = (
@@ -64,7 +64,7 @@ def _generated(plan: Plan, names: list[str], addresses: list[str]) -> Trust:
     return Trust([secret], {}, authority)
 
 
-def _by_cert_manager(plan: Plan, names: list[str], addresses: list[str]) -> Trust:
+def _by_cert_manager(plan: InstallPlan, names: list[str], addresses: list[str]) -> Trust:
     """An authority in between keeps the bundle the same while the certificate is renewed."""
 
     def resource(kind: str, name: str, **spec: object) -> Object:

@@ -3,7 +3,15 @@
 from collections.abc import Mapping
 from typing import NamedTuple
 
-from mpikit.installation.plan import CONTROLLER, POLICY, TLS_SECRET, WEBHOOK, Part, Plan, labels
+from mpikit.installation.plan import (
+    CONTROLLER,
+    POLICY,
+    TLS_SECRET,
+    WEBHOOK,
+    InstalledPart,
+    InstallPlan,
+    labels,
+)
 from mpikit.installation.trust import Trust
 from mpikit.model.fields import Object
 
@@ -15,7 +23,7 @@ _TLS_PORT = 8443
 _USER = 65532  # The Dockerfile's.
 
 
-class Process(NamedTuple):
+class Program(NamedTuple):
     command: str
     flags: Mapping[str, object]
     """Those that are None or False are left out."""
@@ -24,18 +32,18 @@ class Process(NamedTuple):
     ports: Mapping[str, int] = {}
 
 
-def webhook_workload(plan: Plan, trust: Trust) -> list[Object]:
+def webhook_workload(plan: InstallPlan, trust: Trust) -> list[Object]:
     flags = {
         "address": f":{_TLS_PORT}",
         "tls-cert": f"{_MOUNTS}/tls/tls.crt",
         "tls-key": f"{_MOUNTS}/tls/tls.key",
-        "conversion": Part.CONVERSION in plan.parts,
+        "conversion": InstalledPart.CONVERSION in plan.parts,
         "units-per-node": plan.settings.units_per_node,
         "v1-operator": plan.settings.v1_operator,
     }
     volumes = {"tls": {"secret": {"secretName": TLS_SECRET}}}
-    process = Process("webhook", flags, "512Mi", volumes, {"https": _TLS_PORT})
-    deployment = _deployment(plan, WEBHOOK, process)
+    program = Program("webhook", flags, "512Mi", volumes, {"https": _TLS_PORT})
+    deployment = _deployment(plan, WEBHOOK, program)
     template = deployment["spec"]["template"]
     if trust.pod_annotations:
         template["metadata"]["annotations"] = trust.pod_annotations
@@ -57,7 +65,7 @@ def webhook_workload(plan: Plan, trust: Trust) -> list[Object]:
     ]
 
 
-def controller_workload(plan: Plan) -> list[Object]:
+def controller_workload(plan: InstallPlan) -> list[Object]:
     flags = {
         "leader-elect": True,
         "claim-unmanaged": plan.claim_unmanaged,
@@ -66,17 +74,17 @@ def controller_workload(plan: Plan) -> list[Object]:
     }
     return [
         plan.header("v1", "ServiceAccount", CONTROLLER, "controller"),
-        _deployment(plan, CONTROLLER, Process("controller", flags, "1Gi")),
+        _deployment(plan, CONTROLLER, Program("controller", flags, "1Gi")),
     ]
 
 
-def _deployment(plan: Plan, name: str, process: Process) -> Object:
+def _deployment(plan: InstallPlan, name: str, program: Program) -> Object:
     if plan.policy is not None:
-        process = process._replace(
-            flags={**process.flags, "policy": f"{_MOUNTS}/policy/{POLICY_KEY}"},
-            volumes={**process.volumes, "policy": {"configMap": {"name": POLICY}}},
+        program = program._replace(
+            flags={**program.flags, "policy": f"{_MOUNTS}/policy/{POLICY_KEY}"},
+            volumes={**program.volumes, "policy": {"configMap": {"name": POLICY}}},
         )
-    selector = {"matchLabels": labels(process.command)}
+    selector = {"matchLabels": labels(program.command)}
     spread = {
         "maxSkew": 1,
         "topologyKey": "kubernetes.io/hostname",
@@ -92,34 +100,34 @@ def _deployment(plan: Plan, name: str, process: Process) -> Object:
             "seccompProfile": {"type": "RuntimeDefault"},
         },
         "topologySpreadConstraints": [spread],
-        "containers": [_container(plan, process)],
+        "containers": [_container(plan, program)],
     }
-    if process.volumes:
-        pod["volumes"] = [{"name": key, **source} for key, source in process.volumes.items()]
-    template = {"metadata": {"labels": labels(process.command)}, "spec": pod}
+    if program.volumes:
+        pod["volumes"] = [{"name": key, **source} for key, source in program.volumes.items()]
+    template = {"metadata": {"labels": labels(program.command)}, "spec": pod}
     spec = {"replicas": 2, "selector": selector, "template": template}
-    return plan.header("apps/v1", "Deployment", name, process.command) | {"spec": spec}
+    return plan.header("apps/v1", "Deployment", name, program.command) | {"spec": spec}
 
 
-def _container(plan: Plan, process: Process) -> Object:
-    flags = {**process.flags, "health-address": f":{_HEALTH_PORT}"}
+def _container(plan: InstallPlan, program: Program) -> Object:
+    flags = {**program.flags, "health-address": f":{_HEALTH_PORT}"}
     arguments = [
         f"--{flag}" if value is True else f"--{flag}={value}"
         for flag, value in flags.items()
         if value
     ]
-    ports = {**process.ports, "health": _HEALTH_PORT}
+    ports = {**program.ports, "health": _HEALTH_PORT}
     container: Object = {
-        "name": process.command,
+        "name": program.command,
         "image": plan.image,
-        "args": [process.command, *arguments],
+        "args": [program.command, *arguments],
         "ports": [{"name": name, "containerPort": port} for name, port in ports.items()],
         "startupProbe": _probe("/healthz", periodSeconds=2, failureThreshold=60),
         "livenessProbe": _probe("/healthz"),
         "readinessProbe": _probe("/readyz", periodSeconds=5),
         "resources": {
             "requests": {"cpu": "100m", "memory": "128Mi"},
-            "limits": {"memory": process.memory},
+            "limits": {"memory": program.memory},
         },
         "securityContext": {
             "allowPrivilegeEscalation": False,
@@ -127,10 +135,10 @@ def _container(plan: Plan, process: Process) -> Object:
             "capabilities": {"drop": ["ALL"]},
         },
     }
-    if process.volumes:
+    if program.volumes:
         container["volumeMounts"] = [
             {"name": name, "mountPath": f"{_MOUNTS}/{name}", "readOnly": True}
-            for name in process.volumes
+            for name in program.volumes
         ]
     return container
 

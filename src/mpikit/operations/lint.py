@@ -61,7 +61,7 @@ def selected(findings: Iterable[Finding], configuration: Configuration) -> list[
     return [finding for finding in chosen if _is_wanted_there(finding, configuration)]
 
 
-def findings_of(files: Iterable[LintedFile]) -> list[Finding]:
+def distinct_findings(files: Iterable[LintedFile]) -> list[Finding]:
     """Return the findings by place, and each once: two overlays of one base say the same of it."""
     distinct = {
         (each.location, each.job, each.rule, each.path, each.message): each
@@ -73,7 +73,7 @@ def findings_of(files: Iterable[LintedFile]) -> list[Finding]:
 
 def report_of(files: Sequence[LintedFile], configuration: Configuration) -> Report:
     """Hints are hidden last, so that a baseline knows them when they are asked for."""
-    found = new = findings_of(files)
+    found = new = distinct_findings(files)
     if configuration.baseline:
         new = configuration.baseline.new_among(found)
     shown = list(filter(configuration.selection.shows, new))
@@ -105,7 +105,7 @@ def _lint_input(configuration: Configuration, mapper: Mapper, given: Input) -> L
     # Most findings are hints that nobody will see, and their number is cheaper to carry.
     selection = configuration.selection
     linted = summarize(check_file(file, configuration, mapper, selection.hides), configuration)
-    found = findings_of([linted])
+    found = distinct_findings([linted])
     shown = list(filter(selection.shows, found))
     return linted._replace(findings=shown, hidden_hints=len(found) - len(shown))
 

@@ -76,7 +76,7 @@ _BOOLEANS = {"true": True, "yes": True, "on": True, "false": False, "no": False,
 def missing_field(manifest: Object, node: nodes.Node, path: FieldPath) -> Finding:
     name, parent = field_name(path), field_name(path[:-1])
     content = node.expected
-    if isinstance(node, nodes.Choice):
+    if isinstance(node, nodes.Enumeration):
         content = listed(node.words)
     elif isinstance(node, nodes.Record) and node.required:
         content = f"a mapping with {listed(node.required, 'and')}"
@@ -90,7 +90,7 @@ def missing_field(manifest: Object, node: nodes.Node, path: FieldPath) -> Findin
 def wrong_value(value: Json, node: nodes.Node, path: FieldPath) -> Finding:
     """Explain why `node` does not accept `value`."""
     is_number = isinstance(value, int | float) and not isinstance(value, bool)
-    if isinstance(node, nodes.Choice) and isinstance(value, str | int | float):
+    if isinstance(node, nodes.Enumeration) and isinstance(value, str | int | float):
         return _wrong_choice(value, node, path)
     if isinstance(node, nodes.Amount) and (is_number or isinstance(value, str)):
         return _wrong_quantity(value, path)
@@ -107,7 +107,7 @@ def wrong_value(value: Json, node: nodes.Node, path: FieldPath) -> Finding:
     return Finding(WRONG_TYPE, Severity.ERROR, message, hint, path, is_block, fix)
 
 
-def _wrong_choice(value: str | float, node: nodes.Choice, path: FieldPath) -> Finding:
+def _wrong_choice(value: str | float, node: nodes.Enumeration, path: FieldPath) -> Finding:
     word = value if isinstance(value, str) else shown(value)
     synonym = _SYNONYMS.get(closest(word, _SYNONYMS) or "")
     meant = closest(word, node.words) or (synonym if synonym in node.words else None)

@@ -1,7 +1,7 @@
 """Whether the pods all get a node, in whichever order they come and whichever node is picked.
 
 The scheduler scores nodes by things that no snapshot shows, and never moves a pod. So any choice
-that its filters allow is taken to be possible. An outlook settles most boards; the rest are searched.
+that its filters allow is taken to be possible. Only a board whose outlook is open is searched.
 """
 
 from collections.abc import Hashable, Iterator, Mapping

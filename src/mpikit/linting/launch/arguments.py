@@ -13,7 +13,7 @@ from mpikit.linting.launch.dialects import (
     Dialect,
 )
 from mpikit.linting.launch.process import Command
-from mpikit.linting.launch.unknown_options import Unknown, extent, guess, is_one_option
+from mpikit.linting.launch.unknown_options import UnknownOption, extent, guess, is_one_option
 from mpikit.linting.launch.words import Word, variable_in, whole_number
 from mpikit.linting.launch.wrappers import unwrap
 
@@ -62,7 +62,7 @@ class Launch(NamedTuple):
     """The variable, or the unknown option of unclear extent, at which reading had to stop."""
     is_misread: bool
     """Whether a mistake makes the launcher take a piece of its options for the program."""
-    unknown: Sequence[Unknown] = ()
+    unknown: Sequence[UnknownOption] = ()
 
     @property
     def word(self) -> Word:
@@ -144,7 +144,7 @@ def _read(command: Command, dialect: Dialect) -> Launch:
     dialects = (dialect, *MPI_DIALECTS) if dialect.is_mpi else (dialect,)
     options: list[Option] = []
     programs: list[Sequence[Word]] = []
-    unknown: list[Unknown] = []
+    unknown: list[UnknownOption] = []
     obstacle, index = None, 1
     while index < len(words):
         word = words[index]

@@ -18,7 +18,7 @@ _AGENT_VARIABLES = (
 _PORT = r"(?:(?<!\S)-[Dde46q]*p ?|[Pp]ort[= ])(\d{1,5})\b"
 
 
-class Port(NamedTuple):
+class SshPort(NamedTuple):
     number: int
     word: Word
 
@@ -47,21 +47,21 @@ def servers(worker: Process) -> list[Command]:
     return [command for command in worker.commands if command.name == "sshd"]
 
 
-def server_ports(worker: Process) -> Iterator[Port]:
+def server_ports(worker: Process) -> Iterator[SshPort]:
     for server in servers(worker):
         for option, word in zip(server.words, server.words[1:], strict=False):
             match = re.search(_PORT, f"{option.text} {word.text}")
             if match and match.end() > len(option.text):
-                yield Port(int(match[1]), word)
+                yield SshPort(int(match[1]), word)
 
 
-def client_ports(job: Job) -> Iterator[Port]:
+def client_ports(job: Job) -> Iterator[SshPort]:
     for launch in startup_of(job).launches:
         for option in launch.options:
             if not option.values:
                 continue
             word = option.values[-1]
             if option.name == "ssh-port" and (number := whole_number(word.text)):
-                yield Port(number, word)
+                yield SshPort(number, word)
             elif option.name == "bootstrap-exec-args" or option.value.endswith("sh_args"):
-                yield from (Port(int(found), word) for found in re.findall(_PORT, word.text)[:1])
+                yield from (SshPort(int(found), word) for found in re.findall(_PORT, word.text)[:1])

@@ -11,7 +11,7 @@ from mpikit.model.spelling import closest
 _SURELY_A_PROGRAM = r"python[\d.]*|bash|sh|hostname|.*\.(?:py|sh)"
 
 
-class Unknown(NamedTuple):
+class UnknownOption(NamedTuple):
     word: Word
     read_as: str
     """The option that it resembles, without dashes and with any `=VALUE`; or nothing."""
@@ -26,20 +26,20 @@ def is_one_option(word: Word) -> bool:
     return word.is_known and len(word.text.partition("=")[0].split()) == 1
 
 
-def guess(word: Word, dialect: Dialect) -> Unknown:
+def guess(word: Word, dialect: Dialect) -> UnknownOption:
     spelled, equals, value = word.text.lstrip("-").partition("=")
     name = spelled.rstrip("0123456789")
     if name != spelled and dialect.synonyms.get(name, name) in COUNTS:
         count = spelled.removeprefix(name)
-        return Unknown(word, f"{name}={count}", f"{dashed(name)} {count}")
+        return UnknownOption(word, f"{name}={count}", f"{dashed(name)} {count}")
     longer = [each for each in dialect.arities if each.startswith(spelled)]
     if len(longer) == 1 and word.text.startswith("--") and not dialect.is_mpi:
         # Python's argparse takes any unambiguous beginning.
-        return Unknown(word, longer[0] + equals + value, is_accepted=True)
+        return UnknownOption(word, longer[0] + equals + value, is_accepted=True)
     known = "np" if spelled == "n" else closest(spelled[:60], dialect.arities)
     if known is None:
-        return Unknown(word, "")
-    return Unknown(word, known + equals + value, dashed(known) + equals + value)
+        return UnknownOption(word, "")
+    return UnknownOption(word, known + equals + value, dashed(known) + equals + value)
 
 
 def dashed(name: str) -> str:

@@ -15,13 +15,13 @@ _DUMP_IT = "give what `kubectl get ... -o json` or `-o yaml` prints"
 _JSON_OPENING = re.compile(rb'(?:\xef\xbb\xbf)?[\s\[]*\{\s*"')
 
 
-class Entry(NamedTuple):
+class DumpEntry(NamedTuple):
     place: str
     data: Json
     """An object. A list comes without its items, which are entries of their own."""
 
 
-def entries(name: str) -> Iterator[Entry]:
+def entries(name: str) -> Iterator[DumpEntry]:
     try:
         with open(name, "rb") as file:
             read = _of_json if _JSON_OPENING.match(file.peek()) else _of_yaml
@@ -40,7 +40,7 @@ def with_header(item: Json, head: Json) -> Json:
     return item
 
 
-def _of_json(name: str, file: io.BufferedReader) -> Iterator[Entry]:
+def _of_json(name: str, file: io.BufferedReader) -> Iterator[DumpEntry]:
     stream = JsonStream(file)
     try:
         for _ in stream.documents():
@@ -51,7 +51,7 @@ def _of_json(name: str, file: io.BufferedReader) -> Iterator[Entry]:
         raise MpikitError(f"{name}:{stream.line}: damaged JSON: {error}; {_DUMP_IT}") from None
 
 
-def _of_yaml(name: str, file: io.BufferedReader) -> Iterator[Entry]:
+def _of_yaml(name: str, file: io.BufferedReader) -> Iterator[DumpEntry]:
     stream = YamlStream(file)
     try:
         for _ in stream.documents():
@@ -64,17 +64,17 @@ def _of_yaml(name: str, file: io.BufferedReader) -> Iterator[Entry]:
         raise MpikitError(f"{name}: damaged YAML: {cause}; {_DUMP_IT}") from None
 
 
-def _of_document(name: str, stream: JsonStream | YamlStream) -> Iterator[Entry]:
+def _of_document(name: str, stream: JsonStream | YamlStream) -> Iterator[DumpEntry]:
     place = f"{name}:{stream.line}"
     if stream.skip("["):
         yield from _of_sequence(name, stream)
     elif stream.skip("{"):
         yield from _of_mapping(name, place, stream)
     elif (scalar := stream.take()) is not None:
-        yield Entry(place, scalar)
+        yield DumpEntry(place, scalar)
 
 
-def _of_mapping(name: str, place: str, stream: JsonStream | YamlStream) -> Iterator[Entry]:
+def _of_mapping(name: str, place: str, stream: JsonStream | YamlStream) -> Iterator[DumpEntry]:
     head: Object = {}
     kindless = []  # The list's own kind may come after its items.
     while not stream.skip("}"):
@@ -86,17 +86,17 @@ def _of_mapping(name: str, place: str, stream: JsonStream | YamlStream) -> Itera
             continue
         head[key] = []
         if "version" in head:  # That of a saved snapshot says whether its items can be read.
-            yield Entry(place, dict(head))
+            yield DumpEntry(place, dict(head))
         for entry in _of_sequence(name, stream):
             item = with_header(entry.data, head)
             if isinstance(item, dict) and "kind" not in item:
                 kindless.append(entry)
             else:
-                yield Entry(entry.place, item)
-    yield Entry(place, head)
-    yield from (Entry(each.place, with_header(each.data, head)) for each in kindless)
+                yield DumpEntry(entry.place, item)
+    yield DumpEntry(place, head)
+    yield from (DumpEntry(each.place, with_header(each.data, head)) for each in kindless)
 
 
-def _of_sequence(name: str, stream: JsonStream | YamlStream) -> Iterator[Entry]:
+def _of_sequence(name: str, stream: JsonStream | YamlStream) -> Iterator[DumpEntry]:
     while not stream.skip("]"):
-        yield Entry(f"{name}:{stream.line}", stream.take())
+        yield DumpEntry(f"{name}:{stream.line}", stream.take())

@@ -9,7 +9,7 @@ from mpikit.fitting.objects import KINDS, ListedKind
 from mpikit.fitting.objects.core import Namespace
 from mpikit.model.errors import MpikitError
 from mpikit.model.fields import Object, value_at
-from mpikit.operations.snapshots.entries import Entry, with_header
+from mpikit.operations.snapshots.entries import DumpEntry, with_header
 from mpikit.operations.snapshots.reading import Collector
 
 Get: TypeAlias = Callable[[str, Mapping[str, str | int]], Object]
@@ -57,7 +57,7 @@ def _list(
                 collector.listed.add(f"{kind.name}/{namespace}")
             elif kind.type is Namespace:
                 with suppress(NotServedError):
-                    collector.add(Entry(own, get(own, {})))
+                    collector.add(DumpEntry(own, get(own, {})))
     collector.forbidden.add(kind.name)
 
 

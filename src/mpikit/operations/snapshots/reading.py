@@ -11,7 +11,7 @@ from mpikit.fitting.snapshot import Snapshot
 from mpikit.fitting.trial import some_of
 from mpikit.model.errors import MpikitError
 from mpikit.model.fields import Object, value_at
-from mpikit.operations.snapshots.entries import Entry, entries
+from mpikit.operations.snapshots.entries import DumpEntry, entries
 from mpikit.operations.snapshots.saving import KIND, VERSION, Header
 
 _WHAT_IT_NEEDS = (
@@ -44,7 +44,7 @@ class Collector:
             found = some_of(sorted(self._passed_over))
             raise MpikitError(f"{name}: it holds only {found}; {_WHAT_IT_NEEDS}")
 
-    def add(self, entry: Entry) -> None:
+    def add(self, entry: DumpEntry) -> None:
         place, data = entry
         name, version = value_at(data, ("kind",)), value_at(data, ("apiVersion",))
         if name == KIND:
@@ -71,9 +71,9 @@ class Collector:
 
     def add_all(self, place: str, objects: Iterable[Object]) -> None:
         for index, each in enumerate(objects):
-            self.add(Entry(f"{place}[{index}]", each))
+            self.add(DumpEntry(f"{place}[{index}]", each))
 
-    def _add_header(self, entry: Entry) -> None:
+    def _add_header(self, entry: DumpEntry) -> None:
         if (version := entry.data.get("version")) != VERSION:
             raise MpikitError(
                 f"{entry.place}: the snapshot is of version {version}, and this mpikit reads "
@@ -103,7 +103,7 @@ def read_snapshot(parts: Sequence[str | Object], onto: Collector | None = None) 
         if isinstance(part, str):
             collector.add_file(part)
         else:
-            collector.add(Entry(f"cluster[{index}]", part))
+            collector.add(DumpEntry(f"cluster[{index}]", part))
     if not collector.objects:
         files = ", ".join(part for part in parts if isinstance(part, str)) or "the cluster"
         raise MpikitError(f"{files}: no object bears on a job's fit; {_WHAT_IT_NEEDS}")
