@@ -41,6 +41,14 @@ def test_an_excerpt_is_found_on_its_true_line(ending, script):
     assert pointed_at(found) == (4, "-np 16")
 
 
+def test_a_block_whose_lines_end_in_cr_has_its_places_and_comments():
+    block = document("args:\r- |  # why\r  set -e # text\r  mpirun -np 16\r# alone\rb: 1\r")
+
+    assert pointed_at(block.locate(("args", 0), excerpt="-np 16")) == (4, "-np 16")
+    assert pointed_at(block.locate(("args", 0))) == (2, "|")
+    assert {line: each.alone for line, each in block.comments.items()} == {2: False, 5: True}
+
+
 def test_an_excerpt_may_span_folded_lines():
     found = document("run: >\n  mpirun -np\n  16 app\n").locate(("run",), excerpt="-np 16")
     assert found.span == (2, 10, 3, 5)

@@ -7,15 +7,17 @@ import yaml
 
 from mpikit.text.libyaml import Parser
 from mpikit.text.masking import mask
+from mpikit.text.positions import end_of_line
 
 
 def find_comments(text: str) -> Iterator[tuple[int, int, bool]]:
     """Yield each comment's start, its end, and whether it has the line to itself."""
     comment = re.compile(r"#[^\n\r]*")
+    lines = text.replace("\r", "\n")
     position = 0
     for start, end in _scalars(text):
         for match in comment.finditer(text, position, start):
-            before = text[text.rfind("\n", 0, match.start()) + 1 : match.start()]
+            before = text[lines.rfind("\n", 0, match.start()) + 1 : match.start()]
             yield match.start(), match.end(), not before.strip()
         position = end
 
@@ -26,7 +28,7 @@ def _scalars(text: str) -> Iterator[tuple[int, int]]:
             if isinstance(token, yaml.ScalarToken):
                 start = token.start_mark.index
                 if token.style in ("|", ">"):  # The header's line may end in a comment.
-                    start = text.find("\n", start)
+                    start = end_of_line(text, start)
                 yield start, token.end_mark.index
     except yaml.YAMLError:  # JSON that is not YAML has no comments.
         return

@@ -6,7 +6,7 @@ from typing import NamedTuple
 from mpikit.model.fields import FieldPath, exists, value_at
 from mpikit.model.finding import Location
 from mpikit.text.parsed import Parsed
-from mpikit.text.positions import Locator, WrittenString
+from mpikit.text.positions import Locator, WrittenString, end_of_line
 
 
 class Comment(NamedTuple):
@@ -47,7 +47,7 @@ class Document:
         if key_start < key_end and (on_key or below_key):
             return self._locator(key_start, key_end)
         if below_key:
-            line_end = self.text.find("\n", start)
+            line_end = end_of_line(self.text, start)
             end = start + len(self.text[start:line_end].partition(" #")[0].rstrip())
         return self._locator(start, end)
 

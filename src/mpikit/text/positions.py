@@ -85,7 +85,7 @@ class WrittenString:
             self._start = _end_of(r"\S+\s*", text, self._start)
         self._style = text[self._start : self._start + 1]
         if self._style in ("|", ">"):
-            self._start = _end_of(r".*", text, self._start)
+            self._start = end_of_line(text, self._start)
         elif self._style in _WRITTEN:
             self._start += 1
 
@@ -108,6 +108,11 @@ class WrittenString:
         pattern = re.compile(_WRITTEN.get(self._style, _VISIBLE))
         matches = pattern.finditer(self._text, self._start, self._end)
         return [match.span() for match in matches if not match.lastindex]
+
+
+def end_of_line(text: str, start: int) -> int:
+    """A lone CR ends a line of YAML too."""
+    return _end_of(r"[^\r\n]*", text, start)
 
 
 def _end_of(pattern: str, text: str, start: int) -> int:
