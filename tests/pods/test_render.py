@@ -249,7 +249,7 @@ def test_only_running_the_controller_needs_the_extra():
     )
 
     assert result.stdout.splitlines()[-1] == "0 2"
-    assert "pip install '.[controller]'" in result.stderr
+    assert "pip install 'mpikit[controller] @ git+URL'" in result.stderr
 
 
 @needs_shared

@@ -140,7 +140,7 @@ def test_only_a_policy_with_rules_needs_the_cel_extra(name, status):
     command = [sys.executable, "-c", script, "policy", "check", ROOT / "policies" / f"{name}.yaml"]
     result = subprocess.run(command, capture_output=True, text=True)
     assert result.returncode == status
-    assert ("need the cel extra" in result.stderr) == bool(status)
+    assert ("pip install 'mpikit[cel] @ git+URL'" in result.stderr) == bool(status)
 
 
 def test_a_default_may_use_the_room_that_another_scope_of_its_namespace_makes():

@@ -8,7 +8,7 @@ import argparse
 from mpikit.cli.options import add_policy_options, add_settings_options, flags_from
 from mpikit.cli.output import Status
 from mpikit.editor.workspace import Workspace
-from mpikit.model.errors import MpikitError
+from mpikit.model.errors import missing_extra
 
 EXAMPLE = "mpikit server --hints"
 
@@ -29,9 +29,6 @@ def run(arguments: argparse.Namespace) -> int:
     try:
         from mpikit.editor.server import serve
     except ModuleNotFoundError as error:
-        raise MpikitError(
-            f"this command needs the package {error.name}; "
-            "install mpikit with its extra, as in: pip install '.[lsp]'"
-        ) from error
+        raise missing_extra("lsp") from error
     was_shut_down = serve(Workspace(flags_from(arguments), arguments.config))
     return Status.FINE if was_shut_down else _LEFT_WITHOUT_SHUTDOWN

@@ -4,7 +4,7 @@ import argparse
 from collections.abc import Iterator
 from contextlib import contextmanager
 
-from mpikit.model.errors import MpikitError
+from mpikit.model.errors import missing_extra
 
 _EXTRA = (
     "aiohttp",
@@ -46,7 +46,4 @@ def needing_controller_extra() -> Iterator[None]:
     except ModuleNotFoundError as error:
         if (error.name or "").partition(".")[0] not in _EXTRA:
             raise
-        raise MpikitError(
-            f"this command needs the package {error.name}; "
-            "install mpikit with its extra, as in: pip install '.[controller]'"
-        ) from error
+        raise missing_extra("controller") from error

@@ -4,7 +4,7 @@ from collections.abc import Iterator, Sequence
 from itertools import islice
 from typing import NamedTuple
 
-from mpikit.model.errors import MpikitError
+from mpikit.model.errors import missing_extra
 from mpikit.model.fields import FieldPath, Object, leaves, value_at
 from mpikit.model.finding import Finding, Severity
 from mpikit.model.footprint import SECTIONS, unknown_amounts
@@ -51,10 +51,7 @@ def compile_fault(rule: Requirement) -> str | None:
     try:
         return fault_in(rule.require)
     except ImportError:
-        raise MpikitError(
-            f"{rule.place}: the policy has rules, which need the cel extra; "
-            "install it with: pip install cel-expr-python"
-        ) from None
+        raise missing_extra("cel", f"{rule.place}: a policy with rules") from None
 
 
 def check_rules(
