@@ -5,6 +5,7 @@ from typing import Any, Literal
 
 from mpikit import policies
 from mpikit.model.errors import MpikitError
+from mpikit.model.wording import with_hint
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -23,8 +24,7 @@ class Finding:
 
     def __str__(self) -> str:
         place = f"{self.file}:{self.line}:{self.column}: " if self.file else ""
-        advice = f"; {self.hint}" if self.hint else ""
-        return f"{place}{self.severity}[{self.rule}] {self.message}{advice}"
+        return f"{place}{self.severity}[{self.rule}] {with_hint(self.message, self.hint)}"
 
 
 @dataclass(frozen=True, kw_only=True)

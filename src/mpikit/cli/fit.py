@@ -26,7 +26,7 @@ from mpikit.fitting.objects import KINDS
 from mpikit.fitting.snapshot import Snapshot
 from mpikit.fitting.verdicts import Verdict
 from mpikit.model.errors import MpikitError
-from mpikit.model.plurals import counted
+from mpikit.model.wording import counted
 from mpikit.operations.fit import fit_files
 from mpikit.operations.resolve import resolve_file
 from mpikit.operations.snapshots.listing import Get, list_cluster

@@ -10,8 +10,8 @@ from mpikit.cli.options import configuration_from, inputs_from
 from mpikit.cli.output import Status, emit, tell, tell_findings, wants_color
 from mpikit.cli.parallel import map_in_order
 from mpikit.model.errors import MpikitError
-from mpikit.model.plurals import counted
 from mpikit.model.report import LintedFile, Report
+from mpikit.model.wording import counted
 from mpikit.operations.configuration import Configuration
 from mpikit.operations.lint import distinct_findings, lint, lint_built, report_of
 from mpikit.reporting import format_report

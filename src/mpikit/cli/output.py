@@ -7,6 +7,7 @@ from enum import IntEnum
 from typing import TYPE_CHECKING, TextIO
 
 from mpikit.model.finding import Finding, Skipped
+from mpikit.model.wording import file_and_line
 from mpikit.reporting.escaping import printable
 
 if TYPE_CHECKING:
@@ -52,7 +53,7 @@ def tell_remarks(remarks: Iterable["Remark"]) -> None:
 
 def tell_skipped(skipped: Iterable[Skipped]) -> None:
     for file, reason, line in skipped:
-        tell(f"{printable(file)}{f':{line}' if line else ''}: skipped: {reason}")
+        tell(f"{file_and_line(printable(file), line)}: skipped: {reason}")
 
 
 def wants_color(stream: TextIO) -> bool:

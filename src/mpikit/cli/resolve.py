@@ -23,7 +23,7 @@ from mpikit.cli.output import Status, emit, tell, tell_findings, tell_skipped
 from mpikit.cli.parallel import map_in_order
 from mpikit.model.errors import MpikitError
 from mpikit.model.finding import errors_in
-from mpikit.model.plurals import counted
+from mpikit.model.wording import counted
 from mpikit.operations.configuration import Configuration
 from mpikit.operations.inputs import Input
 from mpikit.operations.resolve import Purpose, resolve_file

@@ -4,9 +4,10 @@ from collections.abc import Iterator, Sequence
 from datetime import datetime
 
 from mpikit.controller.record import digest
-from mpikit.controller.status import Condition, State, find_condition, shortened, timestamp
+from mpikit.controller.status import LONGEST_MESSAGE, Condition, State, find_condition, timestamp
 from mpikit.controller.stored import EVENT
 from mpikit.model.fields import Object
+from mpikit.model.wording import shortened
 from mpikit.pods.kinds import MPI_JOB
 from mpikit.pods.names import CONTROLLER
 
@@ -39,7 +40,7 @@ def event(manifest: Object, reason: str, message: str, now: datetime, *, warning
         "involvedObject": {**MPI_JOB.header, **subject},
         "type": "Warning" if warning else "Normal",
         "reason": reason,
-        "message": shortened(message),
+        "message": shortened(message, LONGEST_MESSAGE),
         "source": {"component": CONTROLLER},
         "reportingComponent": CONTROLLER,
         "firstTimestamp": timestamp(now),

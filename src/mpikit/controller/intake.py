@@ -21,6 +21,7 @@ from mpikit.model.errors import InvalidJobError
 from mpikit.model.fields import Object, format_path, value_at, with_value, without
 from mpikit.model.finding import Finding, Severity, errors_in
 from mpikit.model.settings import Settings
+from mpikit.model.wording import with_hint
 from mpikit.operations.analysis import Analysis
 from mpikit.operations.configuration import Configuration
 from mpikit.pods.blueprint import Blueprint, RenderOptions, blueprint_of
@@ -171,5 +172,4 @@ def _rejection(findings: Iterable[Finding], by_policy: bool = False) -> Rejected
 
 def _worded(finding: Finding) -> str:
     place = f"{format_path(finding.path)}: " if finding.path else ""
-    advice = f"; {finding.hint}" if finding.hint else ""
-    return f"{place}{finding.message}{advice} [{finding.rule}]"
+    return f"{place}{with_hint(finding.message, finding.hint)} [{finding.rule}]"

@@ -10,9 +10,10 @@ from enum import StrEnum
 from typing import NamedTuple
 
 from mpikit.model.fields import Object
+from mpikit.model.wording import shortened
 
 CREATED = "Created"
-_LONGEST_MESSAGE = 1024
+LONGEST_MESSAGE = 1024
 
 
 class State(StrEnum):
@@ -95,7 +96,7 @@ def with_condition(status: Object, condition: Condition, now: datetime) -> Objec
         "type": str(condition.type),
         "status": str(condition.holds),
         "reason": condition.reason,
-        "message": shortened(condition.message),
+        "message": shortened(condition.message, LONGEST_MESSAGE),
     }
     if new.items() <= old.items():
         return status
@@ -119,9 +120,3 @@ def with_counts(status: Object, counts: Mapping[str, Counts]) -> Object:
 
 def timestamp(moment: datetime) -> str:
     return moment.strftime("%Y-%m-%dT%H:%M:%SZ")
-
-
-def shortened(message: str) -> str:
-    if len(message) <= _LONGEST_MESSAGE:
-        return message
-    return message[: _LONGEST_MESSAGE - 3] + "..."

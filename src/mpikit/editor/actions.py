@@ -9,6 +9,7 @@ from mpikit.editor.buffer import MARK, Buffer
 from mpikit.editor.diagnostics import diagnostic
 from mpikit.model.finding import Finding
 from mpikit.model.shape import Shape, shape_of
+from mpikit.model.wording import with_hint
 from mpikit.operations.fix import fix_file
 from mpikit.operations.migrate import Order, migrate_file
 
@@ -83,7 +84,7 @@ def _migration(buffer: Buffer) -> Iterator[Offer]:
     order = Order(_NEWEST, exact_notes=False)
     migrated, edit = migrate_file(buffer.file, buffer.configuration, order)
     remarks = (remark for job in migrated.jobs for remark in job.remarks)
-    notes = (f"{r.message}; {r.hint}" if r.hint else r.message for r in remarks)
+    notes = (with_hint(remark.message, remark.hint) for remark in remarks)
     yield Offer(f"Migrate to {_NEWEST}", edit and edit.text, notes="\n".join(dict.fromkeys(notes)))
 
 

@@ -12,7 +12,7 @@ from mpikit.fitting.snapshot import Snapshot, Tenant
 from mpikit.fitting.suggesting import suggestions
 from mpikit.fitting.trial import Answer, Reason, Trial
 from mpikit.fitting.verdicts import Verdict
-from mpikit.model.plurals import counted
+from mpikit.model.wording import counted
 
 _HEADLINES = {
     Verdict.NEVER: "never fits",

@@ -10,9 +10,9 @@ from mpikit.fitting.applicant import Applicant, Member
 from mpikit.fitting.attempting import attempt
 from mpikit.fitting.objects.pods import PodSpec, Resources, Toleration
 from mpikit.fitting.scene import Scene
-from mpikit.fitting.trial import Answer, AskForLess, Reason, Remedy, Tolerate, Unselect, some_of
-from mpikit.model.plurals import counted
+from mpikit.fitting.trial import Answer, AskForLess, Reason, Remedy, Tolerate, Unselect
 from mpikit.model.quantity import Quantity
+from mpikit.model.wording import counted, some_of
 
 _MOST_REMEDIES = 6
 

@@ -11,8 +11,7 @@ from mpikit.fitting.objects.meta import Metadata
 from mpikit.fitting.objects.pods import Taint
 from mpikit.model.fields import FieldPath
 from mpikit.model.job import RoleName
-
-_NAMED = 3
+from mpikit.model.wording import some_of
 
 
 class Answer(IntEnum):
@@ -102,11 +101,6 @@ class Trial:
         """Note something unknown that may do either."""
         self.doubt(message, path)
         self.hope(message, path)
-
-
-def some_of(names: Sequence[str]) -> str:
-    rest = f" and {len(names) - _NAMED:,} more" if len(names) > _NAMED else ""
-    return ", ".join(names[:_NAMED]) + rest
 
 
 def holders(resource: str, held: Iterable[tuple[Metadata, int]]) -> list[str]:

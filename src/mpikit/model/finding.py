@@ -6,6 +6,7 @@ from typing import NamedTuple
 
 from mpikit.model.edit import Fix
 from mpikit.model.fields import FieldPath
+from mpikit.model.wording import with_hint
 
 
 class Severity(StrEnum):
@@ -66,8 +67,7 @@ class Finding(NamedTuple):
 
     def __str__(self) -> str:
         place = f"{self.location}: " if self.location else ""
-        advice = f"; {self.hint}" if self.hint else ""
-        return f"{place}{self.severity}[{self.rule}] {self.message}{advice}"
+        return f"{place}{self.severity}[{self.rule}] {with_hint(self.message, self.hint)}"
 
 
 def errors_in(findings: Iterable[Finding]) -> list[Finding]:

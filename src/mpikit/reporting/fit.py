@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from mpikit.fitting.verdicts import Verdict
 from mpikit.model.fields import Object
 from mpikit.model.finding import errors_in
-from mpikit.model.plurals import counted
+from mpikit.model.wording import counted, file_and_line
 from mpikit.operations.fit import FittedJob, Fitting
 from mpikit.reporting import format_report
 from mpikit.reporting.colors import Ink, paint
@@ -52,7 +52,7 @@ def _paragraphs(fitting: Fitting, color: bool) -> Iterator[str]:
     yield from (format_finding(finding, color) for finding in fitting.findings)
     yield from ("\n".join(_story(job, color)) for job in fitting.jobs)
     gaps = dict.fromkeys(gap for job in fitting.jobs for gap in job.fit.not_checked)
-    skipped = [f"{file}{f':{line}' if line else ''}: {why}" for file, why, line in fitting.skipped]
+    skipped = [f"{file_and_line(file, line)}: {why}" for file, why, line in fitting.skipped]
     for title, lines in (("Not checked:", gaps), ("Skipped:", skipped)):
         if lines:
             yield "\n".join(

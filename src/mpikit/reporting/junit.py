@@ -7,6 +7,7 @@ from xml.etree.ElementTree import Element, SubElement, indent, tostring
 
 from mpikit.model.finding import Finding, Skipped
 from mpikit.model.report import CheckedJob, Report
+from mpikit.model.wording import file_and_line
 from mpikit.reporting.escaping import printable
 from mpikit.reporting.text import format_finding
 
@@ -74,7 +75,7 @@ def _checked(case: _Case, report: Report) -> Element:
 
 def _skipped(skipped: Skipped, fails: bool) -> Element:
     file, reason, line = skipped
-    element = _testcase(file, f"{file}:{line}" if line else file)
+    element = _testcase(file, file_and_line(file, line))
     if fails:
         SubElement(element, "failure", message=printable(reason), type="skipped")
     else:

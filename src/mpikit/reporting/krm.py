@@ -4,6 +4,7 @@ from collections.abc import Iterator
 
 from mpikit.model.fields import Object, format_path, value_at
 from mpikit.model.finding import Finding, Severity
+from mpikit.model.wording import with_hint
 from mpikit.operations.migration.results import RemarkKind
 from mpikit.operations.transform import TransformedFile, TransformedJob
 
@@ -34,7 +35,7 @@ def _job_results(job: TransformedJob) -> Iterator[Object]:
 
 def _result(finding: Finding) -> Object:
     return {
-        "message": f"{finding.message}; {finding.hint}" if finding.hint else finding.message,
+        "message": with_hint(finding.message, finding.hint),
         "severity": _SEVERITIES[finding.severity],
         "tags": {"rule": finding.rule},
     }

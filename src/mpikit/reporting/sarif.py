@@ -11,6 +11,7 @@ from mpikit.model.fields import Object
 from mpikit.model.finding import Finding, Severity
 from mpikit.model.manual import Manual
 from mpikit.model.report import Report
+from mpikit.model.wording import shortened
 from mpikit.reporting.escaping import printable
 from mpikit.reporting.repository import Repository
 from mpikit.reporting.summary import described
@@ -75,8 +76,7 @@ def _rule(rule: Manual) -> Object:
 
 
 def _description(text: str) -> Object:
-    fits = len(text) <= _LONGEST_DESCRIPTION
-    return {"text": text if fits else text[: _LONGEST_DESCRIPTION - 3] + "..."}
+    return {"text": shortened(text, _LONGEST_DESCRIPTION)}
 
 
 def _result(finding: Finding, fingerprint: str, rule_index: int) -> Object:

@@ -1,8 +1,8 @@
 """The sentences that several formats share: what was checked, found and left out."""
 
 from mpikit.model.finding import Finding, Severity
-from mpikit.model.plurals import counted
 from mpikit.model.report import Report
+from mpikit.model.wording import counted, with_hint
 
 
 def verdict(report: Report) -> str:
@@ -49,6 +49,5 @@ def remarks(report: Report) -> list[str]:
 
 def described(finding: Finding) -> str:
     """Say all of a finding in one string, for tools that have one field for it."""
-    advice = f"; {finding.hint}" if finding.hint else ""
     job = f" (job {finding.job})" if finding.job else ""
-    return f"{finding.message}{advice}{job}"
+    return with_hint(finding.message, finding.hint) + job

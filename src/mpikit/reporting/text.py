@@ -5,20 +5,19 @@ from collections.abc import Iterable, Iterator
 
 from mpikit.model.finding import Finding, Location, Severity
 from mpikit.model.report import Report
+from mpikit.operations.inputs import STDIN
 from mpikit.reporting.colors import SEVERITY_INKS, Ink, paint
 from mpikit.reporting.escaping import printable
 from mpikit.reporting.snippet import snippet
 from mpikit.reporting.summary import remarks, verdict
-
-_STDIN = "<stdin>"
 
 
 def format_report(report: Report, color: bool = False) -> str:
     jobs_by_file = Counter(job.file for job in report.jobs)
 
     def needs_job_name(finding: Finding) -> bool:
-        file = finding.location.file if finding.location else _STDIN
-        return file == _STDIN or jobs_by_file[file] != 1
+        file = finding.location.file if finding.location else STDIN
+        return file == STDIN or jobs_by_file[file] != 1
 
     paragraphs = [
         *(format_finding(each, color, name_job=needs_job_name(each)) for each in report.findings),

@@ -7,9 +7,9 @@ from mpikit.model.fields import FieldPath
 from mpikit.model.finding import Finding, Severity
 from mpikit.model.job import Job, RoleName, Units
 from mpikit.model.manual import declare
-from mpikit.model.plurals import counted
 from mpikit.model.quantity import Notation, Quantity
 from mpikit.model.terms import Term, Terms
+from mpikit.model.wording import counted
 from mpikit.resolver.bounds import largest_share
 from mpikit.resolver.sheet import Sheet
 

@@ -10,11 +10,12 @@ from mpikit.model.manual import declare
 from mpikit.model.quantity import Quantity
 from mpikit.model.shape import Shape
 from mpikit.model.spelling import closest
+from mpikit.model.wording import listed
 from mpikit.schemas.catalog import has_strict_crd
 from mpikit.schemas.nodes import Record, tree_of
 from mpikit.schemas.places import node_at, other_places
 from mpikit.schemas.values import WRONG_TYPE
-from mpikit.schemas.wording import field_name, listed
+from mpikit.schemas.wording import field_name
 
 UNKNOWN_FIELD = declare(
     "unknown-field",

@@ -8,9 +8,10 @@ from mpikit.model.finding import Finding, Severity
 from mpikit.model.manual import declare
 from mpikit.model.quantity import Quantity, QuantityError
 from mpikit.model.spelling import closest
+from mpikit.model.wording import listed
 from mpikit.schemas import nodes
 from mpikit.schemas.quoting import unquoted_value
-from mpikit.schemas.wording import described, field_name, listed, shown
+from mpikit.schemas.wording import described, field_name, shown
 
 MISSING_FIELD = declare(
     "missing-field",

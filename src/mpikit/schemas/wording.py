@@ -1,7 +1,6 @@
 """How findings about fields name what they found."""
 
 import json
-from collections.abc import Sequence
 
 from mpikit.model.fields import FieldPath, Json, format_path
 
@@ -31,8 +30,3 @@ def described(value: Json) -> str:
     if not isinstance(value, str | int | float):  # Only a program can pass such a thing.
         return f"of Python's type {type(value).__name__}"
     return f"the {'number' if isinstance(value, int | float) else 'string'} {shown(value)}"
-
-
-def listed(words: Sequence[str], conjunction: str = "or") -> str:
-    *others, last = words
-    return f"{', '.join(others)} {conjunction} {last}" if others else last

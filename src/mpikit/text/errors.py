@@ -1,4 +1,7 @@
+"""Why a file cannot be edited."""
+
 from mpikit.model.errors import MpikitError
+from mpikit.model.wording import file_and_line
 
 
 class EditError(MpikitError):
@@ -9,5 +12,4 @@ class EditError(MpikitError):
         self.file, self.reason, self.hint, self.line = file, reason, hint, line
 
     def __str__(self) -> str:
-        place = f"{self.file}:{self.line}" if self.line else self.file
-        return f"{place}: {self.reason}; {self.hint}"
+        return f"{file_and_line(self.file, self.line)}: {self.reason}; {self.hint}"

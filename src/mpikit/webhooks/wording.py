@@ -6,8 +6,8 @@ from itertools import accumulate
 
 from mpikit.model.fields import Object, format_path, value_at
 from mpikit.model.finding import Finding, Severity
-from mpikit.model.plurals import counted
 from mpikit.model.shape import GROUP, KIND
+from mpikit.model.wording import counted
 from mpikit.reporting.escaping import printable
 
 # Once a request's warnings exceed 4,096 characters, the API server cuts each of them short and

@@ -22,7 +22,7 @@ from mpikit.fitting.scene import Scene
 from mpikit.fitting.trial import AskForLess, Trial, holders
 from mpikit.model.admission import STANDARD, is_hugepages
 from mpikit.model.fields import FieldPath
-from mpikit.model.plurals import counted
+from mpikit.model.wording import counted
 
 _MUST_BE_STATED = ("cpu", "memory")
 _MOST_DEVICES = 32

@@ -5,8 +5,9 @@ from mpikit.fitting.objects.core import Namespace
 from mpikit.fitting.objects.kueue import ClusterQueue, LocalQueue, ResourceFlavor
 from mpikit.fitting.queueing.cohorts import ancestors
 from mpikit.fitting.scene import NAME_LABEL, Scene
-from mpikit.fitting.trial import Trial, some_of
+from mpikit.fitting.trial import Trial
 from mpikit.model.fields import FieldPath
+from mpikit.model.wording import some_of
 
 QUEUE_LABEL = "kueue.x-k8s.io/queue-name"
 QUEUE_AT: FieldPath = ("metadata", "labels", QUEUE_LABEL)

@@ -24,8 +24,8 @@ from mpikit.fitting.queueing.queues import QUEUE_AT, open_queue, queue_name
 from mpikit.fitting.queueing.rivals import PRIORITY_LABEL, Rivals, own_workload
 from mpikit.fitting.queueing.topology import with_topology
 from mpikit.fitting.scene import Scene
-from mpikit.fitting.trial import Answer, AskForLess, Trial, holders, some_of
-from mpikit.model.plurals import counted
+from mpikit.fitting.trial import Answer, AskForLess, Trial, holders
+from mpikit.model.wording import counted, some_of
 
 
 class Admitted(NamedTuple):

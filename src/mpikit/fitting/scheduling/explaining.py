@@ -13,10 +13,10 @@ from mpikit.fitting.scheduling.board import LAUNCHER, WORKER, Board
 from mpikit.fitting.scheduling.claims import Claims
 from mpikit.fitting.scheduling.filters import Needs, Obstacle
 from mpikit.fitting.scheduling.rules import Spread, Together, domain
-from mpikit.fitting.trial import Answer, AskForLess, Reason, holders, some_of
+from mpikit.fitting.trial import Answer, AskForLess, Reason, holders
 from mpikit.model.admission import STANDARD
 from mpikit.model.job import RoleName
-from mpikit.model.plurals import counted
+from mpikit.model.wording import counted, some_of
 
 _MOST_GROUPS = 8
 _GUESTS = {WORKER: "workers", LAUNCHER: "launcher"}

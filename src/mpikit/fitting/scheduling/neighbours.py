@@ -10,8 +10,9 @@ from mpikit.fitting.scene import NAME_LABEL, Scene
 from mpikit.fitting.scheduling.filters import Needs, Obstacle
 from mpikit.fitting.scheduling.rules import NODE_ITSELF, Apart, Rule, Spread, Together, domain
 from mpikit.fitting.selection import PodSelection, narrowed, selection_of
-from mpikit.fitting.trial import Trial, some_of
+from mpikit.fitting.trial import Trial
 from mpikit.model.job import RoleName
+from mpikit.model.wording import some_of
 from mpikit.pods.names import INDEX_LABEL
 
 _NOBODY: frozenset[RoleName] = frozenset()

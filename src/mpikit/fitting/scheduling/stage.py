@@ -17,9 +17,10 @@ from mpikit.fitting.scheduling.filters import Needs, Obstacle, Pin
 from mpikit.fitting.scheduling.neighbours import NeighbourRules
 from mpikit.fitting.scheduling.orders import Ending, endings, one_ending
 from mpikit.fitting.scheduling.volumes import volume_pins
-from mpikit.fitting.trial import Answer, Reason, Tolerate, Trial, some_of
+from mpikit.fitting.trial import Answer, Reason, Tolerate, Trial
 from mpikit.model.job import RoleName
 from mpikit.model.resources import is_accelerator
+from mpikit.model.wording import some_of
 
 _KUEUE_GATES = "kueue.x-k8s.io/"
 

@@ -8,6 +8,7 @@ from mpikit.model.edit import Fix, Set
 from mpikit.model.fields import FieldPath, value_at
 from mpikit.model.job import Role
 from mpikit.model.placeholder import has_hole
+from mpikit.model.wording import shortened
 
 
 class Word(NamedTuple):
@@ -74,4 +75,4 @@ def variable_in(text: str) -> str | None:
 
 def shown(text: str) -> str:
     """Quote a word for a message, which a long one must not swamp."""
-    return repr(text if len(text) <= 60 else text[:57] + "...")
+    return repr(shortened(text, 60))

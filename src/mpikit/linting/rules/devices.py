@@ -16,7 +16,7 @@ from mpikit.linting.launch.words import Word, whole_number
 from mpikit.linting.rule import Problem, rule
 from mpikit.model.finding import Severity
 from mpikit.model.job import Job
-from mpikit.model.plurals import counted
+from mpikit.model.wording import counted
 
 _NCCL_TEST = (
     r"(?:all_gather|all_reduce|alltoallv?|broadcast|gather|hypercube|reduce|reduce_scatter"

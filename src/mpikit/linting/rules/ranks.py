@@ -9,7 +9,7 @@ from mpikit.linting.launch.startup import startup_of
 from mpikit.linting.rule import Problem, rule
 from mpikit.model.finding import Severity
 from mpikit.model.job import Job, Replicas, Units
-from mpikit.model.plurals import counted
+from mpikit.model.wording import counted
 
 
 @rule("ranks-exceed-slots", Severity.ERROR)

@@ -9,6 +9,7 @@ from typing import NamedTuple
 from mpikit.model.finding import Finding
 from mpikit.model.placeholder import as_written
 from mpikit.model.shape import Shape
+from mpikit.model.wording import file_and_line
 from mpikit.text.errors import EditError
 
 
@@ -43,7 +44,7 @@ class Remark(NamedTuple):
 
     @property
     def place(self) -> str:
-        return f"{self.file}:{self.line}" if self.line else self.file
+        return file_and_line(self.file, self.line)
 
 
 def remark_on(finding: Finding, kind: RemarkKind, file: str) -> Remark:

@@ -8,9 +8,9 @@ import msgspec
 from mpikit.fitting.objects import KINDS, ListedKind, from_json, kind_of
 from mpikit.fitting.objects.meta import Stored
 from mpikit.fitting.snapshot import Snapshot
-from mpikit.fitting.trial import some_of
 from mpikit.model.errors import MpikitError
 from mpikit.model.fields import Object, value_at
+from mpikit.model.wording import some_of
 from mpikit.operations.snapshots.entries import DumpEntry, entries
 from mpikit.operations.snapshots.saving import KIND, VERSION, Header
 

@@ -7,7 +7,7 @@ from pathlib import Path
 
 from mpikit.model.errors import MpikitError
 from mpikit.model.fields import Object
-from mpikit.model.plurals import counted
+from mpikit.model.wording import counted
 from mpikit.operations.inputs import would_replace_input
 from mpikit.operations.migration.results import (
     Group,

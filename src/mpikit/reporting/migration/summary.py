@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable, Iterator
 
-from mpikit.model.plurals import counted
+from mpikit.model.wording import counted
 from mpikit.operations.migration.results import Group, Migration, Remark, RemarkKind, State, grouped
 from mpikit.reporting.colors import Ink, paint
 from mpikit.reporting.escaping import printable

@@ -6,9 +6,9 @@ from typing import NamedTuple
 from mpikit.model import footprint
 from mpikit.model.admission import STANDARD, is_exclusive, is_hugepages
 from mpikit.model.job import Role
-from mpikit.model.plurals import counted
 from mpikit.model.quantity import Quantity
 from mpikit.model.shape import display_name
+from mpikit.model.wording import counted
 from mpikit.operations.resolve import ResolvedJob
 from mpikit.reporting.escaping import printable
 

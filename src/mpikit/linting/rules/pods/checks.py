@@ -14,7 +14,8 @@ from mpikit.model.fields import FieldPath, Json, Object
 from mpikit.model.job import Job, Role
 from mpikit.model.placeholder import has_placeholder
 from mpikit.model.spelling import closest
-from mpikit.schemas.wording import field_name, listed, shown
+from mpikit.model.wording import listed
+from mpikit.schemas.wording import field_name, shown
 
 Check: TypeAlias = Callable[[Json, FieldPath], Iterable[Problem]]
 

@@ -8,7 +8,7 @@ from mpikit.linting.rules.pods import formats
 from mpikit.linting.rules.pods.checks import Check, one_of, record, text
 from mpikit.model.fields import FieldPath, Json, Object
 from mpikit.model.quantity import Quantity
-from mpikit.schemas.wording import listed
+from mpikit.model.wording import listed
 
 _RESOURCES = [
     f"{section}.{name}"

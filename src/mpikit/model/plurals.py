@@ -1,5 +1,0 @@
-"""Numbers of things, as a message words them."""
-
-
-def counted(number: int, noun: str) -> str:
-    return f"{number:,} {noun}{'' if number == 1 else 's'}"
