@@ -81,6 +81,10 @@ def apply_edits(data: Json, edits: Iterable[Edit]) -> Change:
     return Change(data, tuple(moves), tuple(commented))
 
 
+def apply_fixes(data: Json, fixes: Iterable[Fix]) -> Change:
+    return apply_edits(data, (edit for fix in fixes for edit in fix.edits))
+
+
 def _moved(data: Json, move: Move) -> Json:
     value, parent = value_at(data, move.source), move.source[:-1]
     siblings = value_at(data, parent)

@@ -39,6 +39,11 @@ class Location(NamedTuple):
     source_line: str = ""
     """The text of the span's first line."""
 
+    @staticmethod
+    def of_line(file: str, line: int | None = None) -> "Location":
+        """Return the start of a line; without one, that of the file."""
+        return Location(file, Span(line or 1, 1, line or 1, 1))
+
     def __str__(self) -> str:
         return f"{self.file}:{self.span.line}:{self.span.column}"
 

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 
 from mpikit.linting.fixes import independent_fixes
-from mpikit.model.edit import Change, apply_edits
+from mpikit.model.edit import Change, apply_fixes
 from mpikit.model.fields import same
 from mpikit.model.finding import Finding
 from mpikit.operations.branch_changes import as_one_change, in_each_branch
@@ -37,7 +37,7 @@ def fix_branches(
             located = (with_written_text(job.located(each)) for each in found if each.fix)
             own = [each for each in located if (each.rule, each.location) in wanted]
             fixes = list(independent_fixes(own, unsafe))
-            change = apply_edits(job.manifest, (edit for fix in fixes for edit in fix.edits))
+            change = apply_fixes(job.manifest, fixes)
             if not same(change.data, job.manifest):
                 changes[choice] = change
                 made |= {(each.rule, each.location) for each in own if each.fix in fixes}

@@ -7,10 +7,10 @@ from typing import NamedTuple
 from mpikit.conversion import Grade
 from mpikit.linting.fixes import independent_fixes
 from mpikit.linting.served import UNSERVED_VERSION, newest_served
-from mpikit.model.edit import Change, apply_edits
+from mpikit.model.edit import Change, apply_fixes
 from mpikit.model.errors import InvalidJobError
 from mpikit.model.fields import same
-from mpikit.model.finding import Finding, Location, Severity, Span, errors_in
+from mpikit.model.finding import Finding, Location, Severity, errors_in
 from mpikit.model.report import LintedFile
 from mpikit.operations.analysis import Analysis
 from mpikit.operations.checking import (
@@ -149,7 +149,7 @@ def _next_repair(
             return repair
     else:
         fixes = list(independent_fixes(findings, unsafe))
-        change = apply_edits(analysis.manifest, (edit for fix in fixes for edit in fix.edits))
+        change = apply_fixes(analysis.manifest, fixes)
         if not same(change.data, analysis.manifest):
             return _Repair(change, len(fixes))
     if unsafe and can_edit(source) and any(each.rule == UNSERVED_VERSION for each in findings):
@@ -203,7 +203,6 @@ def _require_no_harm(before: CheckedFile, after: CheckedFile, unsafe: bool) -> N
 
 
 def _not_fixed(file: LintedFile, error: EditError) -> LintedFile:
-    line = error.line or 1
-    location = Location(error.file, Span(line, 1, line, 1))
+    location = Location.of_line(error.file, error.line)
     remark = Finding("not-fixed", Severity.WARNING, error.reason, error.hint, location=location)
     return file._replace(remarks=[remark])

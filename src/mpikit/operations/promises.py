@@ -8,13 +8,14 @@ from itertools import islice
 
 from mpikit.conversion.names import check_name
 from mpikit.conversion.shapes.replica_specs import BACKOFF_LIMIT
+from mpikit.conversion.shapes.v2beta1 import SSH_FOLDER
 from mpikit.linting.engine import run_rules, tagged
 from mpikit.linting.fixes import independent_fixes
 from mpikit.linting.rule import Tag
 from mpikit.linting.selection import Selection
 from mpikit.linting.served import MOVE_TO_SERVED, newest_served
 from mpikit.model.context import Part
-from mpikit.model.edit import Move, apply_edits
+from mpikit.model.edit import Move, apply_fixes
 from mpikit.model.errors import InvalidJobError
 from mpikit.model.fields import FieldPath, exists
 from mpikit.model.finding import Finding, errors_in
@@ -106,8 +107,8 @@ def _harm_of_edits(
 
 
 def _fixed(analysis: Analysis, findings: Sequence[Finding]) -> Analysis:
-    edits = (edit for fix in independent_fixes(findings, unsafe=True) for edit in fix.edits)
-    return analysis.edited(apply_edits(analysis.manifest, edits).data)
+    fixes = independent_fixes(findings, unsafe=True)
+    return analysis.edited(apply_fixes(analysis.manifest, fixes).data)
 
 
 def _would_move(analysis: Analysis, findings: Sequence[Finding], file: str) -> bool:
@@ -138,5 +139,5 @@ def _is_plain_sailing(analysis: Analysis) -> bool:
         or (analysis.unknowns and analysis.shape in (Shape.V1ALPHA1, Shape.V1ALPHA2))
         or (analysis.shape is Shape.V1 and exists(analysis.manifest, BACKOFF_LIMIT))
         or any(check_name(checked.sound, Shape.V2BETA1))
-        or "/root/.ssh" in str(analysis.manifest.get("spec"))
+        or SSH_FOLDER in str(analysis.manifest.get("spec"))
     )

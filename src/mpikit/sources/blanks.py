@@ -70,6 +70,9 @@ class Blanks(NamedTuple):
         return [Passage(text, 0, len(text), replacements, Context(), spelling=None)]
 
 
+NO_BLANKS = Blanks()
+
+
 def may_be_marker(job: Json, path: FieldPath) -> bool:
     """Tell whether a value is spelt as markers are, like `NUM_NODES`, and is no variable's name."""
     value = value_at(job, path)

@@ -5,7 +5,7 @@ import os
 from collections.abc import Sequence
 
 from mpikit.model.finding import Finding, Skipped
-from mpikit.sources.blanks import Blanks
+from mpikit.sources.blanks import NO_BLANKS, Blanks
 from mpikit.sources.forms import (
     Form,
     form_of_file,
@@ -24,11 +24,10 @@ from mpikit.text.positions import Lines
 
 _UTF16 = (codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)
 _FIRST_BYTES = 64 * 1024
-_NO_BLANKS = Blanks()
 
 
 def read_file(
-    path: str | os.PathLike[str], named: bool = False, blanks: Blanks = _NO_BLANKS
+    path: str | os.PathLike[str], named: bool = False, blanks: Blanks = NO_BLANKS
 ) -> SourceFile:
     name = os.fspath(path)
     try:

@@ -8,7 +8,7 @@ from functools import partial
 from typing import NamedTuple
 
 from mpikit.model.finding import Skipped, errors_in
-from mpikit.sources.blanks import Blanks, with_parameters_unknown
+from mpikit.sources.blanks import NO_BLANKS, Blanks, with_parameters_unknown
 from mpikit.sources.discovery import collect
 from mpikit.sources.forms import Form, form_of_file, form_of_passage
 from mpikit.sources.headers import names_job
@@ -25,11 +25,10 @@ from mpikit.text.positions import Lines
 from mpikit.text.stream import read_stream
 
 _TAKE_IT_OUT = f"extract it and {PIPE_IT_IN}"
-_NO_BLANKS = Blanks()
 
 
 def read_sources(
-    content: TextFile, blanks: Blanks = _NO_BLANKS, form: Form | None = None
+    content: TextFile, blanks: Blanks = NO_BLANKS, form: Form | None = None
 ) -> SourceFile:
     form = form or form_of_file(content.name, content.text)
     return _Reader(content.name, blanks).read(content, form)._replace(blanks=blanks, form=form)

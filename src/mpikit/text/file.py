@@ -7,7 +7,7 @@ import stat
 from typing import NamedTuple
 
 from mpikit.model.errors import MpikitError
-from mpikit.model.finding import Finding, Location, Severity, Span
+from mpikit.model.finding import Finding, Location, Severity
 from mpikit.model.manual import declare
 from mpikit.text.faults import INPUT_TOO_LARGE
 from mpikit.text.limits import MAX_FILE_BYTES
@@ -116,5 +116,5 @@ def _errors(encoding: str) -> str:
 
 
 def _unreadable(name: str, message: str, hint: str, rule: str = UNREADABLE_FILE) -> UnreadableError:
-    location = Location(name, Span(1, 1, 1, 1))
+    location = Location.of_line(name)
     return UnreadableError(Finding(rule, Severity.ERROR, message, hint, location=location))

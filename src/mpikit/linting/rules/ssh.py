@@ -3,6 +3,7 @@
 import posixpath
 from collections.abc import Iterator
 
+from mpikit.conversion.shapes.v2beta1 import SSH_FOLDER
 from mpikit.linting.launch.identity import user_of
 from mpikit.linting.launch.pointing import at_word
 from mpikit.linting.launch.ssh_settings import (
@@ -18,7 +19,6 @@ from mpikit.model.fields import Object, value_at
 from mpikit.model.finding import Severity
 from mpikit.model.job import Job, Role
 
-_ROOTS_FOLDER = "/root/.ssh"
 _PROBES = ("readinessProbe", "livenessProbe", "startupProbe")
 _GROUP_AND_OTHERS = 0o077
 _SECRETS_DEFAULT_MODE = 0o644
@@ -35,7 +35,7 @@ def ssh_keys_out_of_reach(job: Job) -> Iterator[Problem]:
         return
     users = [(role, user_of(role)) for role in job.roles]
     folder = posixpath.normpath(job.ssh_auth_mount_path)
-    is_default = folder == _ROOTS_FOLDER and all(user.is_root is not False for _, user in users)
+    is_default = folder == SSH_FOLDER and all(user.is_root is not False for _, user in users)
     if is_default or not relies_on_ssh(job):
         return
     folder_at = job.path_of("ssh_auth_mount_path")
@@ -43,13 +43,13 @@ def ssh_keys_out_of_reach(job: Job) -> Iterator[Problem]:
         message = "nothing expands ~ here, so the keys are mounted in a folder of that name"
         yield Problem(folder_at, message, "spell the home out, as in /home/mpiuser/.ssh")
         return
-    has_own_key = folder != _ROOTS_FOLDER and names_its_own_key(startup_of(job).launcher)
+    has_own_key = folder != SSH_FOLDER and names_its_own_key(startup_of(job).launcher)
     for role, user in users:
         name = role.name.lower()
         is_client = role is job.launcher  # Root's sshd lets any user log in.
         if user.is_root is None or _mounts_keys_itself(role) or (is_client and _switches_user(job)):
             continue
-        if not user.is_root and folder == _ROOTS_FOLDER:
+        if not user.is_root and folder == SSH_FOLDER:
             message = f"the {name} is not root, so it cannot read the ssh keys in {folder}"
             hint = "set sshAuthMountPath to .ssh in that user's home, such as /home/mpiuser/.ssh"
             yield Problem(user.at, message, hint, because=(folder_at,))
@@ -91,14 +91,14 @@ def ssh_key_too_open(job: Job) -> Iterator[Problem]:
     if user.is_root is False:
         return
     process, problems = startup_of(job).launcher, list(_open_secrets(launcher))
-    if posixpath.normpath(folder) == _ROOTS_FOLDER != folder:
-        message = f"the operator leaves the key readable by all unless this is {_ROOTS_FOLDER}"
-        fix = Fix((Set(folder_at, _ROOTS_FOLDER),), safe=True)
-        problems.append(Problem(folder_at, message, f"write exactly {_ROOTS_FOLDER}", fix=fix))
-    elif user.is_root and folder != _ROOTS_FOLDER and process.mentions(f"{folder}/id_rsa"):
-        message = f"the key is readable by all outside {_ROOTS_FOLDER}, so root's ssh refuses it"
+    if posixpath.normpath(folder) == SSH_FOLDER != folder:
+        message = f"the operator leaves the key readable by all unless this is {SSH_FOLDER}"
+        fix = Fix((Set(folder_at, SSH_FOLDER),), safe=True)
+        problems.append(Problem(folder_at, message, f"write exactly {SSH_FOLDER}", fix=fix))
+    elif user.is_root and folder != SSH_FOLDER and process.mentions(f"{folder}/id_rsa"):
+        message = f"the key is readable by all outside {SSH_FOLDER}, so root's ssh refuses it"
         problems.append(Problem(folder_at, message, "remove this field", because=(user.at,)))
-    elif group is not None and folder == _ROOTS_FOLDER:
+    elif group is not None and folder == SSH_FOLDER:
         problems.append(
             Problem(
                 (*launcher.at, "spec", "securityContext", "fsGroup"),
@@ -117,7 +117,7 @@ def _open_secrets(launcher: Role) -> Iterator[Problem]:
     names = {
         mount.get("name")
         for mount in launcher.main.get("volumeMounts") or ()
-        if mount.get("mountPath", "").rstrip("/") in (_ROOTS_FOLDER, f"{_ROOTS_FOLDER}/id_rsa")
+        if mount.get("mountPath", "").rstrip("/") in (SSH_FOLDER, f"{SSH_FOLDER}/id_rsa")
     }
     for index, volume in enumerate(launcher.pod.get("volumes") or () if names else ()):
         if volume.get("name") in names and _is_open(volume.get("secret")):

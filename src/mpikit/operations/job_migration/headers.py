@@ -3,7 +3,7 @@
 from mpikit.conversion import Grade, Note
 from mpikit.conversion.body import HEADER_BODY_MISMATCH
 from mpikit.conversion.header import MISSPELT_HEADER
-from mpikit.model.edit import Change, apply_edits
+from mpikit.model.edit import Change, apply_fixes
 from mpikit.model.finding import Finding
 from mpikit.model.shape import Shape, shape_of
 from mpikit.operations.analysis import Analysis
@@ -31,4 +31,4 @@ def with_right_header(analysis: Analysis, to: Shape) -> tuple[Analysis, list[Not
 
 
 def _mended(analysis: Analysis, found: list[Finding]) -> Change:
-    return apply_edits(analysis.manifest, (e for each in found if each.fix for e in each.fix.edits))
+    return apply_fixes(analysis.manifest, (each.fix for each in found if each.fix))

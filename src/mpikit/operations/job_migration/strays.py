@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Sequence
 
 from mpikit.conversion import Grade, Note
-from mpikit.conversion.shapes.replica_specs import RUN_POLICY
+from mpikit.conversion.shapes.replica_specs import LAUNCHER, RUN_POLICY, WORKER
 from mpikit.model.edit import Change, Delete, Move, apply_edits
 from mpikit.model.errors import InvalidJobError
 from mpikit.model.fields import (
@@ -28,7 +28,7 @@ KEPT = "stays as a comment"
 _NO_EFFECT = "no-effect"
 _STRAY = "stray-field"
 _MOST_TRIALS = 10
-_WORKERS = ("spec", "mpiReplicaSpecs", "Worker", "replicas")
+_WORKERS = (*WORKER, "replicas")
 
 
 def strays_in(analysis: Analysis) -> list[Finding]:
@@ -38,7 +38,7 @@ def strays_in(analysis: Analysis) -> list[Finding]:
         finding
         for finding in checked.findings
         if (finding.rule == UNKNOWN_FIELD and not str(finding.path[-1]).startswith("$"))
-        or (finding.rule == UNKNOWN_ROLE and exists(analysis.manifest, _WORKERS[:-1]))
+        or (finding.rule == UNKNOWN_ROLE and exists(analysis.manifest, WORKER))
     ]
     is_meant = _WORKERS in checked.doubtful and all(f.path != _WORKERS for f in checked.findings)
     if is_meant and not exists(analysis.manifest, _WORKERS):
@@ -48,10 +48,9 @@ def strays_in(analysis: Analysis) -> list[Finding]:
 
 def _misplaced_devices(manifest: Object) -> Iterator[Finding]:
     """A container's `resources`, indented as its pod's. No old operator knew that field."""
-    roles = ("spec", "mpiReplicaSpecs")
     if manifest.get("apiVersion") == Shape.V2BETA1.api_version:
         return
-    for owner in (("spec",), (*roles, "Launcher"), (*roles, "Worker")):
+    for owner in (("spec",), LAUNCHER, WORKER):
         at = (*owner, "template", "spec", "resources")
         if any("/" in str(path[-1]) for path, _ in leaves(value_at(manifest, at, {}), at)):
             message, hint = "the old operator read no resources of a pod", "move it to a container"

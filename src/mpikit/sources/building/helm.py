@@ -8,7 +8,7 @@ from collections.abc import Sequence
 
 from mpikit.model.context import Context, Part
 from mpikit.model.errors import MpikitError
-from mpikit.sources.blanks import Blanks
+from mpikit.sources.blanks import NO_BLANKS, Blanks
 from mpikit.sources.building.helm_trace import ChartTrace
 from mpikit.sources.building.programs import BuildError, missing, output_of
 from mpikit.sources.nesting import Nest
@@ -16,8 +16,6 @@ from mpikit.sources.passage import Passage
 from mpikit.sources.reading import read_output
 from mpikit.sources.source import SourceFile
 from mpikit.text.file import TextFile
-
-_NO_BLANKS = Blanks()
 
 
 def helm_template(
@@ -49,7 +47,7 @@ def build_chart(
     values: Sequence[str] = (),
     sets: Sequence[str] = (),
     namespace: str = "",
-    blanks: Blanks = _NO_BLANKS,
+    blanks: Blanks = NO_BLANKS,
 ) -> SourceFile:
     """Return the jobs of `helm_template`, located in their templates.
 

@@ -52,7 +52,7 @@ class _Output:
     def locate(self, start: int, end: int) -> Location:
         rendered = self._lines.locate(start, end)
         if not self._template:  # In a packed subchart.
-            return rendered._replace(span=Span(1, 1, 1, 1), source_line="")
+            return Location.of_line(self._file)
         number = self._template_line(rendered.span.line - 1)
         line = self._template[number]
         span = rendered.span

@@ -8,7 +8,7 @@ from functools import cache
 
 from mpikit.model.errors import MpikitError
 from mpikit.model.fields import Json, exists, value_at, without
-from mpikit.model.finding import Location, Span
+from mpikit.model.finding import Location
 from mpikit.sources.blanks import Blanks
 from mpikit.sources.building.kustomize_trace import KustomizeTrace
 from mpikit.sources.building.programs import missing, output_of
@@ -40,7 +40,7 @@ def build_kustomization(folder: str, blanks: Blanks | None = None) -> SourceFile
         with open(os.path.join(wrapper, KUSTOMIZATION_NAMES[0]), "w", encoding="utf-8") as stream:
             json.dump(content, stream, ensure_ascii=False)
         text = output_of([*builder(folder), wrapper], folder)
-    start = Location(kustomization, Span(1, 1, 1, 1))
+    start = Location.of_line(kustomization)
     file = read_output(TextFile(folder, text), blanks)
     documents = file.documents or read_stream(file.content).documents
     patches = [

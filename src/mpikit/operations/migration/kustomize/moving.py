@@ -6,7 +6,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from mpikit.model.context import Part
 from mpikit.model.errors import InvalidJobError
 from mpikit.model.fields import Object, value_at
-from mpikit.model.finding import Finding, Location, Span, errors_in
+from mpikit.model.finding import Finding, Location, errors_in
 from mpikit.model.shape import shape_of
 from mpikit.operations.configuration import Configuration
 from mpikit.operations.inputs import Input
@@ -107,7 +107,7 @@ class _Move:
             results += ((MigratedFile(e.file.name, follows=True), e) for e in revision.edits())
         except EditError as error:
             raise InvalidJobError(
-                obstacle(error.reason, error.hint, _at(error.file, error.line))
+                obstacle(error.reason, error.hint, Location.of_line(error.file, error.line))
             ) from None
         self._require_all_given(results)
         return self._with_the_rest(results, replay, revision.remarks, order)
@@ -151,7 +151,7 @@ class _Move:
         ]
         if others:
             raise InvalidJobError(
-                *(obstacle(message, IN_A_TREE.hint, _at(name)) for name in others)
+                *(obstacle(message, IN_A_TREE.hint, Location.of_line(name)) for name in others)
             )
 
     def _proven(self, results: Sequence[FileResult], order: Order) -> Iterator[Remark]:
@@ -199,7 +199,3 @@ def _may_edit_jobs(kustomization: str) -> bool:
     """A transformer may be a plugin, or be written inline, and then only a build can tell."""
     transformers = (value_at(each.data, ("transformers",)) for each in documents_of(kustomization))
     return any(transformers) or any(references_in(kustomization))
-
-
-def _at(file: str, line: int | None = None) -> Location:
-    return Location(file, Span(line or 1, 1, line or 1, 1))

@@ -9,7 +9,7 @@ from pathlib import Path
 
 from mpikit.model.errors import InvalidJobError, MpikitError
 from mpikit.model.fields import Json, Object, format_path, leaves
-from mpikit.model.finding import Location, Span
+from mpikit.model.finding import Location
 from mpikit.model.shape import KIND, display_name
 from mpikit.operations.migration.kustomize.applying import differences
 from mpikit.operations.migration.kustomize.replaying import obstacle
@@ -36,7 +36,7 @@ def prove(top: str, contents: Mapping[str, bytes], migrated: Callable[[Object], 
         old = _built(os.path.dirname(top) or ".")
     except MpikitError as error:
         raise NoProofError(str(error)) from None
-    place = Location(top, Span(1, 1, 1, 1))
+    place = Location.of_line(top)
     try:
         wanted = [migrated(each) if is_a_job(each) else each for each in old]
     except InvalidJobError as error:
