@@ -6,22 +6,16 @@ right indentation. Only then are its lines commented out.
 
 from collections import defaultdict
 from collections.abc import Iterator
-from typing import NamedTuple
 
 from mpikit.model.edit import Change, Move
 from mpikit.model.fields import FieldPath, Json, exists, value_at, with_value
 from mpikit.text.editing import extents
 from mpikit.text.editing.lines import line_start, margin_at, next_line
 from mpikit.text.editing.matching import match_items
+from mpikit.text.editing.splices import Splice, spliced
 from mpikit.text.editing.tree import Entry, Node, Tree
 
 _MARK = "-mpikit-comment"
-
-
-class _Patch(NamedTuple):
-    start: int
-    end: int
-    text: str
 
 
 def with_marked_entries(old: Json, change: Change) -> Change:
@@ -64,22 +58,16 @@ def _heirs(
 
 
 def with_marked_entries_commented(tree: Tree) -> str:
-    patches = sorted(_patches(tree.text, tree.root), key=lambda patch: patch[:2])
-    pieces: list[str] = []
-    position = 0
-    for start, end, text in patches:
-        pieces += tree.text[position:start], text
-        position = max(position, end)
-    return "".join(pieces) + tree.text[position:]
+    return spliced(tree.text, _splices(tree.text, tree.root))
 
 
-def _patches(text: str, node: Node) -> Iterator[_Patch]:
+def _splices(text: str, node: Node) -> Iterator[Splice]:
     staying = [entry for entry in node.entries if not _is_marked(entry)]
     if node.is_block_collection and not staying:
-        yield _Patch(node.head_end, node.head_end, " {}")
+        yield Splice(node.head_end, node.head_end, " {}")
     for entry in node.entries:
         if not _is_marked(entry):
-            yield from _patches(text, entry.node)
+            yield from _splices(text, entry.node)
         elif node.flow:
             yield from _out_of_brackets(text, entry, staying[-1].index if staying else -1)
         else:
@@ -90,14 +78,14 @@ def _is_marked(entry: Entry) -> bool:
     return entry.key is not None and entry.key.endswith(_MARK)
 
 
-def _in_place(text: str, entry: Entry) -> _Patch:
+def _in_place(text: str, entry: Entry) -> Splice:
     margin, end = extents.margin(text, entry), next_line(text, entry.node.end) - 1
     first, *rest = text[entry.start : end].replace(_MARK, "").split("\n")
     lines = (f"{margin}# {line.removeprefix(margin)}".rstrip() for line in rest)
-    return _Patch(entry.start, end, "\n".join([f"# {first}", *lines]))
+    return Splice(entry.start, end, "\n".join([f"# {first}", *lines]))
 
 
-def _out_of_brackets(text: str, entry: Entry, last_staying: int) -> Iterator[_Patch]:
+def _out_of_brackets(text: str, entry: Entry, last_staying: int) -> Iterator[Splice]:
     """Cut the entry and one comma, and put it above its line: a comment would hide the rest."""
     siblings, start, end = entry.parent.entries, entry.start, entry.node.end
     if entry.index < last_staying:
@@ -108,5 +96,5 @@ def _out_of_brackets(text: str, entry: Entry, last_staying: int) -> Iterator[_Pa
         end = entry.parent.end - 1
     top, margin = line_start(text, start), margin_at(text, start)
     lines = (line.strip(", ") for line in text[start:end].replace(_MARK, "").split("\n"))
-    yield _Patch(top, top, "".join(f"{margin}# {line}\n" for line in lines if line))
-    yield _Patch(start, end, "")
+    yield Splice(top, top, "".join(f"{margin}# {line}\n" for line in lines if line))
+    yield Splice(start, end)

@@ -8,10 +8,10 @@ from mpikit.model.fields import Json, same
 from mpikit.model.shape import shape_of
 from mpikit.text.document import Document
 from mpikit.text.editing.commenting import with_marked_entries, with_marked_entries_commented
+from mpikit.text.editing.document import document_text
 from mpikit.text.editing.lines import with_line_ends_of, with_plain_line_ends
 from mpikit.text.editing.modeline import with_modeline_for
 from mpikit.text.editing.parsing import comments_in, parse
-from mpikit.text.editing.splicing import splice
 from mpikit.text.editing.tree import Comment
 from mpikit.text.editing.twins import repeated_comments, twins_of
 from mpikit.text.errors import EditError
@@ -62,7 +62,7 @@ def _rewritten(file: TextFile, document: Document, change: Change, reformat: boo
     repeated = repeated_comments(tree, twins)
     comments = [comment for comment in tree.comments if comment not in repeated]
     for afresh in (False, True) if reformat else (False,):
-        plain = splice(tree, marked, twins, afresh=afresh)
+        plain = document_text(tree, marked, twins, afresh=afresh)
         text = with_line_ends_of(original, plain)
         if not (_says(text, marked.data) and _keeps_comments(text, marked.data, comments)):
             continue

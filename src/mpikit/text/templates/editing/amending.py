@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from mpikit.model.fields import leaves
 from mpikit.model.placeholder import has_hole
 from mpikit.text.editing.lines import next_line
+from mpikit.text.editing.splices import Splice
 from mpikit.text.templates.editing.differences import (
     Add,
     Amendment,
@@ -13,10 +14,10 @@ from mpikit.text.templates.editing.differences import (
     Reword,
     says,
 )
+from mpikit.text.templates.editing.errors import UncertainError
 from mpikit.text.templates.editing.guards import Guarded, leading_to, taken_by_just, under_guards
 from mpikit.text.templates.editing.outline import Outline, Spot, VariantView, after_blocks
 from mpikit.text.templates.editing.removing import cut, delete, with_emptied_blocks
-from mpikit.text.templates.editing.splices import Splice, UncertainError
 from mpikit.text.templates.editing.wording import new_lines, reworded
 from mpikit.text.templates.template import Branch, Choice
 

@@ -4,7 +4,7 @@ from mpikit.model.finding import Location
 from mpikit.text.stream import Stream
 from mpikit.text.templates.actions import ActionKind
 from mpikit.text.templates.editing.differences import first_difference, says
-from mpikit.text.templates.editing.splices import UncertainError
+from mpikit.text.templates.editing.errors import UncertainError
 from mpikit.text.templates.editing.stage import Stage
 from mpikit.text.templates.variant import stands_for_lines
 

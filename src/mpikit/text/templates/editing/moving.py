@@ -6,12 +6,12 @@ from typing import NamedTuple
 from mpikit.model.edit import Move
 from mpikit.model.fields import FieldPath, Json, exists, is_within, value_at
 from mpikit.text.editing.quoting import spell
+from mpikit.text.editing.splices import Splice
 from mpikit.text.editing.tree import Entry
 from mpikit.text.templates.editing.guards import Guarded, leading_to, under_guards
 from mpikit.text.templates.editing.outline import Outline, Spot, VariantView, after_blocks
 from mpikit.text.templates.editing.removing import cut, with_emptied_blocks
 from mpikit.text.templates.editing.shifting import shifted
-from mpikit.text.templates.editing.splices import Splice
 
 
 class _Trip(NamedTuple):

@@ -12,7 +12,7 @@ from mpikit.text.editing.lines import next_line
 from mpikit.text.editing.parsing import parse
 from mpikit.text.editing.style import Style, style_of
 from mpikit.text.editing.tree import Entry, Node, Tree
-from mpikit.text.templates.editing.splices import UncertainError
+from mpikit.text.templates.editing.errors import UncertainError
 from mpikit.text.templates.template import Branch, Choice, Template
 from mpikit.text.templates.variant import Variant
 

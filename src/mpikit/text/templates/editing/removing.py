@@ -6,9 +6,10 @@ from collections.abc import Iterable, Iterator
 
 from mpikit.model.fields import is_within
 from mpikit.text.editing.lines import next_line
+from mpikit.text.editing.splices import Splice, spliced
 from mpikit.text.templates.actions import ActionKind
+from mpikit.text.templates.editing.errors import UncertainError
 from mpikit.text.templates.editing.outline import Outline, Spot
-from mpikit.text.templates.editing.splices import Splice, UncertainError, spliced
 from mpikit.text.templates.languages import as_comment
 from mpikit.text.templates.template import Block, Template
 

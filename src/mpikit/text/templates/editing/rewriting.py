@@ -9,6 +9,7 @@ from mpikit.text.file import TextFile
 from mpikit.text.limits import MAX_EDITED_VARIANTS, MAX_TEMPLATE_CHARACTERS
 from mpikit.text.templates.agreement import Variants
 from mpikit.text.templates.editing.amending import amend
+from mpikit.text.templates.editing.errors import UncertainError
 from mpikit.text.templates.editing.gate import (
     require_every_branch,
     require_nothing_lost,
@@ -17,7 +18,6 @@ from mpikit.text.templates.editing.gate import (
 )
 from mpikit.text.templates.editing.moving import move
 from mpikit.text.templates.editing.removing import comment_out
-from mpikit.text.templates.editing.splices import UncertainError
 from mpikit.text.templates.editing.stage import Changes, Stage
 from mpikit.text.templates.template import Choice
 

@@ -3,9 +3,10 @@
 from collections.abc import Iterator
 
 from mpikit.text.editing.lines import next_line
+from mpikit.text.editing.splices import Splice, spliced
 from mpikit.text.templates.actions import Action, ActionKind
+from mpikit.text.templates.editing.errors import UncertainError
 from mpikit.text.templates.editing.outline import Spot
-from mpikit.text.templates.editing.splices import Splice, UncertainError, spliced
 from mpikit.text.templates.template import Template
 from mpikit.text.templates.variant import stands_for_lines
 

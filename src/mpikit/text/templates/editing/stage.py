@@ -5,11 +5,12 @@ from collections.abc import Mapping
 from typing import TypeAlias
 
 from mpikit.model.edit import Change
+from mpikit.text.editing.splices import Splice, spliced
 from mpikit.text.faults import ParseError
 from mpikit.text.templates.agreement import Variants
 from mpikit.text.templates.editing.differences import says
+from mpikit.text.templates.editing.errors import UncertainError
 from mpikit.text.templates.editing.outline import Outline, VariantView
-from mpikit.text.templates.editing.splices import Splice, UncertainError, spliced
 from mpikit.text.templates.template import Choice
 
 Changes: TypeAlias = Mapping[Choice, Mapping[int, Change]]

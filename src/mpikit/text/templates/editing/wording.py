@@ -9,13 +9,14 @@ from mpikit.model.fields import Json, with_value
 from mpikit.model.formulas import has_action
 from mpikit.model.placeholder import HOLE, as_written
 from mpikit.text.editing.block import block_entries
+from mpikit.text.editing.document import document_text
 from mpikit.text.editing.draft import Draft
 from mpikit.text.editing.page import Page
-from mpikit.text.editing.splicing import splice
+from mpikit.text.editing.splices import Splice
 from mpikit.text.templates.actions import ActionKind
 from mpikit.text.templates.editing.differences import Reword
+from mpikit.text.templates.editing.errors import UncertainError
 from mpikit.text.templates.editing.outline import Outline, VariantView
-from mpikit.text.templates.editing.splices import Splice, UncertainError
 from mpikit.text.templates.languages import escaped
 
 _WORD = re.compile(rf"{HOLE}|[\w-]+|\s+|.")
@@ -37,7 +38,7 @@ def _drafted(key: str | None, data: Json) -> Draft:
 def reworded(outline: Outline, view: VariantView, change: Reword) -> Iterator[Splice]:
     """Change only the words that differ, so that the actions between them stay as they are."""
     tree = view.tree
-    text = splice(
+    text = document_text(
         tree, Change(with_value(tree.root.value, change.path, change.value)), {}, afresh=False
     )
     start, rest = change.entry.start, len(tree.text) - tree.text.index("\n", change.entry.node.end)

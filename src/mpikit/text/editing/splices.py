@@ -1,4 +1,4 @@
-"""Replacements in a template's text, and the reason why one cannot be made."""
+"""Replacing stretches of a text, all at once."""
 
 from collections.abc import Iterable
 from typing import NamedTuple
@@ -8,14 +8,6 @@ class Splice(NamedTuple):
     start: int
     end: int
     text: str = ""
-
-
-class UncertainError(Exception):
-    """The edit might change what the template prints in some other way than it should."""
-
-    def __init__(self, reason: str, offset: int) -> None:
-        super().__init__(reason)
-        self.reason, self.offset = reason, offset
 
 
 def spliced(text: str, splices: Iterable[Splice], start: int = 0, end: int | None = None) -> str:

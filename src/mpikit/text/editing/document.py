@@ -14,7 +14,7 @@ from mpikit.text.editing.tree import Entry, Tree
 from mpikit.text.editing.twins import repeated_comments
 
 
-def splice(tree: Tree, change: Change, twins: dict[Entry, Entry], *, afresh: bool) -> str:
+def document_text(tree: Tree, change: Change, twins: dict[Entry, Entry], *, afresh: bool) -> str:
     """Return the text for `change`. Laid out `afresh`, it keeps only order, quotes and comments."""
     root = plan(tree, change, twins.values(), afresh=afresh)
     style = Style() if afresh else style_of(tree)
