@@ -32,8 +32,7 @@ def lint_built(
 
     names = [each.name for each in inputs if each.name != STDIN]
     namespace = configuration.settings.namespace or ""
-    _, values, settings = configuration.helm
-    builder = Builder(configuration.charts, values, settings, namespace, configuration.blanks)
+    builder = Builder(configuration.charts, configuration.helm, namespace, configuration.blanks)
     files, remaining = builder.build(names)
     covered = set(names) - set(remaining)
     others = [each for each in inputs if each.name not in covered]

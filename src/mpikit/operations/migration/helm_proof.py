@@ -16,6 +16,7 @@ from mpikit.sources import ChartValues, Source
 from mpikit.sources.building.helm import helm_template
 from mpikit.sources.building.helm_trace import CHART_FILE
 from mpikit.sources.building.programs import BuildError
+from mpikit.sources.charts import values_for
 from mpikit.sources.reading import read_output
 from mpikit.text import TextFile
 from mpikit.text.errors import EditError
@@ -39,17 +40,13 @@ def prove_with_helm(
     chart = _chart_of(file)
     if chart is None:
         return
-    own = [each for each in configured if Path(each.folder).resolve() == chart.resolve()]
+    own = values_for(str(chart), configured) or [ChartValues(name)]
     try:
         with tempfile.TemporaryDirectory() as scratch:
             copy = Path(scratch, chart.name)
             shutil.copytree(chart, copy, ignore=shutil.ignore_patterns(".git"))
             (copy / file.relative_to(chart)).write_bytes(edit.file.encode(edit.text))
-            pairs = [
-                pair
-                for _, files, sets in own or [ChartValues(name)]
-                for pair in _changed(chart, copy, [*files, *given.files], [*sets, *given.settings])
-            ]
+            pairs = [pair for each in own for pair in _changed(chart, copy, each.under(given))]
         if not pairs:
             raise EditError(name, "Helm prints no job from it with these values", _GIVE_VALUES)
         if not all(_matches(new, _migrated(old, move)) for old, new in pairs):
@@ -70,10 +67,9 @@ def _chart_of(file: Path) -> Path | None:
     return next((each for each in reversed(list(homes)) if (each / CHART_FILE).is_file()), None)
 
 
-def _changed(
-    chart: Path, copy: Path, files: Sequence[str], settings: Sequence[str]
-) -> Iterator[tuple[Source, Object]]:
+def _changed(chart: Path, copy: Path, values: ChartValues) -> Iterator[tuple[Source, Object]]:
     """The old chart is built twice, to learn which values are the time, or random."""
+    _, files, settings = values
     before, after, again = (
         read_output(TextFile(str(chart), helm_template(str(each), files, settings))).sources
         for each in (chart, copy, chart)

@@ -12,7 +12,7 @@ from mpikit.sources.building.helm import build_chart
 from mpikit.sources.building.helm_trace import CHART_FILE
 from mpikit.sources.building.kustomize import build_kustomization
 from mpikit.sources.building.programs import BuildError
-from mpikit.sources.charts import ChartValues
+from mpikit.sources.charts import ChartValues, values_for
 from mpikit.sources.files import load
 from mpikit.sources.headers import names_job
 from mpikit.sources.kustomizations import (
@@ -35,9 +35,8 @@ class Builder(NamedTuple):
     """All that goes into a build, beside the project itself."""
 
     configured: Sequence[ChartValues] = ()
-    values: Sequence[str] = ()
-    sets: Sequence[str] = ()
-    """These two are for every chart, on top of what is configured."""
+    given: ChartValues = ChartValues("")
+    """For every chart, on top of what is configured."""
     namespace: str = ""
     blanks: Blanks = Blanks()
 
@@ -63,13 +62,12 @@ class Builder(NamedTuple):
         return built, [file for file in files if os.path.realpath(file) not in covered]
 
     def _chart(self, folder: str) -> Iterator[SourceFile]:
-        real = os.path.realpath(folder)
-        own = [each for each in self.configured if os.path.realpath(each.folder) == real]
+        own = values_for(folder, self.configured)
         if not own and _is_library(folder):
             return
         file = os.path.normpath(os.path.join(folder, CHART_FILE))
-        for _, values, sets in own or [ChartValues(folder)]:
-            values, sets = [*values, *self.values], [*sets, *self.sets]
+        for each in own or [ChartValues(folder)]:
+            _, values, sets = each.under(self.given)
             try:
                 built = build_chart(folder, values, sets, self.namespace, self.blanks)
             except BuildError as error:
