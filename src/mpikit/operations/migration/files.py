@@ -69,21 +69,20 @@ def migrate_source(
 ) -> JobResult:
     if not can_edit(source):
         return left_alone(source, order.target), None
-    name, shape = source.name, shape_of(source.manifest)
     move = partial(_moved, configuration, order, file)
     try:
         if all(shape_of(job.manifest) is order.target for job in source.each_variant()):
             _require_its_own_shape(analyse(source, configuration))
-            return MigratedJob(State.CURRENT, (), name, shape), None
+            return MigratedJob.of(source, State.CURRENT), None
         change, notes = migrate_in_place(source, configuration, move, finish=order.finish)
     except InvalidJobError as error:
         return refused(source, error.findings, file), None
     except EditError as error:
-        job = MigratedJob(State.MIGRATED, (), name, shape)
+        job = MigratedJob.of(source, State.MIGRATED)
         return MigratedFile(file, [job]).not_written(error).jobs[0], None
     shown = (pair for pair in notes if order.exact_notes or pair[1].grade is not Grade.EXACT)
     remarks = [remark for job, note in shown for remark in remarks_on(job, [note])]
-    return MigratedJob(State.MIGRATED, remarks, name, shape), change
+    return MigratedJob.of(source, State.MIGRATED, remarks), change
 
 
 def _moved(
@@ -105,7 +104,7 @@ def refused(source: Source, findings: Sequence[Finding], file: str) -> MigratedJ
         advice = "if this is a patch, migrate it together with the kustomization that names it"
         findings = [each._replace(hint=f"{each.hint}; {advice}") for each in findings]
     remarks = (remark_on(as_shown(finding, source), kind, file) for finding in findings)
-    return MigratedJob(state, list(dict.fromkeys(remarks)), source.name, shape_of(source.manifest))
+    return MigratedJob.of(source, state, list(dict.fromkeys(remarks)))
 
 
 def with_results(file: SourceFile, results: Sequence[JobResult], order: Order) -> FileResult:

@@ -8,8 +8,9 @@ from typing import NamedTuple
 
 from mpikit.model.finding import Finding
 from mpikit.model.placeholder import as_written
-from mpikit.model.shape import Shape
+from mpikit.model.shape import Shape, shape_of
 from mpikit.model.wording import file_and_line
+from mpikit.sources import Source
 from mpikit.text.errors import EditError
 
 
@@ -63,6 +64,10 @@ class MigratedJob(NamedTuple):
     remarks: Sequence[Remark] = ()
     name: str = ""
     shape: Shape | None = None
+
+    @staticmethod
+    def of(source: Source, state: State, remarks: Sequence[Remark] = ()) -> "MigratedJob":
+        return MigratedJob(state, remarks, source.name, shape_of(source.manifest))
 
     @property
     def needs_review(self) -> bool:

@@ -132,7 +132,7 @@ class _Move:
         for index, source in enumerate(file.sources):
             if moved := jobs.get(index):
                 remarks = remarks_on(source, moved.notes, exact=order.exact_notes)
-                job = MigratedJob(State.MIGRATED, remarks, source.name, shape_of(source.manifest))
+                job = MigratedJob.of(source, State.MIGRATED, remarks)
                 results.append((job, moved.change))
             else:
                 results.append(migrate_source(source, self._configuration, order, name))
@@ -183,13 +183,12 @@ class _Move:
         for path, given in self._given.items():
             jobs = []
             for source in self._read(path).sources if path in self._listed else ():
-                shape = shape_of(source.manifest)
-                if shape is order.target:
-                    jobs.append(MigratedJob(State.CURRENT, (), source.name, shape))
+                if shape_of(source.manifest) is order.target:
+                    jobs.append(MigratedJob.of(source, State.CURRENT))
                     continue
                 stays = source.located(IN_A_TREE._replace(message=message, hint="mend that first"))
                 remarks = [*causes, remark_on(stays, RemarkKind.REFUSED, given.name)]
-                jobs.append(MigratedJob(State.REFUSED, remarks, source.name, shape))
+                jobs.append(MigratedJob.of(source, State.REFUSED, remarks))
                 causes = []
             results.append((MigratedFile(given.name, jobs), None))
         return results
