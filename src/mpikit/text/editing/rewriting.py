@@ -8,7 +8,7 @@ from mpikit.model.fields import Json, same
 from mpikit.model.shape import shape_of
 from mpikit.text.document import Document
 from mpikit.text.editing.commenting import with_marked_entries, with_marked_entries_commented
-from mpikit.text.editing.document import document_text
+from mpikit.text.editing.composing import document_text
 from mpikit.text.editing.lines import with_line_ends_of, with_plain_line_ends
 from mpikit.text.editing.modeline import with_modeline_for
 from mpikit.text.editing.parsing import comments_in, parse

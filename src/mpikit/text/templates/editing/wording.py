@@ -9,7 +9,7 @@ from mpikit.model.fields import Json, with_value
 from mpikit.model.formulas import has_action
 from mpikit.model.placeholder import HOLE, as_written
 from mpikit.text.editing.block import block_entries
-from mpikit.text.editing.document import document_text
+from mpikit.text.editing.composing import document_text
 from mpikit.text.editing.draft import Draft
 from mpikit.text.editing.page import Page
 from mpikit.text.editing.splices import Splice
