@@ -8,7 +8,6 @@ import argparse
 from collections import Counter
 from collections.abc import Iterable, Iterator
 from functools import partial
-from typing import NamedTuple
 
 from mpikit.cli.options import (
     add_job_options,
@@ -24,12 +23,9 @@ from mpikit.cli.parallel import map_in_order
 from mpikit.model.errors import MpikitError
 from mpikit.model.finding import errors_in
 from mpikit.model.wording import counted
-from mpikit.operations.configuration import Configuration
-from mpikit.operations.inputs import Input
-from mpikit.operations.resolve import Purpose, resolve_file
+from mpikit.operations.resolve import Outcome, Purpose, resolve
 from mpikit.reporting.resolution.formats import FORMATS, Printout, printout_of
-from mpikit.text.errors import EditError
-from mpikit.text.writing import Destination, FileEdit
+from mpikit.text.writing import Destination
 
 EXAMPLE = """
 mpikit resolve jobs/
@@ -74,67 +70,51 @@ def run(arguments: argparse.Namespace) -> int:
         raise MpikitError("--reformat has no effect without --write")
     configuration = configuration_from(arguments)._replace(overrides=arguments.set)
     inputs = inputs_from(arguments.paths, configuration)
+    as_json = arguments.format == "json"
+    outcomes = resolve(
+        inputs,
+        configuration,
+        _purpose(arguments),
+        partial(printout_of, format=arguments.format, explain=arguments.explain),
+        Destination(arguments.paths, write=True),
+        reformat=arguments.reformat,
+        mapper=map_in_order,
+    )
     tally: Counter[str] = Counter()
-    request = _Request(arguments.format, arguments.explain, arguments.write, arguments.reformat)
-    results = map_in_order(partial(_resolve, configuration, request), inputs)
-    printouts = _written(results, Destination(arguments.paths, write=True), tally)
-    if request.format != "json":  # That report holds the findings itself.
-        printouts = _told(printouts)
-    for text in FORMATS[request.format](printouts):
+    for text in FORMATS[arguments.format](_told(outcomes, tally, as_json)):
         emit(text)
-    if request.write:
+    if arguments.write:
         tell(f"Wrote {counted(tally['written'], 'file')}.")
-    if request.format != "json" and tally["refused"]:
-        verb = "Refused" if request.explain else "Left out"  # It shows those that it can.
+    if not as_json and tally["refused"]:
+        verb = "Refused" if arguments.explain else "Left out"  # It shows those that it can.
         tell(f"{verb} {counted(tally['refused'], 'job')} with errors.")
-    elif request.format != "json" and not tally["shown"]:
+    elif not as_json and not tally["shown"]:
         tell(f"No job was resolved in {counted(len(inputs), 'file')}.")
     has_failed = tally["errors"] or (tally["skipped"] and configuration.fail_on_skipped)
     return Status.FINDINGS if has_failed else Status.FINE
 
 
-class _Request(NamedTuple):
-    format: str
-    explain: bool
-    write: bool
-    reformat: bool
+def _purpose(arguments: argparse.Namespace) -> Purpose:
+    if arguments.write:
+        return Purpose.KEEP
+    return Purpose.PRINT if arguments.format == "yaml" else Purpose.SHOW
 
 
-def _resolve(
-    configuration: Configuration, request: _Request, given: Input
-) -> tuple[Printout, FileEdit | EditError | None]:
-    """This may run in another process, so it returns text and no jobs."""
-    as_manifest = Purpose.PRINT if request.format == "yaml" else Purpose.SHOW
-    file = resolve_file(given.read(), configuration, Purpose.KEEP if request.write else as_manifest)
-    printout = printout_of(file, request.format, request.explain)
-    try:
-        return printout, file.edit(request.reformat) if request.write else None
-    except EditError as error:
-        return printout, error
-
-
-def _written(
-    results: Iterable[tuple[Printout, FileEdit | EditError | None]],
-    destination: Destination,
-    tally: Counter[str],
+def _told(
+    outcomes: Iterable[Outcome[Printout]], tally: Counter[str], as_json: bool
 ) -> Iterator[Printout]:
-    for printout, edit in results:
+    """Pass on what is for stdout, tell the rest, and count it all."""
+    for printout, is_written, error in outcomes:
+        if not as_json:  # That report holds the findings itself.
+            tell_findings(printout.findings)
+            tell_skipped(printout.skipped)
         yield printout
-        tally.update(shown=len(printout.jobs), refused=printout.refused)
-        tally.update(errors=len(errors_in(printout.findings)), skipped=len(printout.skipped))
-        try:
-            if isinstance(edit, EditError):
-                raise edit
-            if edit:
-                destination.put(edit)
-                tally.update(written=1)
-        except EditError as error:
+        if error:
             tell(str(error))
-            tally.update(errors=1)
-
-
-def _told(printouts: Iterable[Printout]) -> Iterator[Printout]:
-    for printout in printouts:
-        tell_findings(printout.findings)
-        tell_skipped(printout.skipped)
-        yield printout
+        tally.update(
+            shown=len(printout.jobs),
+            refused=printout.refused,
+            skipped=len(printout.skipped),
+            errors=len(errors_in(printout.findings)) + bool(error),
+            written=int(is_written),
+        )

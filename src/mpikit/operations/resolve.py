@@ -1,8 +1,9 @@
 """Resolve: what each job of a file gets, and the text that says so."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from enum import Enum, auto
-from typing import NamedTuple
+from functools import partial
+from typing import Generic, NamedTuple, TypeVar
 
 from mpikit.model import footprint
 from mpikit.model.edit import Change, apply_edits
@@ -14,12 +15,15 @@ from mpikit.model.placeholder import data_as_written
 from mpikit.operations.analysis import Analysis
 from mpikit.operations.checking import analyse
 from mpikit.operations.configuration import Configuration
+from mpikit.operations.inputs import Input, Mapper
 from mpikit.policies.policy import SCOPE_SKIPPED
 from mpikit.resolver.resolution import Resolution
 from mpikit.sources import Source, SourceFile, rewrite_sources
 from mpikit.text import Document, read_documents
 from mpikit.text.errors import EditError
-from mpikit.text.writing import FileEdit
+from mpikit.text.writing import Destination, FileEdit
+
+Shown = TypeVar("Shown")
 
 _FAULTY_EXAMPLE = "an example that does not resolve as it stands; `mpikit lint` says why"
 _ONLY_A_PATCH = "a patch is only part of a job; pipe in the output of `kustomize build`"
@@ -105,6 +109,38 @@ class ResolvedFile(NamedTuple):
         return rewrite_sources(self.file, changes, reformat)
 
 
+class Outcome(NamedTuple, Generic[Shown]):
+    shown: Shown
+    is_written: bool = False
+    error: EditError | None = None
+    """Why the values could not be put into the file."""
+
+
+def resolve(
+    inputs: Sequence[Input],
+    configuration: Configuration,
+    purpose: Purpose,
+    show: Callable[[ResolvedFile], Shown],
+    destination: Destination,
+    *,
+    reformat: bool = False,
+    mapper: Mapper = map,
+) -> Iterator[Outcome[Shown]]:
+    """Resolve file by file. Values that are to be kept go to `destination`.
+
+    `show` may run in another process, and only what it returns travels back.
+    """
+    work = partial(_resolve_input, configuration, purpose, show, reformat)
+    for outcome, edit in mapper(work, inputs):
+        try:
+            if edit:
+                destination.put(edit)
+                outcome = outcome._replace(is_written=True)
+        except EditError as error:
+            outcome = outcome._replace(error=error)
+        yield outcome
+
+
 def resolve_file(
     file: SourceFile, configuration: Configuration, purpose: Purpose = Purpose.SHOW
 ) -> ResolvedFile:
@@ -141,6 +177,21 @@ def resolve_job(analysis: Analysis, purpose: Purpose) -> Resolution:
     if errors_in(findings):
         raise InvalidJobError(*findings)
     return resolution._replace(findings=findings)
+
+
+def _resolve_input(
+    configuration: Configuration,
+    purpose: Purpose,
+    show: Callable[[ResolvedFile], Shown],
+    reformat: bool,
+    given: Input,
+) -> tuple[Outcome[Shown], FileEdit | None]:
+    file = resolve_file(given.read(), configuration, purpose)
+    shown = show(file)
+    try:
+        return Outcome(shown), file.edit(reformat) if purpose is Purpose.KEEP else None
+    except EditError as error:
+        return Outcome(shown, error=error), None
 
 
 def _with_scopes_settled(resolution: Resolution, purpose: Purpose) -> Iterator[Finding]:
