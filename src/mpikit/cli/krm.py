@@ -18,7 +18,6 @@ from mpikit.operations.transform import transform
 from mpikit.reporting.krm import results_of
 from mpikit.sources import SourceFile
 from mpikit.sources.reading import read_output
-from mpikit.text.editing import rewrite
 
 EXAMPLE = """\
 kustomize build --enable-alpha-plugins --enable-exec overlay/
@@ -44,7 +43,7 @@ def run(arguments: argparse.Namespace) -> int:
     if results := list(results_of(transformed, resources)):
         change = change._replace(data={**change.data, "results": results})
     changes = {} if change.data is resources else {0: change}
-    emit(rewrite(file.content, changes, reformat=True, documents=file.documents))
+    emit(transformed._replace(changes=changes).text())
     return Status.FINDINGS if transformed.failed else Status.FINE
 
 

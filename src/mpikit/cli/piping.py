@@ -41,7 +41,8 @@ def read_stdin(name: str, expected: str) -> TextFile:
     return content
 
 
-def tell_of(file: TransformedFile) -> None:
-    tell_findings([*file.about_text, *(each for job in file.jobs for each in job.findings)])
-    tell_remarks(n for job in file.jobs for n in job.notes if n.kind is not RemarkKind.EXACT)
-    tell_skipped(file.skipped)
+def tell_of(transformed: TransformedFile) -> None:
+    jobs = transformed.jobs
+    tell_findings([*transformed.about_text, *(each for job in jobs for each in job.findings)])
+    tell_remarks(note for job in jobs for note in job.notes if note.kind is not RemarkKind.EXACT)
+    tell_skipped(transformed.file.skipped)

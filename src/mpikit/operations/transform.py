@@ -7,7 +7,7 @@ from mpikit.linting.served import UNSERVED_VERSION
 from mpikit.model.edit import Change, apply_edits
 from mpikit.model.errors import InvalidJobError
 from mpikit.model.fields import FieldPath, Object, is_within
-from mpikit.model.finding import Finding, Severity, Skipped, errors_in
+from mpikit.model.finding import Finding, Severity, errors_in
 from mpikit.model.shape import Shape
 from mpikit.operations.analysis import Analysis
 from mpikit.operations.checking import analyse, place_findings
@@ -19,6 +19,7 @@ from mpikit.operations.migration.results import Remark
 from mpikit.operations.migration.skips import can_edit, left_alone
 from mpikit.operations.resolve import Purpose, resolve_job
 from mpikit.sources import Source, SourceFile, document_changes
+from mpikit.text.editing import rewrite
 
 
 class Steps(NamedTuple):
@@ -37,12 +38,18 @@ class TransformedJob(NamedTuple):
 
 
 class TransformedFile(NamedTuple):
+    file: SourceFile
     changes: dict[int, Change]
     """By document. There are none if anything failed."""
     jobs: list[TransformedJob]
     about_text: list[Finding]
-    skipped: Sequence[Skipped]
     failed: bool
+
+    def text(self) -> str:
+        """Raises `EditError`. Nobody keeps built text, so it may be laid out afresh."""
+        return rewrite(
+            self.file.content, self.changes, reformat=True, documents=self.file.documents
+        )
 
 
 def transform(file: SourceFile, configuration: Configuration, steps: Steps) -> TransformedFile:
@@ -66,7 +73,7 @@ def transform(file: SourceFile, configuration: Configuration, steps: Steps) -> T
     failed = any(each.severity.at_least(configuration.fail_on) for each in findings)
     failed |= left_out and configuration.fail_on_skipped
     changed = [(job.source, job.change) for job in jobs if job.change and not failed]
-    return TransformedFile(document_changes(file, changed), jobs, about_text, file.skipped, failed)
+    return TransformedFile(file, document_changes(file, changed), jobs, about_text, failed)
 
 
 def _changed(job: TransformedJob, analysis: Analysis, steps: Steps) -> TransformedJob:

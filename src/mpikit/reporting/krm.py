@@ -18,7 +18,7 @@ def results_of(transformed: TransformedFile, resources: Object) -> Iterator[Obje
         # The item itself: a job may be embedded in it.
         subject = _subject(value_at(resources, job.source.prefix[:2]))
         yield from (result | subject for result in _job_results(job))
-    for skipped in transformed.skipped:
+    for skipped in transformed.file.skipped:
         yield {"message": f"skipped: {skipped.reason}", "severity": "warning"}
 
 
