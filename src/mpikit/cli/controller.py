@@ -6,9 +6,9 @@ skips. Credentials come from KUBECONFIG, or else from the pod's service account.
 
 import argparse
 
+from mpikit.cli.cluster_flags import add_claim_option, add_cluster_options, dns_name, rendering_from
 from mpikit.cli.options import add_settings_options, positive_integer
 from mpikit.cli.output import Status
-from mpikit.cli.render import add_cluster_options, dns_name, rendering_from
 from mpikit.cli.serving import add_serving_options, needing_controller_extra
 
 EXAMPLE = "mpikit controller --policy policy.yaml --claim-unmanaged"
@@ -18,11 +18,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
         "--policy", metavar="FILE", help="the platform's defaults and bounds, reloaded on change"
     )
-    parser.add_argument(
-        "--claim-unmanaged",
-        action="store_true",
-        help="also run jobs that name no manager; only where no other MPIJob operator runs",
-    )
+    add_claim_option(parser)
     parser.add_argument(
         "--namespace", type=dns_name, metavar="NS", help="run only this namespace's jobs"
     )
@@ -46,7 +42,8 @@ def run(arguments: argparse.Namespace) -> int:
     with needing_controller_extra():
         from mpikit.controller.logs import configure_logging
         from mpikit.controller.loop import Remit
-        from mpikit.controller.service import Controller, ControllerOptions, stop_signal
+        from mpikit.controller.service import Controller, ControllerOptions
+        from mpikit.controller.stopping import stop_signal
 
     options = ControllerOptions(
         Remit(arguments.namespace, arguments.claim_unmanaged),

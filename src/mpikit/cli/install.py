@@ -13,9 +13,9 @@ import re
 from collections.abc import Iterator
 
 from mpikit import __version__
+from mpikit.cli.cluster_flags import add_claim_option, add_cluster_options, dns_name, rendering_from
 from mpikit.cli.options import add_settings_options, settings_from
 from mpikit.cli.output import Status, emit, tell
-from mpikit.cli.render import add_cluster_options, dns_name, rendering_from
 from mpikit.cli.serving import needing_controller_extra
 from mpikit.installation.assembly import assemble
 from mpikit.installation.plan import OWN_NAMESPACE, InstalledPart, InstallPlan
@@ -66,11 +66,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         metavar="URL",
         help="where the API server reaches the webhook, if not at its Service",
     )
-    parser.add_argument(
-        "--claim-unmanaged",
-        action="store_true",
-        help="also run jobs that name no manager; only where no other MPIJob operator runs",
-    )
+    add_claim_option(parser)
     add_settings_options(parser.add_argument_group("jobs of old versions"))
     add_cluster_options(parser)
 

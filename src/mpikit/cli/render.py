@@ -7,6 +7,7 @@ The Secret is printed empty, since the controller makes each job's keys itself.
 import argparse
 import json
 
+from mpikit.cli.cluster_flags import add_cluster_options, rendering_from
 from mpikit.cli.options import add_job_options, add_policy_options, configuration_from, inputs_from
 from mpikit.cli.output import Status, emit, tell, tell_findings, tell_skipped
 from mpikit.linting.unknowns import find_unknowns
@@ -15,8 +16,6 @@ from mpikit.model.finding import Finding, Severity, Skipped, errors_in
 from mpikit.model.placeholder import data_as_written
 from mpikit.operations.render import render_file
 from mpikit.operations.resolve import ResolvedJob
-from mpikit.pods.blueprint import RenderOptions
-from mpikit.pods.names import is_dns_name
 from mpikit.reporting.escaping import printable
 from mpikit.text.dumping import dump_yaml
 
@@ -39,32 +38,6 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add_cluster_options(parser)
     add_policy_options(parser)
     add_job_options(parser)
-
-
-def add_cluster_options(parser: argparse.ArgumentParser) -> None:
-    group = parser.add_argument_group("the cluster")
-    group.add_argument(
-        "--gang-scheduling",
-        type=dns_name,
-        metavar="SCHEDULER",
-        help="make a PodGroup for each job: volcano, or the name of a scheduler-plugins scheduler",
-    )
-    group.add_argument(
-        "--cluster-domain",
-        type=dns_name,
-        metavar="DOMAIN",
-        help="end the names in the hostfile with this, such as cluster.local",
-    )
-
-
-def rendering_from(arguments: argparse.Namespace) -> RenderOptions:
-    return RenderOptions(arguments.gang_scheduling, arguments.cluster_domain)
-
-
-def dns_name(text: str) -> str:
-    if not is_dns_name(text):
-        raise argparse.ArgumentTypeError(f"expected a lowercase DNS name, found {text!r}")
-    return text
 
 
 def run(arguments: argparse.Namespace) -> int:

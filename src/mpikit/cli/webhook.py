@@ -40,7 +40,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 def run(arguments: argparse.Namespace) -> int:
     with needing_controller_extra():
         from mpikit.controller.logs import configure_logging
-        from mpikit.controller.service import stop_signal
+        from mpikit.controller.stopping import stop_signal
         from mpikit.webhooks.server import WebhookOptions, WebhookServer
 
     options = WebhookOptions(

@@ -2,7 +2,6 @@
 
 import logging
 import math
-import signal
 import threading
 import time
 from collections.abc import Iterator
@@ -33,22 +32,6 @@ class ControllerOptions(NamedTuple):
     lease_seconds: int | None = None
     """None is no election: this is the only replica."""
     health_address: tuple[str, int] | None = None
-
-
-@contextmanager
-def stop_signal() -> Iterator[threading.Event]:
-    """Yield an event that SIGTERM and SIGINT set."""
-    stopping = threading.Event()
-    # A handler runs between two steps of the main thread, which may hold the event's lock.
-    former = {
-        number: signal.signal(number, lambda *_: threading.Thread(target=stopping.set).start())
-        for number in (signal.SIGTERM, signal.SIGINT)
-    }
-    try:
-        yield stopping
-    finally:
-        for number, handler in former.items():
-            signal.signal(number, handler)
 
 
 class Controller:
