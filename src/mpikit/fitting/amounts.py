@@ -9,6 +9,7 @@ from typing import TypeAlias
 
 from mpikit.fitting.objects.meta import Quantities
 from mpikit.fitting.objects.pods import Container, Occupancy, Pod
+from mpikit.model.admission import is_hugepages
 from mpikit.model.quantity import Notation, Quantity
 
 Amounts: TypeAlias = dict[str, int]
@@ -44,7 +45,10 @@ def _requested(container: Container) -> Amounts:
 def requests_of(spec: Occupancy, of: Callable[[Container], Amounts] = _requested) -> Amounts:
     total = _peak(spec, of)
     if own := spec.resources:
-        total = amounts_of(own.limits) | total | amounts_of(own.requests)
+        # A pod's missing request is its containers', but huge pages are never overcommitted.
+        limits = amounts_of(own.limits)
+        pages = {name: limit for name, limit in limits.items() if is_hugepages(name)}
+        total = limits | total | pages | amounts_of(own.requests)
     return add(total, amounts_of(spec.overhead)) if spec.overhead else total
 
 
