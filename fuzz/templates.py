@@ -9,7 +9,7 @@ from mpikit.operations.configuration import Configuration
 from mpikit.operations.migrate import Order, migrate_file
 from mpikit.sources import read_sources
 from mpikit.text import UnreadableError, decode_text
-from tests.templates.generating import Writer
+from tests.text.templates.generating import Writer
 
 WORDS = (
     *("{{", "}}", "{{- ", " -}}", "{{/* a */}}", "{{ .Values.a }}", '{{ include "a" . }}'),

@@ -10,8 +10,8 @@ import yaml
 
 import mpikit as api
 from tests.support.shared import SHARED, needs_shared
-from tests.templates.engines import needs_helm
-from tests.templates.test_charts import VALUES, job_template, printed
+from tests.text.templates.engines import needs_helm
+from tests.text.templates.test_charts import VALUES, job_template, printed
 
 pytestmark = [needs_shared, needs_helm]
 

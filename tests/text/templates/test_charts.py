@@ -9,8 +9,8 @@ import pytest
 import mpikit as api
 from tests.support.command import mpikit
 from tests.support.shared import SHARED, corpus_index, needs_shared
-from tests.templates.engines import helm_template, needs_helm, objects
-from tests.templates.judging import MIGRATE, migrated, pruned
+from tests.text.templates.engines import helm_template, needs_helm, objects
+from tests.text.templates.judging import MIGRATE, migrated, pruned
 
 pytestmark = [needs_shared, needs_helm]
 

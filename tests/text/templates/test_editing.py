@@ -9,9 +9,9 @@ import mpikit as api
 from tests.cli.migration.samples import V1
 from tests.support.command import mpikit
 from tests.support.texts import changed, write
-from tests.templates.engines import ENGINES, needs_helm, objects, print_with_helm
-from tests.templates.generating import FILE_NAMES
-from tests.templates.judging import MIGRATE, migrated, pruned
+from tests.text.templates.engines import ENGINES, needs_helm, objects, print_with_helm
+from tests.text.templates.generating import FILE_NAMES
+from tests.text.templates.judging import MIGRATE, migrated, pruned
 
 OLD = """\
 apiVersion: kubeflow.org/v1alpha1

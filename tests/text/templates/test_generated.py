@@ -7,9 +7,9 @@ import pytest
 
 import mpikit as api
 from tests.support.command import mpikit
-from tests.templates.engines import ENGINES, objects
-from tests.templates.generating import FILE_NAMES, Writer, value_sets
-from tests.templates.judging import MIGRATE, migrated, pruned
+from tests.text.templates.engines import ENGINES, objects
+from tests.text.templates.generating import FILE_NAMES, Writer, value_sets
+from tests.text.templates.judging import MIGRATE, migrated, pruned
 
 SEEDS = range(300 if os.environ.get("HYPOTHESIS_PROFILE") == "long" else 6)
 OLD_VERSIONS = ("v1alpha1", "v1alpha2", "v1")
