@@ -124,7 +124,9 @@ class Journey:
             if edit.mark is None or edit.mark in values or is_undone:
                 continue
             said = _losses(notes) or [n for n in notes if n.topic in ("no-effect", "no-workers")]
-            is_idle = not self._has_workers(after)
+            # To make workers wait is what a new idle command means, and sshd does that.
+            waits = any(n.topic == "worker-command" and n.grade is Grade.EXACT for n in notes)
+            is_idle = not self._has_workers(after) or (waits and ("Worker", "args") in edit.touched)
             assert is_idle or (may_lose and said), f"5: the edit of {edit.touched} had no effect"
 
     def _has_workers(self, *manifests):

@@ -21,6 +21,7 @@ from tests.conversion.samples import (
     WORKER,
     env,
     limits,
+    proposal,
     template,
     v1alpha1,
     with_roles,
@@ -219,6 +220,13 @@ def travelled(job, *route, **options):
 )
 def test_a_value_comes_back_by_any_route(route):
     assert without_annotation(travelled(SUSPENDED, *route, V2)) == SUSPENDED
+
+
+def test_a_workers_limit_of_zero_comes_back_by_any_route():
+    job = travelled = proposal(worker=template(resources=limits(gpu=0)), processingUnits=0)
+    for shape in (A1, V1, PROPOSAL):
+        travelled = convert(travelled, shape, EIGHT).manifest
+    assert without_annotation(travelled) == job
 
 
 def test_a_job_that_comes_home_with_nothing_left_over_has_no_annotation():

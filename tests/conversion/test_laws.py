@@ -35,6 +35,19 @@ def test_the_six_laws_hold_on_every_chain(source):
                 Journey(route, 0).in_a_cluster()
 
 
+@pytest.mark.parametrize(
+    ("route", "seed"),
+    [
+        ("v1alpha2 v1alpha1 v1 v2beta1", 6),  # A worker's limit of 0.
+        ("v2beta1 v1 v1alpha2-released v1alpha2", 10),  # Arguments that make a command idle.
+        ("v1alpha2-released v2beta1 v1alpha1 v1 v1alpha2", 12),  # Roles alike in one shape only.
+    ],
+)
+def test_the_six_laws_hold_on_rare_journeys(route, seed):
+    for way in (Journey.as_files, Journey.in_a_cluster):
+        way(Journey(tuple(map(Shape, route.split())), seed))
+
+
 @each_pair
 @given(data=st.data())
 def test_jsonschema_accepts_the_result_with_its_annotation_and_without(source, target, data):

@@ -47,7 +47,10 @@ def refusals(conversion: Conversion, before: Object, after: Object) -> list[Note
 
 
 def _is_edited(note: Note, before: Object, after: Object) -> bool:
-    return not same(value_at(before, note.path), value_at(after, note.path))
+    paths = [note.path]
+    if note.topic == "worker-command":  # Its arguments too decide whether a command is idle.
+        paths.append((*note.path[:-1], "args"))
+    return not all(same(value_at(before, path), value_at(after, path)) for path in paths)
 
 
 def shapes_without_room(stored: Object, settings: Settings) -> list[Shape]:

@@ -104,4 +104,9 @@ def _role_facts(role: Role, job: Job) -> Object:
 
 
 def _filled(told: Object) -> Places:
-    return {place: value for place, value in places_of(told).items() if not is_blank(value)}
+    """A worker's limit of 0 says what none does, and v1alpha1 leaves it out."""
+    return {
+        place: value
+        for place, value in places_of(told).items()
+        if not (is_blank(value) or (value in (0, "0") and {"Worker", "limits"} <= {*place}))
+    }

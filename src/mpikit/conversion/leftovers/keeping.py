@@ -96,7 +96,7 @@ class Keeper:
             return result.manifest, True
         own, is_needed = take(source, result)
         is_needed |= must_record
-        entries = self._retaken(result)
+        entries = self._retaken(result, own)
         is_over = source.strict and self._is_home and not any(map(_says_more, entries.values()))
         if not is_needed and (is_over or not entries):
             return result.manifest, True
@@ -141,16 +141,17 @@ class Keeper:
                 self._others.append(restored.result)
                 self.notes += restored.notes if is_current and source.strict else ()
 
-    def _retaken(self, result: Variant) -> dict[Shape, Leftovers]:
+    def _retaken(self, result: Variant, own: Leftovers) -> dict[Shape, Leftovers]:
         """An entry that leads from elsewhere, or that the result contradicts, stays as it is.
 
-        It still serves a job that retraces its steps.
+        It still serves a job that retraces its steps. All entries share what the source's `own`
+        does, or they would disagree on whom an edit reaches.
         """
         entries = dict(self._carried)
         for other in self._others:
             view = result.under(other.settings)
             if entries[other.shape].view is self.source.shape and Guard(view).fits(other):
-                entries[other.shape], _ = take(other, view)
+                entries[other.shape], _ = take(other, view, own.shared)
         return entries
 
     def _explain_return(self, view: View, due: Leftovers, restored: Restored) -> None:

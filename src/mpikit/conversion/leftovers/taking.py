@@ -1,5 +1,7 @@
 """Working out what a conversion leaves over."""
 
+from collections.abc import Sequence
+
 from mpikit.conversion.leftovers.annotation import ANNOTATION, Leftovers
 from mpikit.conversion.leftovers.differences import Difference, differences, is_order
 from mpikit.conversion.leftovers.places import (
@@ -23,10 +25,13 @@ _INFERRED_FROM_V1 = {
 }
 
 
-def take(source: Variant, converted: Variant) -> tuple[Leftovers, bool]:
+def take(
+    source: Variant, converted: Variant, shared: Sequence[str] | None = None
+) -> tuple[Leftovers, bool]:
     """Return what leads from `converted` back to `source`, and whether the way back needs it."""
     wanted = places_of(source.manifest)
-    shared = _shared(wanted, source.shape) if converted.shape is Shape.V1ALPHA1 else []
+    if shared is None:
+        shared = _shared(wanted, source.shape) if converted.shape is Shape.V1ALPHA1 else []
     view = View(converted, source.shape, shared)
     changes = [
         change
