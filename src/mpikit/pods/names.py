@@ -3,10 +3,11 @@
 import re
 from typing import NamedTuple
 
+from mpikit.conversion.shapes.v2beta1 import MPIKIT_MANAGER
 from mpikit.model.fields import Object
 from mpikit.pods.kinds import MPI_JOB
 
-CONTROLLER = "mpikit/controller"
+CONTROLLER = MPIKIT_MANAGER
 """The value of `runPolicy.managedBy` that hands a job to this controller."""
 
 JOB_NAME_LABEL = "training.kubeflow.org/job-name"

@@ -1,5 +1,6 @@
 """The launcher's and the workers' pods: the author's templates, plus what MPI needs."""
 
+from mpikit.conversion.shapes.v2beta1 import SSH_FOLDER
 from mpikit.model.fields import FieldPath, Json, Object, value_at, with_value
 from mpikit.model.job import Implementation, Role
 from mpikit.pods.blueprint import Blueprint
@@ -78,7 +79,7 @@ def _ssh_volume(blueprint: Blueprint) -> Object:
     items = [{"key": key, "path": path} for path, key in files.items()]
     secret: Object = {"secretName": blueprint.names.secret, "items": items}
     # The files belong to root. ssh wants its owner's key private; other users must read it.
-    if blueprint.job.ssh_auth_mount_path == "/root/.ssh":
+    if blueprint.job.ssh_auth_mount_path == SSH_FOLDER:
         secret["defaultMode"] = 0o600
     return {"name": "ssh-auth", "secret": secret}
 

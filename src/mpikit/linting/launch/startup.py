@@ -1,6 +1,6 @@
 """All that a job's main containers run, read once and shared by the rules."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from itertools import islice
 from typing import NamedTuple
 
@@ -10,7 +10,7 @@ from mpikit.linting.launch.arguments import Launch, read_launch
 from mpikit.linting.launch.dialects import INTEL_MPI, LAUNCHERS, MPICH, OPEN_MPI, Dialect
 from mpikit.linting.launch.placement import Placement, place
 from mpikit.linting.launch.process import MAX_LAUNCHES, Process, read_process
-from mpikit.model.job import Implementation, Job
+from mpikit.model.job import Implementation, Job, Role
 
 
 class Launching(NamedTuple):
@@ -59,6 +59,11 @@ def startup_of(job: Job) -> Startup:
     worker = read_process(job.worker.main, job.worker.main_at) if job.worker else _NOTHING
     placements = [placement for launch in launches if (placement := place(launch, job))]
     return Startup(launcher, worker, launches, placements)
+
+
+def processes_of(job: Job) -> Iterator[tuple[Role, Process]]:
+    startup = startup_of(job)
+    return zip(job.roles, (startup.launcher, startup.worker), strict=False)
 
 
 _NOTHING = read_process({}, ())

@@ -7,7 +7,7 @@ from mpikit.linting.launch.arguments import Launch
 from mpikit.linting.launch.dialects import LAUNCHERS
 from mpikit.linting.launch.pointing import at_word
 from mpikit.linting.launch.process import MAX_ARGUMENT, SHELLS, Process, script_index
-from mpikit.linting.launch.startup import startup_of
+from mpikit.linting.launch.startup import processes_of, startup_of
 from mpikit.linting.launch.words import Word, shown, variable_in
 from mpikit.linting.rule import Problem, rule
 from mpikit.model.edit import Fix
@@ -32,7 +32,7 @@ def joined_arguments(job: Job) -> Iterator[Problem]:
     This is a warning under the image's entry point, which may split its arguments again, and
     for an option of the program itself, such as `--epochs 3`.
     """
-    for role, process in _processes(job):
+    for role, process in processes_of(job):
         if not process.argv or not _is_command_line(first := process.argv[0]):
             continue
         problem = _joined(role, first, "is looked up as the name of one program")
@@ -108,7 +108,7 @@ def missing_shell(job: Job) -> Iterator[Problem]:
     Kubernetes starts `command` directly. Operators such as `&&` and `>` become arguments,
     and of all variables only the form `$(NAME)` is replaced.
     """
-    for role, process in _processes(job):
+    for role, process in processes_of(job):
         if process.has_entrypoint or process.argv[0].basename in SHELLS:
             continue
         first, hint = process.argv[0], f"run the {role.name.lower()}'s command with `sh -c`"
@@ -156,7 +156,7 @@ def broken_script(job: Job) -> Iterator[Problem]:
     command only at the very end of a line, and a folded scalar (`>`) removes those line ends.
     A script of more than 128 KiB does not reach the shell at all.
     """
-    for role, process in _processes(job):
+    for role, process in processes_of(job):
         if process.argv and process.argv[0].basename in SHELLS:
             yield from _misused_shell(role, process)
     startup = startup_of(job)
@@ -212,8 +212,3 @@ def _misused_shell(role: Role, process: Process) -> Iterator[Problem]:
                 f"{shell} -c runs only {shown(script.text)} and ignores the items after it",
                 f"put the {role.name.lower()}'s whole command in one item",
             )._replace(severity=None if is_one_word else Severity.WARNING)
-
-
-def _processes(job: Job) -> Iterator[tuple[Role, Process]]:
-    startup = startup_of(job)
-    return zip(job.roles, (startup.launcher, startup.worker), strict=False)

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 
 from mpikit.linting.launch.identity import user_of
 from mpikit.linting.launch.process import Process
-from mpikit.linting.launch.startup import startup_of
+from mpikit.linting.launch.startup import processes_of, startup_of
 from mpikit.linting.launch.words import Word, is_literal, shown
 from mpikit.linting.rule import Problem, rule
 from mpikit.model.edit import Fix, Set
@@ -80,7 +80,7 @@ def script_not_executable(job: Job) -> Iterator[Problem]:
     """
     startup = startup_of(job)
     ranks = [program[0] for launch in startup.launches for program in launch.programs]
-    for role, process in zip(job.roles, (startup.launcher, startup.worker), strict=False):
+    for role, process in processes_of(job):
         if "volumeMounts" not in role.main:
             continue
         programs = _started_by(process) + (ranks if role is job.roles[-1] else [])

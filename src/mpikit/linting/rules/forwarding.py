@@ -20,6 +20,7 @@ from mpikit.linting.launch.startup import startup_of
 from mpikit.linting.rule import Problem, rule
 from mpikit.model.finding import Severity
 from mpikit.model.job import Job
+from mpikit.model.wording import some_of
 
 
 @rule("variable-not-forwarded", Severity.WARNING)
@@ -57,9 +58,9 @@ def variable_not_forwarded(job: Job) -> Iterator[Problem]:
 
 
 def _lost(variables: Sequence[Lost], cause: str, hint: str) -> Problem:
-    name, at, word = variables[0]
-    more = f" and {len(variables) - 1} more" if len(variables) > 1 else ""
-    return Problem(at, f"{cause} {name}{more}", hint, excerpt=word.excerpt() if word else "")
+    _, at, word = variables[0]
+    names = some_of([each.name for each in variables], most=1)
+    return Problem(at, f"{cause} {names}", hint, excerpt=word.excerpt() if word else "")
 
 
 def _way(launch: Launch, name: str, value: str = "") -> str:

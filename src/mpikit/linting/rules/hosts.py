@@ -5,9 +5,10 @@ from collections.abc import Iterator
 
 from mpikit.linting.launch.arguments import Launch
 from mpikit.linting.launch.dialects import DEEPSPEED, HOROVOD, LAUNCHERS, OPEN_MPI
+from mpikit.linting.launch.open_mpi import KUBEXEC
 from mpikit.linting.launch.placement import DISCOVERY_SCRIPT, HOSTFILE, host_list
 from mpikit.linting.launch.pointing import at_option, at_word
-from mpikit.linting.launch.startup import dialect_of, startup_of
+from mpikit.linting.launch.startup import dialect_of, processes_of, startup_of
 from mpikit.linting.launch.words import is_literal, shown
 from mpikit.linting.rule import Problem, rule
 from mpikit.model.fields import FieldPath
@@ -176,7 +177,7 @@ def missing_operator_file(job: Job) -> Iterator[Problem]:
         if word := next((word for word in words if word.text == HOSTFILE), None):
             yield at_word(word, f"workers do not get {HOSTFILE}", "read it in the launcher")
     if job.uses_ssh:
-        gone: tuple[str, ...] = ("/opt/kube/kubectl", "/etc/mpi/kubexec.sh")
+        gone: tuple[str, ...] = ("/opt/kube/kubectl", KUBEXEC)
         hint = "the launcher reaches workers by ssh; remove it"
     elif job.shape.version.startswith("v1alpha"):
         gone, hint = (DISCOVERY_SCRIPT,), f"use {HOSTFILE}, or migrate the job"
@@ -194,8 +195,7 @@ def _texts(job: Job, needle: str) -> Iterator[tuple[FieldPath, str, str]]:
 
     Each comes with its path, and with the option or the name that precedes it.
     """
-    startup = startup_of(job)
-    for role, process in zip(job.roles, (startup.launcher, startup.worker), strict=False):
+    for role, process in processes_of(job):
         for index, word in enumerate(process.argv):
             if needle in word.text:
                 lines = (

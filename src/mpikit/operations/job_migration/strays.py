@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Sequence
 
 from mpikit.conversion import Grade, Note
-from mpikit.conversion.shapes.replica_specs import LAUNCHER, RUN_POLICY, WORKER
+from mpikit.conversion.shapes.replica_specs import LAUNCHER, RUN_POLICY, WORKER, WORKERS
 from mpikit.model.edit import Change, Delete, Move, apply_edits
 from mpikit.model.errors import InvalidJobError
 from mpikit.model.fields import (
@@ -28,7 +28,6 @@ KEPT = "stays as a comment"
 _NO_EFFECT = "no-effect"
 _STRAY = "stray-field"
 _MOST_TRIALS = 10
-_WORKERS = (*WORKER, "replicas")
 
 
 def strays_in(analysis: Analysis) -> list[Finding]:
@@ -40,8 +39,8 @@ def strays_in(analysis: Analysis) -> list[Finding]:
         if (finding.rule == UNKNOWN_FIELD and not str(finding.path[-1]).startswith("$"))
         or (finding.rule == UNKNOWN_ROLE and exists(analysis.manifest, WORKER))
     ]
-    is_meant = _WORKERS in checked.doubtful and all(f.path != _WORKERS for f in checked.findings)
-    if is_meant and not exists(analysis.manifest, _WORKERS):
+    is_meant = WORKERS in checked.doubtful and all(f.path != WORKERS for f in checked.findings)
+    if is_meant and not exists(analysis.manifest, WORKERS):
         return []
     return found + list(_misplaced_devices(checked.sound))
 

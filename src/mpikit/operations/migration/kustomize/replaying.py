@@ -5,7 +5,7 @@ from collections import defaultdict
 from collections.abc import Callable, Iterator, Sequence
 from typing import NamedTuple
 
-from mpikit.conversion.shapes.replica_specs import WORKER
+from mpikit.conversion.shapes.replica_specs import WORKER, WORKERS
 from mpikit.linting.engine import tagged
 from mpikit.linting.rule import Tag
 from mpikit.model.errors import InvalidJobError
@@ -203,12 +203,12 @@ def _migrate_unfinished(
     selection = configuration.selection
     lenient = selection._replace(ignore=selection.ignore | tagged(Tag.POD))
     configuration = configuration._replace(selection=lenient)
-    if exists(job, WORKER) and value_at(job, (*WORKER, "replicas")) is None:
-        sized = with_value(job, (*WORKER, "replicas"), 1)
+    if exists(job, WORKER) and value_at(job, WORKERS) is None:
+        sized = with_value(job, WORKERS, 1)
     elif shape_of(job) is Shape.V1ALPHA1 and _V1ALPHA1_SIZES.isdisjoint(mapping_at(job, "spec")):
         sized = with_value(job, ("spec", "replicas"), 1)
     else:
         return migrate_built(job, configuration, order, file)
     moved = migrate_built(sized, configuration, order, file)
-    data = without(without(moved.change.data, (*WORKER, "replicas")), ("spec", "replicas"))
+    data = without(without(moved.change.data, WORKERS), ("spec", "replicas"))
     return moved._replace(change=moved.change._replace(data=data))
