@@ -1,6 +1,6 @@
 """Time `mpikit migrate` on v1alpha1 files against ruamel.yaml, which only loads and dumps them.
 
-python -m benchmarks.migrate [--files N] [--rounds N]
+python -m benchmarks.migrate [--files N] [--rounds N] [--earlier PROGRAM]
 """
 
 import argparse
@@ -68,15 +68,20 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--files", type=int, default=1000)
     parser.add_argument("--rounds", type=int, default=3)
+    parser.add_argument("--earlier", metavar="PROGRAM", help="another mpikit to time")
     arguments = parser.parse_args()
-    ours, theirs = [], []
+    words = ["migrate", "--to", "v2beta1", "--units-per-node", "8"]
+    tools = {"mpikit migrate": ([MPIKIT, *words], "v2beta1")}
+    if arguments.earlier:
+        tools["earlier mpikit"] = ([arguments.earlier, *words], "v2beta1")
+    tools["ruamel.yaml, load and dump"] = ([sys.executable, "-c", _RUAMEL], "v1alpha1")
+    rounds: dict[str, list[Cost]] = {name: [] for name in tools}
     for _ in range(arguments.rounds):
-        migrate = [MPIKIT, "migrate", "--to", "v2beta1", "--units-per-node", "8"]
-        ours.append(_cost(migrate, arguments.files, "v2beta1"))
-        theirs.append(_cost([sys.executable, "-c", _RUAMEL], arguments.files, "v1alpha1"))
+        for name, (command, version) in tools.items():
+            rounds[name].append(_cost(command, arguments.files, version))
     print_header("Tool", "Wall s", "CPU s", "Wall ratio", "CPU ratio")
-    for name, costs in (("mpikit migrate", ours), ("ruamel.yaml, load and dump", theirs)):
-        pairs = list(zip(costs, ours, strict=True))
+    for name, costs in rounds.items():
+        pairs = list(zip(costs, rounds["mpikit migrate"], strict=True))
         wall_ratio = statistics.median(their.wall / our.wall for their, our in pairs)
         cpu_ratio = statistics.median(their.cpu / our.cpu for their, our in pairs)
         wall, cpu, _ = median(costs)
