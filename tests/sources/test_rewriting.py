@@ -247,3 +247,10 @@ def test_an_edit_that_the_host_would_read_otherwise_is_refused():
     (job,) = file.sources
     with pytest.raises(EditError, match=r"a\.sh:2: the new text cannot be spelt"):
         rewrite_sources(file, [(job, Change(with_value(job.manifest, ("a",), "b")))])
+
+
+def test_carriage_returns_in_a_scripts_strings_do_not_become_its_line_ends(tmp_path):
+    progress = "true '" + ".".join("\r" * 100) + "'\r\n"
+    new = migrated(tmp_path, "run.sh", f"{progress}cat <<EOF\n{V1}EOF\n")
+    assert new.startswith(progress)
+    assert "\r" not in new.removeprefix(progress)

@@ -76,9 +76,14 @@ Cutter: TypeAlias = Callable[[str], Iterable[Passage]]
 """A host's adapter: it finds the passages of a text whose lines end in LF."""
 
 
+def line_end_in(text: str) -> str:
+    """Return the pattern of a host's line ends. Among LFs, a lone CR is none."""
+    return r"\r?\n" if "\n" in text else r"\r"
+
+
 def with_lf(text: str) -> str:
-    """Return a host's text as an adapter takes it. Among LFs, a lone CR ends no line."""
-    return text.replace("\r\n", "\n") if "\n" in text else text.replace("\r", "\n")
+    """Return a host's text as an adapter takes it."""
+    return re.sub(line_end_in(text), "\n", text) if "\r" in text else text
 
 
 def with_holes(text: str, unknown: Iterable[re.Match[str]]) -> list[Passage]:

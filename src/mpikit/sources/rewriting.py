@@ -11,7 +11,7 @@ from mpikit.model.fields import FieldPath, Json, Object, value_at, with_value
 from mpikit.model.shape import KIND
 from mpikit.sources.discovery import objects_in
 from mpikit.sources.hosts.objects import without_given_name
-from mpikit.sources.passage import Cutter, with_lf
+from mpikit.sources.passage import Cutter, line_end_in, with_lf
 from mpikit.sources.source import Inner, Source, SourceFile
 from mpikit.text.errors import EditError
 
@@ -109,7 +109,7 @@ def _with_passages(file: SourceFile, cut: Cutter, texts: Sequence[tuple[Source, 
     new = "".join(pieces) + old[position:]
     if [each.text for each in cut(new)] != [wanted.get(each.start, each.text) for each in cut(old)]:
         raise _refusal(texts[0][0], "the new text cannot be spelt where the job stands", _BY_HAND)
-    return new if old == original else with_line_ends_of(original, new)
+    return new if old == original else with_line_ends_of(original, new, line_end_in(original))
 
 
 def _refusal(job: Source, reason: str, hint: str) -> EditError:

@@ -4,7 +4,6 @@ import re
 from collections import Counter, defaultdict, deque
 
 _LINE_END = re.compile(r"\r{0,2}\n|\r")  # kubectl takes one CR off, and YAML reads CRLF as one.
-_LINE = re.compile(rf"([^\r\n]*)({_LINE_END.pattern})")
 _BLANK_LINES = re.compile(r"(?:[ \t]*\n)*")
 _DEEPEST_MARGIN = 2000
 
@@ -64,13 +63,14 @@ def with_plain_line_ends(text: str) -> str:
     return text if text.endswith("\n") else text + "\n"
 
 
-def with_line_ends_of(original: str, text: str) -> str:
+def with_line_ends_of(original: str, text: str, line_end: str = _LINE_END.pattern) -> str:
     """Undo `with_plain_line_ends`. Where the original mixes them, each line keeps its own."""
     if not original.endswith(("\n", "\r")) and not text.endswith("\n\n"):
         text = text.removesuffix("\n")
     if "\r" not in original:
         return text
-    lines = _LINE.findall(original)
+    parts = re.split(f"({line_end})", original)
+    lines = list(zip(parts[::2], parts[1::2], strict=False))
     usual = Counter(end for _, end in lines).most_common(1)[0][0]
     ends: dict[str, deque[str]] = defaultdict(deque)
     for line, end in lines:
