@@ -51,6 +51,7 @@ def repository(tmp_path):
     shutil.copytree(ROOT / "examples" / "jobs", tmp_path / "jobs")
     shutil.copy(ROOT / "examples" / "policy.yaml", tmp_path)
     shutil.copy(ROOT / "examples" / "cluster.yaml", tmp_path)
+    shutil.copy(ROOT / "tests/fixtures/released/cluster-snapshot.json", tmp_path / "cluster.json")
     job = (ROOT / "examples" / "jobs" / "pi.yaml").read_text()
     return write(tmp_path, {"job.yaml": job, "flyte-values.yaml": FLYTE})
 
@@ -105,7 +106,8 @@ def test_links_lead_to_a_file_and_a_heading(page):
 def test_every_annotation_is_documented():
     source = "".join(path.read_text("utf-8") for path in (ROOT / "src").rglob("*.py"))
     names = set(re.findall(r'"(mpikit/[\w-]+)"', source))
-    table = re.findall(r"(?m)^\| `(mpikit/[\w-]+)`", (ROOT / "docs/versions.md").read_text("utf-8"))
+    page = (ROOT / "docs" / "upgrading.md").read_text("utf-8")
+    table = re.findall(r"(?m)^\| `(mpikit/[\w-]+)`", page)
     assert names - set(table) == {"mpikit/controller", "mpikit/incomplete"}  # A manager, a label.
 
 
