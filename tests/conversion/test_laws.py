@@ -41,6 +41,8 @@ def test_the_six_laws_hold_on_every_chain(source):
         ("v1alpha2 v1alpha1 v1 v2beta1", 6),  # A worker's limit of 0.
         ("v2beta1 v1 v1alpha2-released v1alpha2", 10),  # Arguments that make a command idle.
         ("v1alpha2-released v2beta1 v1alpha1 v1 v1alpha2", 12),  # Roles alike in one shape only.
+        ("v1alpha2 v1alpha2-released v1alpha1 v2beta1 v1", 1006),  # The workers' mount spreads.
+        ("v1alpha2 v1alpha2-released v2beta1", 18),  # No step has leftovers.
     ],
 )
 def test_the_six_laws_hold_on_rare_journeys(route, seed):

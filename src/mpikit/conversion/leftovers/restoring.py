@@ -6,14 +6,21 @@ from typing import NamedTuple
 
 from mpikit.conversion.leftovers.annotation import ANNOTATION, Leftovers
 from mpikit.conversion.leftovers.differences import Difference, differences, digest, is_order
-from mpikit.conversion.leftovers.places import ABSENT, Place, format_place, is_blank, places_of
+from mpikit.conversion.leftovers.places import (
+    ABSENT,
+    Place,
+    format_place,
+    is_blank,
+    places_of,
+    template_of,
+)
 from mpikit.conversion.leftovers.search import best_result, concern_of
 from mpikit.conversion.leftovers.version1 import with_paths_applied
 from mpikit.conversion.leftovers.view import WORKER, View, field_of
 from mpikit.conversion.notes import Grade, Note
 from mpikit.conversion.variant import Variant
-from mpikit.model.fields import same
-from mpikit.model.shape import shape_of
+from mpikit.model.fields import is_within, same
+from mpikit.model.shape import Shape, shape_of
 
 _MOST_NAMED = 5
 
@@ -51,7 +58,8 @@ def restore(view: View, leftovers: Leftovers, lent: Sequence[Difference] = ()) -
     missing = [
         (change, fate)
         for change, fate in fates
-        if not same(places.get(change.place, ABSENT), change.value) and _matters(change, view)
+        if not same(places.get(change.place, ABSENT), change.value)
+        and _matters(change, view, leftovers)
     ]
     unreached = [
         place
@@ -106,10 +114,12 @@ def _as_recorded(view: View, leftovers: Leftovers) -> Iterable[Difference]:
     return differences(view.plain_places, places_of(whole))
 
 
-def _matters(change: Difference, view: View) -> bool:
+def _matters(change: Difference, view: View, leftovers: Leftovers) -> bool:
     """That a field was absent is mere spelling, unless the launcher now gets the workers'."""
     if change.value is ABSENT:
-        return bool(view.within_hidden_launcher(change.place)) and not field_of(change.place)
+        was_hidden = Shape.V1ALPHA1 in (view.variant.shape, leftovers.view)
+        is_launchers = is_within(change.place, template_of("Launcher", view.to))
+        return was_hidden and is_launchers and not field_of(change.place)
     return not (is_blank(change.value) or is_order(change.place, change.value))
 
 
