@@ -23,7 +23,7 @@ from mpikit.cli.parallel import map_in_order
 from mpikit.model.errors import MpikitError
 from mpikit.model.finding import errors_in
 from mpikit.model.wording import counted
-from mpikit.operations.resolve import Outcome, Purpose, resolve
+from mpikit.operations.resolve import FileOutcome, Purpose, resolve
 from mpikit.reporting.resolution.formats import FORMATS, Printout, printout_of
 from mpikit.text.writing import Destination
 
@@ -101,7 +101,7 @@ def _purpose(arguments: argparse.Namespace) -> Purpose:
 
 
 def _told(
-    outcomes: Iterable[Outcome[Printout]], tally: Counter[str], as_json: bool
+    outcomes: Iterable[FileOutcome[Printout]], tally: Counter[str], as_json: bool
 ) -> Iterator[Printout]:
     """Pass on what is for stdout, tell the rest, and count it all."""
     for printout, is_written, error in outcomes:

@@ -109,7 +109,7 @@ class ResolvedFile(NamedTuple):
         return rewrite_sources(self.file, changes, reformat)
 
 
-class Outcome(NamedTuple, Generic[Shown]):
+class FileOutcome(NamedTuple, Generic[Shown]):
     shown: Shown
     is_written: bool = False
     error: EditError | None = None
@@ -125,7 +125,7 @@ def resolve(
     *,
     reformat: bool = False,
     mapper: Mapper = map,
-) -> Iterator[Outcome[Shown]]:
+) -> Iterator[FileOutcome[Shown]]:
     """Resolve file by file. Values that are to be kept go to `destination`.
 
     `show` may run in another process, and only what it returns travels back.
@@ -185,13 +185,13 @@ def _resolve_input(
     show: Callable[[ResolvedFile], Shown],
     reformat: bool,
     given: Input,
-) -> tuple[Outcome[Shown], FileEdit | None]:
+) -> tuple[FileOutcome[Shown], FileEdit | None]:
     file = resolve_file(given.read(), configuration, purpose)
     shown = show(file)
     try:
-        return Outcome(shown), file.edit(reformat) if purpose is Purpose.KEEP else None
+        return FileOutcome(shown), file.edit(reformat) if purpose is Purpose.KEEP else None
     except EditError as error:
-        return Outcome(shown, error=error), None
+        return FileOutcome(shown, error=error), None
 
 
 def _with_scopes_settled(resolution: Resolution, purpose: Purpose) -> Iterator[Finding]:

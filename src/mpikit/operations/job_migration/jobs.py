@@ -66,7 +66,7 @@ def migrate_job(
     strays = strays_in(analysis)
     analysis = without_strays(analysis, strays)
     conversion = analysis.converted(to, leftovers=False)
-    draft = finishing.Draft(analysis)
+    draft = finishing.JobDraft(analysis)
     if finish and to is Shape.V2BETA1:
         finishing.finish(draft, conversion.notes)
     if draft.notes:

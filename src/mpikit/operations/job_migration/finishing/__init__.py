@@ -6,7 +6,7 @@ They are made to the old job, so that its conversion then notes only what is lef
 from collections.abc import Iterable
 
 from mpikit.conversion import Note
-from mpikit.operations.job_migration.finishing.draft import Draft
+from mpikit.operations.job_migration.finishing.draft import JobDraft
 from mpikit.operations.job_migration.finishing.names import rename_hosts, rename_labels
 from mpikit.operations.job_migration.finishing.options import (
     FORWARDING,
@@ -14,10 +14,10 @@ from mpikit.operations.job_migration.finishing.options import (
     give_slots,
 )
 
-__all__ = ["Draft", "finish"]
+__all__ = ["JobDraft", "finish"]
 
 
-def finish(draft: Draft, notes: Iterable[Note]) -> None:
+def finish(draft: JobDraft, notes: Iterable[Note]) -> None:
     """`notes` are those of the job's conversion as it is. Most jobs need nothing, as they show."""
     rename_labels(draft)
     if any(note.topic in ("exec-remnant", FORWARDING) for note in notes):

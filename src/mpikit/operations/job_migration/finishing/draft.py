@@ -9,7 +9,7 @@ from mpikit.model.job import Job
 from mpikit.operations.analysis import Analysis
 
 
-class Draft:
+class JobDraft:
     def __init__(self, analysis: Analysis) -> None:
         self.analysis = analysis
         self.notes: list[Note] = []

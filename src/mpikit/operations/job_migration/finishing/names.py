@@ -9,7 +9,7 @@ from mpikit.model.edit import Set
 from mpikit.model.fields import FieldPath, leaves, value_at
 from mpikit.model.formulas import as_part_of_text
 from mpikit.model.placeholder import HOLE
-from mpikit.operations.job_migration.finishing.draft import Draft
+from mpikit.operations.job_migration.finishing.draft import JobDraft
 
 _LABEL = "|".join(map(re.escape, OLD_LABELS))
 _SELECTOR = re.compile(r"(?:(?<!\S)-l ?|(?i:selector)[= ])['\"]?[^\s'\"]*$")
@@ -38,7 +38,7 @@ class _Text(NamedTuple):
         return f"{self.lead} {start}".rpartition("\n")[2]
 
 
-def rename_labels(draft: Draft) -> None:
+def rename_labels(draft: JobDraft) -> None:
     spec = str(draft.manifest["spec"])
     if not any(label in spec for label in OLD_LABELS):
         return
@@ -61,7 +61,7 @@ def rename_labels(draft: Draft) -> None:
             draft.edit("pod-label", text.at, message, [Set(text.at, new)])
 
 
-def rename_hosts(draft: Draft) -> None:
+def rename_hosts(draft: JobDraft) -> None:
     """The launcher reached a worker by its pod's name. Now it needs one that DNS knows."""
     if not (name := as_part_of_text(draft.job.name)):
         return
@@ -78,7 +78,7 @@ def rename_hosts(draft: Draft) -> None:
             draft.edit("host-name", text.at, message, [Set(text.at, new)])
 
 
-def _texts(draft: Draft) -> Iterator[_Text]:
+def _texts(draft: JobDraft) -> Iterator[_Text]:
     """Yield the arguments, hooks and variables of every container, as they are written."""
     for at in dict.fromkeys(at for role in draft.job.roles for at, _ in role.containers()):
         container, lead = value_at(draft.manifest, at, {}), ""

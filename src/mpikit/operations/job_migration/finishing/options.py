@@ -15,7 +15,7 @@ from mpikit.model.edit import Set
 from mpikit.model.fields import Object, value_at
 from mpikit.model.job import Job
 from mpikit.model.placeholder import has_hole
-from mpikit.operations.job_migration.finishing.draft import Draft
+from mpikit.operations.job_migration.finishing.draft import JobDraft
 
 FORWARDING = "rank-environment"
 _SHARED_SOURCES = {"secretKeyRef", "configMapKeyRef"}
@@ -23,7 +23,7 @@ _SHARED_SOURCES = {"secretKeyRef", "configMapKeyRef"}
 _STEERS_THE_LAUNCHER = re.compile(r"PATH$|^LD_|^HOME$")
 
 
-def give_slots(draft: Draft) -> None:
+def give_slots(draft: JobDraft) -> None:
     """The script that lists the hosts no longer prints their slots."""
     slots = draft.job.known_slots
     if not slots or DISCOVERY_SCRIPT not in command_text(draft.job.launcher.main):
@@ -37,7 +37,7 @@ def give_slots(draft: Draft) -> None:
             _add(draft, "slots", last, ["--slots-per-host", str(slots)], why)
 
 
-def forward_variables(draft: Draft) -> None:
+def forward_variables(draft: JobDraft) -> None:
     """A rank that `kubectl exec` started had the worker's `env`; one behind sshd has not."""
     worker = draft.job.worker
     if not worker or not (names := stranded_variables(draft.job, worker)):
@@ -94,13 +94,13 @@ def _option(variable: Object, launch: Launch, job: Job) -> Sequence[str]:
     return ("-x", f"{name}={value}") if can_be_spelt else ()
 
 
-def _add(draft: Draft, topic: str, after: Word, words: Sequence[str], why: str) -> None:
+def _add(draft: JobDraft, topic: str, after: Word, words: Sequence[str], why: str) -> None:
     spelt = [shlex.quote(word) for word in words] if after.script else words
     if fix := after.replaced(draft.job.launcher, [after.text, *spelt], safe=True):
         draft.edit(topic, after.at, f"`{shlex.join(words)}` is added, as {why}", fix.edits)
 
 
-def _give_to_launcher(draft: Draft, variables: Sequence[Object], launch: Launch) -> None:
+def _give_to_launcher(draft: JobDraft, variables: Sequence[Object], launch: Launch) -> None:
     """A launch can pass on its own variables. Those that it has, and its paths, must stay."""
     launcher = draft.job.launcher
     own = value_at(draft.manifest, (*launcher.main_at, "env")) or []
