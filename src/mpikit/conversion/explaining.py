@@ -13,23 +13,23 @@ NOT_CONVERTED = "not-converted"
 def explain(source: Variant, to: Shape) -> list[Note]:
     """Under `strict`, raise what stands in the conversion's way."""
     try:
-        _, adapted, passage = source.plain(to)
+        _, adapted, crossing = source.plain(to)
     except InvalidJobError as error:
         if source.strict:
             raise
         reasons = "; ".join(finding.message for finding in error.findings)
         return [Note(Grade.LOSSY, NOT_CONVERTED, f"the spec is empty: {reasons}")]
     result = source.to(to)
-    note_losses(adapted, result.job, passage)
-    note_dead_fields(passage)
+    note_losses(adapted, result.job, crossing)
+    note_dead_fields(crossing)
     if to is Shape.V1ALPHA2:
         message = "no upstream operator serves the proposal's shape of v1alpha2"
-        passage.review("proposal", ("apiVersion",), message, "run it with mpikit's controller")
+        crossing.review("proposal", ("apiVersion",), message, "run it with mpikit's controller")
     if to is Shape.V1:
-        note_assumed_reading(result.job, result.checked.sound, passage)
+        note_assumed_reading(result.job, result.checked.sound, crossing)
     elif source.shape is Shape.V1:
-        note_assumed_reading(passage.source, source.checked.sound, passage)
-    return passage.notes
+        note_assumed_reading(crossing.source, source.checked.sound, crossing)
+    return crossing.notes
 
 
 def explain_beyond(source: Variant, result: Variant) -> list[Note]:

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 
 from mpikit.conversion.adapting.launcher import SERVICE_ACCOUNT_KEYS
-from mpikit.conversion.passage import Passage
+from mpikit.conversion.crossing import Crossing
 from mpikit.conversion.shapes.replica_specs import RUN_POLICY
 from mpikit.conversion.shapes.units import RESTART_POLICY
 from mpikit.model.fields import FieldPath, Json, Object, format_path, is_within, without
@@ -20,29 +20,29 @@ _RUN_POLICY = {
 }
 
 
-def note_losses(wanted: Job, got: Job, passage: Passage) -> None:
+def note_losses(wanted: Job, got: Job, crossing: Crossing) -> None:
     for field, (key, hint) in _RUN_POLICY.items():
         if getattr(wanted.run_policy, field) != getattr(got.run_policy, field):
-            message = f"this job's {key} has no effect in {passage.destination}"
-            passage.changed("run-policy", field, message, hint)
-    _note_implementation(wanted, got, passage)
-    _note_launcher_as_worker(wanted, got, passage)
-    _note_template(wanted.launcher, got.launcher, passage)
+            message = f"this job's {key} has no effect in {crossing.destination}"
+            crossing.changed("run-policy", field, message, hint)
+    _note_implementation(wanted, got, crossing)
+    _note_launcher_as_worker(wanted, got, crossing)
+    _note_template(wanted.launcher, got.launcher, crossing)
     if wanted.worker and got.worker and wanted.known_workers != 0:
-        _note_template(wanted.worker, got.worker, passage)
+        _note_template(wanted.worker, got.worker, crossing)
 
 
-def note_dead_fields(passage: Passage) -> None:
+def note_dead_fields(crossing: Crossing) -> None:
     """Account for the fields that are left out because they never had an effect."""
-    job = passage.source
+    job = crossing.source
     for at, reason in job.ignored:
-        if _stays_in_template(job, at, passage.target):
+        if _stays_in_template(job, at, crossing.target):
             continue
         message = f"{format_path(at[-1:])} is left out, as it had no effect: {reason}"
         if is_within(at, RUN_POLICY) or at[-1] == "launcherOnMaster":
-            passage.review("no-effect", at, message, "write it again if it should take effect now")
+            crossing.review("no-effect", at, message, "write it again if it should take effect now")
         else:
-            passage.exact("no-effect", at, message)
+            crossing.exact("no-effect", at, message)
 
 
 def _stays_in_template(job: Job, at: FieldPath, target: Shape) -> bool:
@@ -52,28 +52,28 @@ def _stays_in_template(job: Job, at: FieldPath, target: Shape) -> bool:
     )
 
 
-def _note_implementation(wanted: Job, got: Job, passage: Passage) -> None:
+def _note_implementation(wanted: Job, got: Job, crossing: Crossing) -> None:
     at = wanted.path_of("implementation")
-    if wanted.implementation is Implementation.INTEL and passage.to_training_operator:
+    if wanted.implementation is Implementation.INTEL and crossing.to_training_operator:
         message = "v1 cannot name Intel MPI; training-operator serves it with a `slots=` hostfile"
-        passage.review("implementation", at, message, "check how mpirun finds its hosts")
+        crossing.review("implementation", at, message, "check how mpirun finds its hosts")
     elif wanted.implementation not in (got.implementation, Implementation.OPEN_MPI):
-        message = f"{passage.destination} sets up Open MPI only, not {wanted.implementation}"
-        passage.lossy("implementation", at, message, "convert straight to v2beta1, which has it")
+        message = f"{crossing.destination} sets up Open MPI only, not {wanted.implementation}"
+        crossing.lossy("implementation", at, message, "convert straight to v2beta1, which has it")
 
 
-def _note_launcher_as_worker(wanted: Job, got: Job, passage: Passage) -> None:
+def _note_launcher_as_worker(wanted: Job, got: Job, crossing: Crossing) -> None:
     if wanted.launcher_is_worker and not got.launcher_is_worker:
-        condition = " without a GPU limit" if passage.target is Shape.V1 else ""
+        condition = " without a GPU limit" if crossing.target is Shape.V1 else ""
         at = wanted.origins.get("launcher_is_worker")
-        passage.lossy(
+        crossing.lossy(
             "launcher-as-worker",
             at.path if at else wanted.launcher.main_at,
-            f"in {passage.target} a launcher{condition} runs no ranks, so the job has a host less",
+            f"in {crossing.target} a launcher{condition} runs no ranks, so the job has a host less",
             "add a worker",
         )
     elif got.launcher_is_worker and not wanted.launcher_is_worker:
-        passage.review(
+        crossing.review(
             "launcher-as-worker",
             wanted.launcher.main_at,
             "in v1 a launcher with a GPU limit joins the hostfile and runs ranks",
@@ -81,13 +81,13 @@ def _note_launcher_as_worker(wanted: Job, got: Job, passage: Passage) -> None:
         )
 
 
-def _note_template(wanted: Role, got: Role, passage: Passage) -> None:
+def _note_template(wanted: Role, got: Role, crossing: Crossing) -> None:
     paths = list(_differences(_comparable(wanted), _comparable(got), ()))
     if not paths:
         return
     role, fields = wanted.name.lower(), ", ".join(map(format_path, paths))
-    if passage.target is not Shape.V1ALPHA1:
-        message = f"{passage.destination} overwrites the {role}'s {fields}"
+    if crossing.target is not Shape.V1ALPHA1:
+        message = f"{crossing.destination} overwrites the {role}'s {fields}"
         hint = "give the container a command of its own"
     elif wanted.name is RoleName.LAUNCHER:
         message = f"v1alpha1 makes the launcher from the workers' template; this changes {fields}"
@@ -95,7 +95,7 @@ def _note_template(wanted: Role, got: Role, passage: Passage) -> None:
     else:
         message = f"v1alpha1 overwrites the worker's {fields}"
         hint = "move what that did into the image or an init container"
-    passage.lossy("pod-template", wanted.at + paths[0], message, hint)
+    crossing.lossy("pod-template", wanted.at + paths[0], message, hint)
 
 
 def _comparable(role: Role) -> Object:

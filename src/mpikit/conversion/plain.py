@@ -3,7 +3,7 @@
 from typing import NamedTuple
 
 from mpikit.conversion.adapting.steps import adapt
-from mpikit.conversion.passage import Passage
+from mpikit.conversion.crossing import Crossing
 from mpikit.conversion.reading import read_job
 from mpikit.conversion.shapes.catalog import SHAPES
 from mpikit.model.fields import Json, Object, value_at, with_value
@@ -15,18 +15,18 @@ from mpikit.model.shape import KIND, Shape
 class Plain(NamedTuple):
     manifest: Object
     adapted: Job
-    passage: Passage
+    crossing: Crossing
 
 
 def convert_plainly(job: Job, source: Object, to: Shape, settings: Settings) -> Plain:
     """Write `job`, which was read from `source`, in another shape."""
-    passage = Passage(job, source, to, settings)
-    adapted = written = adapt(passage)
+    crossing = Crossing(job, source, to, settings)
+    adapted = written = adapt(crossing)
     for role in adapted.roles:
         pod = _with_nulls(role.pod, value_at(source, (*role.at, "spec")))
         template = with_value(role.template, ("spec",), pod)
         written = written.with_role(role._replace(template=template))
-    return Plain(_head(source, to) | SHAPES[to].write(written, settings), adapted, passage)
+    return Plain(_head(source, to) | SHAPES[to].write(written, settings), adapted, crossing)
 
 
 def as_v2beta1(job: Job) -> Job:

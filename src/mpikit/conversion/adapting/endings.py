@@ -1,6 +1,6 @@
 """Keeping who manages a job, when it starts, and what is removed at its end."""
 
-from mpikit.conversion.passage import UNIT_SHAPES, Passage
+from mpikit.conversion.crossing import UNIT_SHAPES, Crossing
 from mpikit.conversion.shapes import v1, v2beta1
 from mpikit.model.job import Job
 from mpikit.model.shape import Shape
@@ -8,20 +8,20 @@ from mpikit.model.shape import Shape
 _OWN_MANAGER = {Shape.V1: v1.MANAGER, Shape.V2BETA1: v2beta1.MANAGER}
 
 
-def adapt_endings(job: Job, passage: Passage) -> Job:
-    _note_start(job, passage)
-    _note_time_to_live(job, passage)
+def adapt_endings(job: Job, crossing: Crossing) -> Job:
+    _note_start(job, crossing)
+    _note_time_to_live(job, crossing)
     run_policy = job.run_policy._replace(
-        clean_pod_policy=_clean_pod_policy(job, passage), managed_by=_manager(job, passage)
+        clean_pod_policy=_clean_pod_policy(job, crossing), managed_by=_manager(job, crossing)
     )
     return job._replace(run_policy=run_policy)
 
 
-def _note_start(job: Job, passage: Passage) -> None:
-    if passage.target is not Shape.V2BETA1 or not job.worker:
+def _note_start(job: Job, crossing: Crossing) -> None:
+    if crossing.target is not Shape.V2BETA1 or not job.worker:
         return
     if job.run_policy.suspend:
-        passage.review(
+        crossing.review(
             "launcher-start",
             job.path_of("suspend"),
             "WaitForWorkersReady has no effect on a job that is created suspended",
@@ -29,52 +29,52 @@ def _note_start(job: Job, passage: Passage) -> None:
         )
     else:
         message = "WaitForWorkersReady keeps the launcher waiting for its workers (operator 0.5+)"
-        passage.exact("launcher-start", job.launcher.at, message)
+        crossing.exact("launcher-start", job.launcher.at, message)
 
 
-def _note_time_to_live(job: Job, passage: Passage) -> None:
+def _note_time_to_live(job: Job, crossing: Crossing) -> None:
     if job.run_policy.ttl_seconds_after_finished is None:
         return
     at = job.path_of("ttl_seconds_after_finished")
-    if passage.target is Shape.V2BETA1:
+    if crossing.target is Shape.V2BETA1:
         message = "ttlSecondsAfterFinished deleted the MPIJob; now it deletes only the launcher"
-        passage.review("time-to-live", at, message, "remove finished MPIJobs by other means")
-    elif passage.to_training_operator:
+        crossing.review("time-to-live", at, message, "remove finished MPIJobs by other means")
+    elif crossing.to_training_operator:
         message = "ttlSecondsAfterFinished deleted only the launcher; now it deletes the MPIJob"
-        passage.review("time-to-live", at, message, "check that nothing reads its status later")
+        crossing.review("time-to-live", at, message, "check that nothing reads its status later")
 
 
-def _clean_pod_policy(job: Job, passage: Passage) -> str:
+def _clean_pod_policy(job: Job, crossing: Crossing) -> str:
     policy, at = job.run_policy.clean_pod_policy, job.path_of("clean_pod_policy")
-    if passage.target in UNIT_SHAPES:
+    if crossing.target in UNIT_SHAPES:
         if policy not in ("All", "Running") and job.worker:
-            message = f"{passage.destination} always removes the workers when a job ends"
+            message = f"{crossing.destination} always removes the workers when a job ends"
             hint = "save what you need from them before that"
-            passage.changed("clean-up", "clean_pod_policy", message, hint)
+            crossing.changed("clean-up", "clean_pod_policy", message, hint)
         return "All"
     if policy != "All":
         return policy
-    if passage.to_training_operator:
+    if crossing.to_training_operator:
         message = "cleanPodPolicy is Running, since All would also delete the launcher and its log"
-        passage.exact("clean-up", at, message)
+        crossing.exact("clean-up", at, message)
         return "Running"
     if job.shape in UNIT_SHAPES:
-        policy = "Running" if passage.target is Shape.V1ALPHA2_RELEASED else "All"
+        policy = "Running" if crossing.target is Shape.V1ALPHA2_RELEASED else "All"
         message = f"cleanPodPolicy {policy} removes the workers at the end, as was always done"
-        passage.exact("clean-up", at, message)
-    elif passage.from_training_operator:
-        passage.exact("clean-up", at, "cleanPodPolicy All now spares the launcher and its log")
+        crossing.exact("clean-up", at, message)
+    elif crossing.from_training_operator:
+        crossing.exact("clean-up", at, "cleanPodPolicy All now spares the launcher and its log")
     return policy
 
 
-def _manager(job: Job, passage: Passage) -> str | None:
+def _manager(job: Job, crossing: Crossing) -> str | None:
     manager, at = job.run_policy.managed_by, job.path_of("managed_by")
     if manager is not None and manager == _OWN_MANAGER.get(job.shape):
         message = f"managedBy is left out: another operator would leave the job to {manager}"
-        passage.exact("manager", at, message)
+        crossing.exact("manager", at, message)
         return None
-    if manager == v2beta1.MPIKIT_MANAGER and passage.target is not Shape.V2BETA1:
+    if manager == v2beta1.MPIKIT_MANAGER and crossing.target is not Shape.V2BETA1:
         message = f"only a v2beta1 job can name {manager} as its manager"
-        passage.lossy("manager", at, message, "run the controller with --claim-unmanaged")
+        crossing.lossy("manager", at, message, "run the controller with --claim-unmanaged")
         return None
     return manager

@@ -3,7 +3,7 @@
 Each formula gives what `model.sizing` works out, for every value that the old operator accepted.
 """
 
-from mpikit.conversion.passage import Passage
+from mpikit.conversion.crossing import Crossing
 from mpikit.model.errors import InvalidJobError
 from mpikit.model.fields import FieldPath, exists, value_at, with_value
 from mpikit.model.finding import Finding, Severity
@@ -26,7 +26,7 @@ _SLOTS = Formula(
 _AT_LEAST_ONE = Formula("max 1 {0}", "[1, {0}] | max", "{0} < 1 ? 1 : {0}", "max(1, {0})")
 
 
-def lower_placeholders(job: Job, passage: Passage) -> Job | None:
+def lower_placeholders(job: Job, crossing: Crossing) -> Job | None:
     """Return None if the size rests on no placeholder. Raises `InvalidJobError`."""
     worker, sizing = job.worker, job.sizing
     if worker is None or sizing.resource is None:
@@ -34,15 +34,15 @@ def lower_placeholders(job: Job, passage: Passage) -> Job | None:
     limit = written_limit(worker, sizing.resource)
     if isinstance(sizing, Units):
         is_open = any(map(has_placeholder, (sizing.total, limit or sizing.per_node)))
-        return _with_workers(job, worker, sizing, passage) if is_open else None
+        return _with_workers(job, worker, sizing, crossing) if is_open else None
     if job.slots_per_worker is None and has_placeholder(limit):
-        return _with_slots(job, worker, sizing.resource, passage)
+        return _with_slots(job, worker, sizing.resource, crossing)
     if job.slots_per_worker is None and limit is None:
-        _note_unknown_limits(worker, sizing.resource, passage)
+        _note_unknown_limits(worker, sizing.resource, crossing)
     return None
 
 
-def _with_slots(job: Job, worker: Role, resource: str, passage: Passage) -> Job:
+def _with_slots(job: Job, worker: Role, resource: str, crossing: Crossing) -> Job:
     keys, limit = ("resources", "limits", resource), written_limit(worker, resource)
     known = max(end for end in range(len(keys) + 1) if exists(worker.main, keys[:end]))
     term = part_of(limit, keys[known:]) if keys[known:] else limit
@@ -52,11 +52,11 @@ def _with_slots(job: Job, worker: Role, resource: str, passage: Passage) -> Job:
         edit = f"slotsPerWorker: {_AT_LEAST_ONE.for_people.format(subject)}"
         raise _refusal(limit, (*worker.main_at, *keys[:known]), edit)
     message = "slotsPerWorker is spelled out, since it no longer follows the worker's limit"
-    passage.exact("sizing", job.path_of("workers"), message)
+    crossing.exact("sizing", job.path_of("workers"), message)
     return job._replace(slots_per_worker=slots)
 
 
-def _with_workers(job: Job, worker: Role, sizing: Units, passage: Passage) -> Job:
+def _with_workers(job: Job, worker: Role, sizing: Units, crossing: Crossing) -> Job:
     at, total, resource = job.path_of("total"), sizing.total, sizing.resource
     limit_at = (*worker.main_path, "resources", "limits", resource)
     limit = written_limit(worker, resource)
@@ -73,7 +73,7 @@ def _with_workers(job: Job, worker: Role, sizing: Units, passage: Passage) -> Jo
         edit = f"the workers' replicas: {workers}, their limit {resource}: {units}"
         unknown = total if isinstance(total, str) else str(per_node)
         raise _refusal(unknown, at, f"{edit}, and slotsPerWorker: {slots}")
-    passage.exact("sizing", at, f"the total of {total} {resource} is now {workers} x {units}")
+    crossing.exact("sizing", at, f"the total of {total} {resource} is now {workers} x {units}")
     if not limit:
         worker = worker._replace(template=with_value(worker.template, limit_at, units))
     return job._replace(
@@ -84,9 +84,9 @@ def _with_workers(job: Job, worker: Role, sizing: Units, passage: Passage) -> Jo
     )
 
 
-def _note_unknown_limits(worker: Role, resource: str, passage: Passage) -> None:
+def _note_unknown_limits(worker: Role, resource: str, crossing: Crossing) -> None:
     for key in filter(has_hole, value_at(worker.main, ("resources", "limits")) or ()):
-        passage.review(
+        crossing.review(
             "sizing",
             (*worker.main_at, "resources", "limits", key),
             f"the slots followed the limit for {resource}, and this line may give that limit",

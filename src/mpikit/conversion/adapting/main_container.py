@@ -1,6 +1,6 @@
 """Where there is no `mainContainer`, ranks run in the worker's first container."""
 
-from mpikit.conversion.passage import Passage
+from mpikit.conversion.crossing import Crossing
 from mpikit.model.fields import with_value
 from mpikit.model.job import Job, Role
 from mpikit.model.placeholder import has_placeholder
@@ -10,9 +10,9 @@ from mpikit.model.sizing import unknown_value
 _NAMING_MAIN_CONTAINER = (Shape.V1ALPHA2_RELEASED, Shape.V1)
 
 
-def adapt_main_container(job: Job, passage: Passage) -> Job:
+def adapt_main_container(job: Job, crossing: Crossing) -> Job:
     name, worker, at = job.main_container, job.worker, job.path_of("main_container")
-    if name is None or passage.target in _NAMING_MAIN_CONTAINER:
+    if name is None or crossing.target in _NAMING_MAIN_CONTAINER:
         return job
     job = job._replace(main_container=None)
     if worker and worker.main.get("name") != name and len(worker.pod.get("containers", ())) > 1:
@@ -20,11 +20,11 @@ def adapt_main_container(job: Job, passage: Passage) -> Job:
         unknown = next(filter(has_placeholder, [name, *names]), name)
         raise unknown_value(unknown, at, "which container runs the ranks")
     if worker is None or worker.main_index == 0:
-        passage.exact(
+        crossing.exact(
             "main-container", at, "mainContainer named the first container, and is left out"
         )
         return job
-    passage.exact("main-container", at, "the main container is now the workers' first")
+    crossing.exact("main-container", at, "the main container is now the workers' first")
     return job.with_role(_main_first(worker))
 
 

@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator, Sequence
 
 from mpikit.conversion.adapting.commands import command_text
-from mpikit.conversion.passage import Passage
+from mpikit.conversion.crossing import Crossing
 from mpikit.model.fields import FieldPath, Json, is_within, leaves, value_at
 from mpikit.model.job import Implementation, Job, Role
 
@@ -46,9 +46,9 @@ _SELECTORS = ("affinity", "topologySpreadConstraints")
 _FS_GROUP = ("securityContext", "fsGroup")
 
 
-def note_ssh_needs(job: Job, worker: Role, passage: Passage) -> None:
+def note_ssh_needs(job: Job, worker: Role, crossing: Crossing) -> None:
     image = worker.main.get("image") or "the workers' image"
-    passage.review(
+    crossing.review(
         "ssh-image",
         (*worker.main_at, "image"),
         f"ranks now start over ssh, not kubectl exec: {image} needs sshd, and they lose its ENV",
@@ -60,16 +60,16 @@ def note_ssh_needs(job: Job, worker: Role, passage: Passage) -> None:
         hint = (
             "set sshAuthMountPath to the user's ~/.ssh, and start sshd with its own configuration"
         )
-        passage.review("ssh-non-root", at, message, hint)
+        crossing.review("ssh-non-root", at, message, hint)
     elif value_at(job.launcher.pod, _FS_GROUP) is not None:
         message = "fsGroup lets the group read the private key, so root's ssh will refuse it"
         hint = "remove fsGroup from the launcher, or copy the key and chmod 600 the copy"
-        passage.review("ssh-key", (*job.launcher.at, "spec", *_FS_GROUP), message, hint)
+        crossing.review("ssh-key", (*job.launcher.at, "spec", *_FS_GROUP), message, hint)
     if worker.pod.get("hostNetwork"):
         message = "on the host's network a worker's sshd collides with the node's on port 22"
         hint = "give sshd and mpirun another port"
-        passage.review("ssh-host-network", (*worker.at, "spec", "hostNetwork"), message, hint)
-    _note_environment(job, worker, passage)
+        crossing.review("ssh-host-network", (*worker.at, "spec", "hostNetwork"), message, hint)
+    _note_environment(job, worker, crossing)
 
 
 def _non_root_places(role: Role) -> Iterator[FieldPath]:
@@ -80,18 +80,18 @@ def _non_root_places(role: Role) -> Iterator[FieldPath]:
             yield (*role.at, *path, key)
 
 
-def _note_environment(job: Job, worker: Role, passage: Passage) -> None:
+def _note_environment(job: Job, worker: Role, crossing: Crossing) -> None:
     hint = "pass what they need with mpirun -x NAME=VALUE (Intel MPI and MPICH: -genv)"
     if names := stranded_variables(job, worker):
         message = f"this worker's env will not reach the ranks: {', '.join(names)}"
-        passage.review("rank-environment", (*worker.main_at, "env"), message, hint)
+        crossing.review("rank-environment", (*worker.main_at, "env"), message, hint)
     env = worker.main.get("env") or ()
     if isinstance(env, str) or not all(isinstance(each, dict) and "name" in each for each in env):
         message = "what is filled into this worker's env will not reach the ranks"
-        passage.review("rank-environment", (*worker.main_at, "env"), message, hint)
+        crossing.review("rank-environment", (*worker.main_at, "env"), message, hint)
     if worker.main.get("envFrom"):
         message = "this worker's envFrom will not reach the ranks"
-        passage.review("rank-environment", (*worker.main_at, "envFrom"), message, hint)
+        crossing.review("rank-environment", (*worker.main_at, "envFrom"), message, hint)
 
 
 def stranded_variables(job: Job, worker: Role) -> list[str]:
@@ -117,7 +117,7 @@ def variables_of(role: Role) -> dict[str, Json]:
     return {variable.get("name", ""): variable for variable in listed}
 
 
-def note_exec_remnants(job: Job, passage: Passage, except_for: Sequence[FieldPath]) -> None:
+def note_exec_remnants(job: Job, crossing: Crossing, except_for: Sequence[FieldPath]) -> None:
     """Point at each mention of something that only the exec operators provided."""
     handled = [job.launcher.at + path for path in except_for]
     mentioned: dict[tuple[str, str], FieldPath] = {}
@@ -129,7 +129,7 @@ def note_exec_remnants(job: Job, passage: Passage, except_for: Sequence[FieldPat
                 if pattern.search(text) and not any(is_within(at, path) for path in handled):
                     mentioned.setdefault(advice, at)
     for (message, hint), at in mentioned.items():
-        passage.review("exec-remnant", at, message, hint)
+        crossing.review("exec-remnant", at, message, hint)
 
 
 def _may_hold_remnant(role: Role) -> bool:

@@ -7,7 +7,7 @@ from mpikit.conversion.adapting.restarts import adapt_restarts
 from mpikit.conversion.adapting.size import adapt_size
 from mpikit.conversion.adapting.strictness import adapt_to_strict_crd
 from mpikit.conversion.adapting.transport import adapt_transport
-from mpikit.conversion.passage import Passage
+from mpikit.conversion.crossing import Crossing
 from mpikit.model.job import Job
 
 # Notes name places in the source, so the steps that shift list items come last.
@@ -22,9 +22,9 @@ _STEPS = (
 )
 
 
-def adapt(passage: Passage) -> Job:
+def adapt(crossing: Crossing) -> Job:
     """Return the job to write, or raise `InvalidJobError` if that needs a value nobody gave."""
-    job = passage.source
+    job = crossing.source
     for step in _STEPS:
-        job = step(job, passage)
+        job = step(job, crossing)
     return job

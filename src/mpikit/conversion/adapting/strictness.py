@@ -1,6 +1,6 @@
 """Respelling what the loose CRDs let through and one with a schema for pods refuses."""
 
-from mpikit.conversion.passage import Passage
+from mpikit.conversion.crossing import Crossing
 from mpikit.model.fields import FieldPath, Json, Object, leaves, value_at, with_value, without
 from mpikit.model.job import Job, Role
 from mpikit.schemas.catalog import has_strict_crd
@@ -8,21 +8,21 @@ from mpikit.schemas.catalog import has_strict_crd
 _TEMPLATE_METADATA = ("labels", "annotations", "name", "namespace", "finalizers")
 
 
-def adapt_to_strict_crd(job: Job, passage: Passage) -> Job:
-    if has_strict_crd(passage.target, passage.settings.v1_operator):
+def adapt_to_strict_crd(job: Job, crossing: Crossing) -> Job:
+    if has_strict_crd(crossing.target, crossing.settings.v1_operator):
         for role in job.roles:
             for respell in (_quote_fractions, _drop_repeats, _merge_aliases, _drop_object_metadata):
-                role = role._replace(template=respell(role, passage))
+                role = role._replace(template=respell(role, crossing))
             job = job.with_role(role)
     return job
 
 
-def _quote_fractions(role: Role, passage: Passage) -> Object:
+def _quote_fractions(role: Role, crossing: Crossing) -> Object:
     template = role.template
     for path, value in leaves(template) if _has_float(template) else ():
         if isinstance(value, float) and not value.is_integer():  # Only a quantity can be one.
             message = "a fractional quantity is quoted, since the CRD refuses a bare one"
-            passage.exact("strict-crd", role.at + path, message)
+            crossing.exact("strict-crd", role.at + path, message)
             template = with_value(template, path, repr(value))
     return template
 
@@ -34,7 +34,7 @@ def _has_float(value: Json) -> bool:
     return isinstance(value, float)
 
 
-def _drop_repeats(role: Role, passage: Passage) -> Object:
+def _drop_repeats(role: Role, crossing: Crossing) -> Object:
     lists: list[FieldPath] = [("spec", "imagePullSecrets")]
     for at, _ in role.containers():
         lists += [(*at[len(role.at) :], key) for key in ("env", "ports")]
@@ -46,7 +46,7 @@ def _drop_repeats(role: Role, passage: Passage) -> Object:
         last = {_identity(item): index for index, item in enumerate(items)}
         kept = sorted(last.values())
         if len(kept) < len(items):
-            _note_repeats(items, kept, role.at + path, passage)
+            _note_repeats(items, kept, role.at + path, crossing)
             template = with_value(template, path, [items[index] for index in kept])
     return template
 
@@ -59,18 +59,18 @@ def _identity(item: Json) -> str:
     return str(item.get("name"))
 
 
-def _note_repeats(items: list[Json], kept: list[int], at: FieldPath, passage: Passage) -> None:
+def _note_repeats(items: list[Json], kept: list[int], at: FieldPath, crossing: Crossing) -> None:
     for index in sorted(set(range(len(items))) - set(kept)):
         name = _identity(items[index])
         message = f"{at[-1]} has {name} twice, which the CRD refuses; the last one stays"
         if any(f"$({name})" in str(value) for _, value in leaves(items[index + 1 :])):
             hint = f"write the earlier value in place of $({name}) where that was meant"
-            passage.review("strict-crd", (*at, index), message, hint)
+            crossing.review("strict-crd", (*at, index), message, hint)
         else:
-            passage.exact("strict-crd", (*at, index), message)
+            crossing.exact("strict-crd", (*at, index), message)
 
 
-def _merge_aliases(role: Role, passage: Passage) -> Object:
+def _merge_aliases(role: Role, crossing: Crossing) -> Object:
     aliases, at = role.pod.get("hostAliases"), ("spec", "hostAliases")
     if not isinstance(aliases, list):
         return role.template
@@ -80,18 +80,18 @@ def _merge_aliases(role: Role, passage: Passage) -> Object:
         key = ip if ip and isinstance(names, list) else index  # Else a placeholder is in the way.
         if key in merged:
             message = f"hostAliases has {ip} twice, which the CRD refuses; one entry has all names"
-            passage.exact("strict-crd", (*role.at, *at, index), message)
+            crossing.exact("strict-crd", (*role.at, *at, index), message)
             alias = merged[key] | {"hostnames": [*merged[key].get("hostnames", ()), *names]}
         merged[key] = alias
     template: Object = with_value(role.template, at, list(merged.values()))
     return template
 
 
-def _drop_object_metadata(role: Role, passage: Passage) -> Object:
+def _drop_object_metadata(role: Role, crossing: Crossing) -> Object:
     template, metadata = role.template, role.template.get("metadata")
     for key in metadata if isinstance(metadata, dict) else ():
         if key not in _TEMPLATE_METADATA:
             message = f"a pod template's {key} had no effect, and the CRD refuses it"
-            passage.exact("strict-crd", (*role.at, "metadata", key), message)
+            crossing.exact("strict-crd", (*role.at, "metadata", key), message)
             template = without(template, ("metadata", key))
     return without(template, ("metadata",)) if metadata and not template["metadata"] else template

@@ -4,9 +4,9 @@ from collections.abc import Iterator, Mapping, Sequence
 from functools import cached_property
 
 from mpikit.conversion.adapting.launcher import SERVICE_ACCOUNT_KEYS
+from mpikit.conversion.crossing import UNIT_SHAPES
 from mpikit.conversion.leftovers.differences import Difference, applied, digest
 from mpikit.conversion.leftovers.places import MAIN, Place, Places, places_of, template_of
-from mpikit.conversion.passage import UNIT_SHAPES
 from mpikit.conversion.variant import Variant
 from mpikit.model.fields import FieldPath, Json, exists, is_within, value_at
 from mpikit.model.shape import Shape
@@ -71,7 +71,7 @@ class View:
         """
         return {
             at: Difference(place, self.places[at])
-            for at, place in self._passages()
+            for at, place in self._passed_on()
             if self.places.get(at) is not None
         }
 
@@ -140,7 +140,7 @@ class View:
                 return self.places.get(template_of(role, shape) + place[len(template) :])
         return None
 
-    def _passages(self) -> Iterator[tuple[Place, Place]]:
+    def _passed_on(self) -> Iterator[tuple[Place, Place]]:
         if not self.variant.is_readable:
             return
         job, to = self.variant.job, self.to

@@ -12,7 +12,7 @@ UNIT_SHAPES = (Shape.V1ALPHA1, Shape.V1ALPHA2)
 """Those that can size a job in processing units."""
 
 
-class Passage:
+class Crossing:
     def __init__(self, source: Job, manifest: Object, target: Shape, settings: Settings) -> None:
         self.source = source
         self.target = target
