@@ -13,8 +13,8 @@ from mpikit.conversion.leftovers.annotation import (
 )
 from mpikit.conversion.leftovers.keeping import Keeper, served_shape
 from mpikit.conversion.notes import Grade, Note
+from mpikit.conversion.rendition import Rendition
 from mpikit.conversion.stored import STORED
-from mpikit.conversion.variant import Variant
 from mpikit.model.fields import Object, exists, same, value_at
 from mpikit.model.settings import Settings
 from mpikit.model.shape import VERSIONS, Shape
@@ -102,4 +102,4 @@ class Storing:
         The two must differ only in what the view cannot show.
         """
         settings = self._keeper.source.settings
-        return self._keeper.lead_to(Variant(without_annotation(stored), settings, strict=False))
+        return self._keeper.lead_to(Rendition(without_annotation(stored), settings, strict=False))

@@ -3,14 +3,14 @@
 from mpikit.conversion.assumptions import note_assumed_reading
 from mpikit.conversion.losses import note_dead_fields, note_losses
 from mpikit.conversion.notes import Grade, Note
-from mpikit.conversion.variant import Variant
+from mpikit.conversion.rendition import Rendition
 from mpikit.model.errors import InvalidJobError
 from mpikit.model.shape import Shape
 
 NOT_CONVERTED = "not-converted"
 
 
-def explain(source: Variant, to: Shape) -> list[Note]:
+def explain(source: Rendition, to: Shape) -> list[Note]:
     """Under `strict`, raise what stands in the conversion's way."""
     try:
         _, adapted, crossing = source.plain(to)
@@ -32,7 +32,7 @@ def explain(source: Variant, to: Shape) -> list[Note]:
     return crossing.notes
 
 
-def explain_beyond(source: Variant, result: Variant) -> list[Note]:
+def explain_beyond(source: Rendition, result: Rendition) -> list[Note]:
     """Explain only what `result`, which has its leftovers, does not account for."""
     accounted = result.to(source.shape)
     if accounted.manifest == source.manifest:

@@ -2,8 +2,8 @@
 
 from mpikit.conversion.adapting.launcher import on_master
 from mpikit.conversion.leftovers.places import ABSENT, Place, Places, is_blank, places_of
+from mpikit.conversion.rendition import Rendition
 from mpikit.conversion.stored import is_fatal
-from mpikit.conversion.variant import Variant
 from mpikit.model.errors import InvalidJobError
 from mpikit.model.fields import Object
 from mpikit.model.job import Job, Role
@@ -16,11 +16,11 @@ _SPELLING = ("origins", "ignored", "main_container", "launcher_on_master")
 class Guard:
     """Leftovers may bring back what the `view` cannot show, but not contradict what it does."""
 
-    def __init__(self, view: Variant) -> None:
+    def __init__(self, view: Rendition) -> None:
         self._view = view
-        self._facts: dict[Variant, Places] = {}
+        self._facts: dict[Rendition, Places] = {}
 
-    def fits(self, candidate: Variant) -> bool:
+    def fits(self, candidate: Rendition) -> bool:
         """Accept a valid manifest that converts to the view, or that the view converts to.
 
         The test is symmetric, so what it accepts now it accepts on the way back. It judges spec
@@ -31,7 +31,7 @@ class Guard:
         parts = self._strays(candidate, self._view)
         return not parts or not parts & self._strays(self._view, candidate)
 
-    def _strays(self, source: Variant, other: Variant) -> set[str]:
+    def _strays(self, source: Rendition, other: Rendition) -> set[str]:
         """Name the parts in which `source`, converted, says something else than `other`.
 
         What `other` says may have no place in the shape of `source`. So each fact may also be
@@ -54,13 +54,13 @@ class Guard:
             return {"spec", "status"}
         return {"status" if place[0] == "status" else "spec" for place in strays}
 
-    def _facts_of(self, variant: Variant) -> Places:
-        if variant not in self._facts:
-            self._facts[variant] = _read_facts(variant)
-        return self._facts[variant]
+    def _facts_of(self, rendition: Rendition) -> Places:
+        if rendition not in self._facts:
+            self._facts[rendition] = _read_facts(rendition)
+        return self._facts[rendition]
 
 
-def is_valid(candidate: Variant) -> bool:
+def is_valid(candidate: Rendition) -> bool:
     if not candidate.strict:
         return not candidate.unstorable
     try:
@@ -69,19 +69,19 @@ def is_valid(candidate: Variant) -> bool:
         return False
 
 
-def _read_facts(variant: Variant) -> Places:
+def _read_facts(rendition: Rendition) -> Places:
     """Return what the job's operator would do, however the manifest spells it."""
-    manifest = variant.manifest
+    manifest = rendition.manifest
     told: Object = {"metadata": manifest.get("metadata")}
-    if not variant.is_readable:
+    if not rendition.is_readable:
         told |= {"status": manifest.get("status"), "unread": manifest.get("spec")}
         return _filled(told)
-    job = _spelled_out(variant.job)
+    job = _spelled_out(rendition.job)
     roles = {role.name.value: _role_facts(role, job) for role in job.roles}
     told |= {key: value for key, value in job._asdict().items() if key not in _ASIDE + _SPELLING}
     told |= job.run_policy._asdict() | {
         "status": job.status,
-        "is_faulty": any(map(is_fatal, variant.errors)),
+        "is_faulty": any(map(is_fatal, rendition.errors)),
         "spec": {"mpiReplicaSpecs": roles, "mainContainer": job.main_container},
     }
     facts = _filled(told)

@@ -17,8 +17,8 @@ from mpikit.conversion.leftovers.restoring import Restored, lent_by, restore
 from mpikit.conversion.leftovers.taking import settings_used, take
 from mpikit.conversion.leftovers.view import View
 from mpikit.conversion.notes import Grade, Note
+from mpikit.conversion.rendition import Rendition
 from mpikit.conversion.stored import STORED
-from mpikit.conversion.variant import Variant
 from mpikit.model.errors import InvalidJobError
 from mpikit.model.fields import Object
 from mpikit.model.settings import Settings, V1Operator
@@ -64,9 +64,9 @@ class Keeper:
         self._due = entries.pop(to, None)
         self.source = self._read(manifest, strict, checked)
         self._carried = {shape: entry for shape, entry in entries.items() if self._stays(shape)}
-        self._others: list[Variant] = []
+        self._others: list[Rendition] = []
 
-    def convert(self) -> Variant:
+    def convert(self) -> Rendition:
         """Convert plainly, and add what earlier conversions left over."""
         source, due = self.source, self._due
         self._restore_others()
@@ -88,7 +88,7 @@ class Keeper:
                 self._note(Grade.EXACT, f"values come back from earlier shapes: {shapes}")
         return restored.result
 
-    def annotate(self, result: Variant) -> tuple[Object, bool]:
+    def annotate(self, result: Rendition) -> tuple[Object, bool]:
         """Return the result with its leftovers, and whether the way back is sure."""
         source = self.source
         must_record = self._must_record(result)
@@ -115,7 +115,7 @@ class Keeper:
             self._note(Grade.LOSSY, f"the leftovers are not kept, since {error}", "keep the source")
             return result.manifest, False
 
-    def lead_to(self, target: Variant) -> Object | None:
+    def lead_to(self, target: Rendition) -> Object | None:
         """Return the source with a new entry for the target, or None if there is no room."""
         entry = {self._to: take(target, self.source)[0]}
         for entries in (self._carried | entry, entry):
@@ -123,7 +123,7 @@ class Keeper:
                 return with_annotation(self.source.manifest, entries)
         return None
 
-    def let_go(self, result: Variant) -> None:
+    def let_go(self, result: Rendition) -> None:
         """Say what is lost along with the entries of other shapes."""
         for other in self._others:
             with suppress(InvalidJobError):
@@ -141,7 +141,7 @@ class Keeper:
                 self._others.append(restored.result)
                 self.notes += restored.notes if is_current and source.strict else ()
 
-    def _retaken(self, result: Variant, own: Leftovers) -> dict[Shape, Leftovers]:
+    def _retaken(self, result: Rendition, own: Leftovers) -> dict[Shape, Leftovers]:
         """An entry that leads from elsewhere, or that the result contradicts, stays as it is.
 
         It still serves a job that retraces its steps. All entries share what the source's `own`
@@ -169,18 +169,18 @@ class Keeper:
                 note = note._replace(grade=Grade.LOSSY, topic="edit", hint=hint)
             self.notes.append(note)
 
-    def _read(self, manifest: Object, strict: bool, checked: Checked | None) -> Variant:
+    def _read(self, manifest: Object, strict: bool, checked: Checked | None) -> Rendition:
         settings = self._settings_for(self._due) if self._due else self._given
         if self._given.units_per_node not in (None, units := settings.units_per_node):
             message = f"the job was sized for {units} units per node, and still is"
             self._note(Grade.REVIEW, message, "state that number in the job")
         bare = without_annotation(manifest)
         if checked is None or bare is manifest:
-            return Variant(bare, settings, strict, checked)
+            return Rendition(bare, settings, strict, checked)
         if settings != self._given or any(each.path == ANNOTATION for each in checked.findings):
-            return Variant(bare, settings, strict)
+            return Rendition(bare, settings, strict)
         sound = bare if checked.sound is manifest else without_annotation(checked.sound)
-        return Variant(bare, settings, strict, checked._replace(sound=sound))
+        return Rendition(bare, settings, strict, checked._replace(sound=sound))
 
     def _settings_for(self, entry: Leftovers) -> Settings:
         """A job that was sized once keeps its size, whatever the flag says by now."""
@@ -197,7 +197,7 @@ class Keeper:
         is_rival = shape.version == source.shape.version and not source.strict
         return shape is not source.shape and not is_rival
 
-    def _must_record(self, result: Variant) -> bool:
+    def _must_record(self, result: Rendition) -> bool:
         """Tell whether the way back needs an entry, even one without differences."""
         source, given, used = self.source, self._given, self.source.settings
         if source.strict:

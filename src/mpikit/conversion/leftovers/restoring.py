@@ -18,7 +18,7 @@ from mpikit.conversion.leftovers.search import best_result, concern_of
 from mpikit.conversion.leftovers.version1 import with_paths_applied
 from mpikit.conversion.leftovers.view import WORKER, View, field_of
 from mpikit.conversion.notes import Grade, Note
-from mpikit.conversion.variant import Variant
+from mpikit.conversion.rendition import Rendition
 from mpikit.model.fields import is_within, same
 from mpikit.model.shape import Shape, shape_of
 
@@ -26,7 +26,7 @@ _MOST_NAMED = 5
 
 
 class Restored(NamedTuple):
-    result: Variant
+    result: Rendition
     notes: list[Note]
     passed: list[Place]
     """Fields that the view ignores, and that take effect in the result."""
@@ -45,7 +45,7 @@ class _Fate(Enum):
 
 def restore(view: View, leftovers: Leftovers, lent: Sequence[Difference] = ()) -> Restored:
     """An edit beats the leftovers of its own field. Of the others, all that fit come back."""
-    if leftovers.view is view.variant.shape:
+    if leftovers.view is view.rendition.shape:
         passed, fates = view.passed, list(_fates(view, leftovers))
     else:  # Nothing tells what was edited, so the guard alone decides.
         passed, fates = {}, [(each, _Fate.UNTOUCHED) for each in _as_recorded(view, leftovers)]
@@ -71,7 +71,7 @@ def restore(view: View, leftovers: Leftovers, lent: Sequence[Difference] = ()) -
     return Restored(result, notes, arrived)
 
 
-def lent_by(others: Sequence[Variant], view: View) -> list[Difference]:
+def lent_by(others: Sequence[Rendition], view: View) -> list[Difference]:
     """Return what other shapes of the job, oldest first, can tell the target and the view cannot.
 
     What one of them only has from an older one is for that one to tell.
@@ -79,7 +79,7 @@ def lent_by(others: Sequence[Variant], view: View) -> list[Difference]:
     lent: dict[Place, Difference] = {}
     for index, other in enumerate(others):
         direct = places_of(other.to(view.to).manifest)
-        indirect = places_of(other.to(view.variant.shape).to(view.to).manifest)
+        indirect = places_of(other.to(view.rendition.shape).to(view.to).manifest)
         echoes = [places_of(old.to(other.shape).to(view.to).manifest) for old in others[:index]]
         for change in differences(indirect, direct):
             place = change.place
@@ -117,7 +117,7 @@ def _as_recorded(view: View, leftovers: Leftovers) -> Iterable[Difference]:
 def _matters(change: Difference, view: View, leftovers: Leftovers) -> bool:
     """That a field was absent is mere spelling, unless the launcher now gets the workers'."""
     if change.value is ABSENT:
-        was_hidden = Shape.V1ALPHA1 in (view.variant.shape, leftovers.view)
+        was_hidden = Shape.V1ALPHA1 in (view.rendition.shape, leftovers.view)
         is_launchers = is_within(change.place, template_of("Launcher", view.to))
         return was_hidden and is_launchers and not field_of(change.place)
     return not (is_blank(change.value) or is_order(change.place, change.value))

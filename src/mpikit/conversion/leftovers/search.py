@@ -6,7 +6,7 @@ from mpikit.conversion.leftovers.differences import Difference, applied
 from mpikit.conversion.leftovers.guard import Guard, is_valid
 from mpikit.conversion.leftovers.places import Place, manifest_of
 from mpikit.conversion.leftovers.view import SIZE, View
-from mpikit.conversion.variant import Variant
+from mpikit.conversion.rendition import Rendition
 from mpikit.model.fields import Object
 from mpikit.model.shape import shape_of
 
@@ -23,7 +23,7 @@ _COUPLED = {
 }
 
 
-def best_result(view: View, changes: Sequence[Difference]) -> Variant:
+def best_result(view: View, changes: Sequence[Difference]) -> Rendition:
     """Return the plain conversion, with all of the changes that the guard lets through."""
     search = _Search(view, changes)
     if changes and not search.attempt([changes]):
@@ -57,10 +57,10 @@ class _Search:
         self._changes = changes
         self._taken: set[int] = set()
         is_unseen = all(view.cannot_show(change.place) for change in changes)
-        self._fits = is_valid if is_unseen else Guard(view.variant).fits
+        self._fits = is_valid if is_unseen else Guard(view.rendition).fits
         affordable = _MOST_PLACES // (len(view.plain_places) + len(changes))
         self._trials = min(max(affordable, _FEWEST_TRIALS), _MOST_TRIALS)
-        self._refused: set[Variant] = set()
+        self._refused: set[Rendition] = set()
 
     def bisect(self, units: list[Sequence[Difference]]) -> list[Sequence[Difference]]:
         """Take in what fits, and return the units that do not."""

@@ -13,7 +13,7 @@ from mpikit.conversion.leftovers.places import (
     template_of,
 )
 from mpikit.conversion.leftovers.view import WORKERS_ONLY, View, field_of
-from mpikit.conversion.variant import Variant
+from mpikit.conversion.rendition import Rendition
 from mpikit.model.fields import exists, is_within, same
 from mpikit.model.settings import Settings
 from mpikit.model.shape import Shape
@@ -26,7 +26,7 @@ _INFERRED_FROM_V1 = {
 
 
 def take(
-    source: Variant, converted: Variant, shared: Sequence[str] | None = None
+    source: Rendition, converted: Rendition, shared: Sequence[str] | None = None
 ) -> tuple[Leftovers, bool]:
     """Return what leads from `converted` back to `source`, and whether the way back needs it."""
     wanted = places_of(source.manifest)
@@ -48,11 +48,11 @@ def take(
     return leftovers, bool(changes)
 
 
-def settings_used(settings: Settings, *variants: Variant) -> Settings:
-    shapes = [variant.shape for variant in variants]
+def settings_used(settings: Settings, *renditions: Rendition) -> Settings:
+    shapes = [rendition.shape for rendition in renditions]
     has_total = any(
         exists(manifest, ("spec", total)) and not exists(manifest, ("spec", f"{total}PerNode"))
-        for manifest in (variant.manifest for variant in variants)
+        for manifest in (rendition.manifest for rendition in renditions)
         for total in ("gpus", "processingUnits")
     )
     has_units = Shape.V1ALPHA1 in shapes or Shape.V1ALPHA2 in shapes

@@ -7,7 +7,7 @@ from mpikit.conversion.adapting.launcher import SERVICE_ACCOUNT_KEYS
 from mpikit.conversion.crossing import UNIT_SHAPES
 from mpikit.conversion.leftovers.differences import Difference, applied, digest
 from mpikit.conversion.leftovers.places import MAIN, Place, Places, places_of, template_of
-from mpikit.conversion.variant import Variant
+from mpikit.conversion.rendition import Rendition
 from mpikit.model.fields import FieldPath, Json, exists, is_within, value_at
 from mpikit.model.shape import Shape
 
@@ -46,18 +46,18 @@ def field_of(place: Sequence[str]) -> str | None:
 
 
 class View:
-    """`variant` is the job as it stands, and `to` the shape that it goes back to."""
+    """`rendition` is the job as it stands, and `to` the shape that it goes back to."""
 
-    def __init__(self, variant: Variant, to: Shape, shared: Sequence[str] = ()) -> None:
-        self.variant = variant
+    def __init__(self, rendition: Rendition, to: Shape, shared: Sequence[str] = ()) -> None:
+        self.rendition = rendition
         self.to = to
-        self.plain = variant.to(to)
+        self.plain = rendition.to(to)
         self._shared = shared
         self._worker = template_of("Worker", to)[:3]
 
     @cached_property
     def places(self) -> Places:
-        return places_of(self.variant.manifest)
+        return places_of(self.rendition.manifest)
 
     @cached_property
     def plain_places(self) -> Places:
@@ -82,21 +82,21 @@ class View:
 
     @cached_property
     def digest(self) -> str:
-        return digest(self.variant.manifest.get("spec"))
+        return digest(self.rendition.manifest.get("spec"))
 
     @cached_property
     def stated(self) -> dict[str, str]:
         shallow = (place for place in self.places if len(place) <= 4 and field_of(place))
         digests = {_key(place): digest(self.places[place]) for place in shallow}
         for path in self.ignored:
-            digests[_key(path)] = digest(value_at(self.variant.manifest, path))
+            digests[_key(path)] = digest(value_at(self.rendition.manifest, path))
         if not exists(self.plain.manifest, self._worker):
             digests[WORKER] = "none"
         return {key: value for key, value in digests.items() if value}
 
     @cached_property
     def ignored(self) -> list[FieldPath]:
-        ignored = self.variant.job.ignored if self.variant.is_readable else ()
+        ignored = self.rendition.job.ignored if self.rendition.is_readable else ()
         return [path for path, _ in ignored if path not in self.passed]
 
     def edited_fields(self, stated: Mapping[str, str]) -> set[str | None]:
@@ -123,7 +123,7 @@ class View:
     def within_hidden_launcher(self, place: Place) -> Place | None:
         """Return the rest of a place in the launcher's template, if the view shows the workers'."""
         launcher = template_of("Launcher", self.to)
-        if self.variant.shape is Shape.V1ALPHA1 and is_within(place, launcher):
+        if self.rendition.shape is Shape.V1ALPHA1 and is_within(place, launcher):
             return place[len(launcher) :]
         return None
 
@@ -134,16 +134,16 @@ class View:
 
     def _left_out(self, place: Place) -> Json:
         """Return what the view shows and the plain conversion drops, such as an idle command."""
-        shape = self.variant.shape
+        shape = self.rendition.shape
         for role in () if Shape.V1ALPHA1 in (shape, self.to) else ("Launcher", "Worker"):
             if is_within(place, template := template_of(role, self.to)):
                 return self.places.get(template_of(role, shape) + place[len(template) :])
         return None
 
     def _passed_on(self) -> Iterator[tuple[Place, Place]]:
-        if not self.variant.is_readable:
+        if not self.rendition.is_readable:
             return
-        job, to = self.variant.job, self.to
+        job, to = self.rendition.job, self.to
         for at in self.places if self._shared else ():
             within = at[len(_ONE_TEMPLATE) :]
             if any(is_within(at, _ONE_TEMPLATE + WORKERS_ONLY[key]) for key in self._shared):

@@ -17,7 +17,7 @@ from mpikit.model.shape import Shape
 from mpikit.schemas import Checked
 
 
-class Variant:
+class Rendition:
     """Unless it is `strict`, the manifest is one that a cluster holds, and need not be valid."""
 
     def __init__(
@@ -28,7 +28,7 @@ class Variant:
         self.strict = strict
         self.shape = require_shape(manifest)
         self._plain: dict[Shape, Plain] = {}
-        self._converted: dict[Shape, Variant] = {}
+        self._converted: dict[Shape, Rendition] = {}
         self._family = [ref(self)]
         if checked:
             self.checked = checked
@@ -64,18 +64,20 @@ class Variant:
     def valid_job(self) -> Job:
         return read_valid_job(self.checked, self.settings)
 
-    def with_manifest(self, manifest: Object) -> "Variant":
-        """Return another variant of the job. Trips often end at one that is known already."""
+    def with_manifest(self, manifest: Object) -> "Rendition":
+        """Return another rendition of the job. Trips often end at one that is known already."""
         for known in self._family:
-            if (variant := known()) and same(variant.manifest, manifest):
-                return variant
-        variant = Variant(manifest, self.settings, self.strict)
-        variant._family = self._family
-        self._family.append(ref(variant))
-        return variant
+            if (rendition := known()) and same(rendition.manifest, manifest):
+                return rendition
+        rendition = Rendition(manifest, self.settings, self.strict)
+        rendition._family = self._family
+        self._family.append(ref(rendition))
+        return rendition
 
-    def under(self, settings: Settings) -> "Variant":
-        return self if settings == self.settings else Variant(self.manifest, settings, self.strict)
+    def under(self, settings: Settings) -> "Rendition":
+        return (
+            self if settings == self.settings else Rendition(self.manifest, settings, self.strict)
+        )
 
     def plain(self, to: Shape) -> Plain:
         """Convert plainly, or raise `InvalidJobError`."""
@@ -84,7 +86,7 @@ class Variant:
             self._plain[to] = convert_plainly(job, self.manifest, to, self.settings)
         return self._plain[to]
 
-    def to(self, shape: Shape) -> "Variant":
+    def to(self, shape: Shape) -> "Rendition":
         """Convert plainly. A job that cannot be converted gets an empty spec."""
         if shape not in self._converted:
             try:
