@@ -15,7 +15,7 @@ _HEAD = re.compile(r"version=([12]), from=(\w+), to=(\w+)")
 _ENTRY = re.compile(r"(\w+)\.([^.]*)\.(requests|limits)\.([^=]+)=(\S+)(?: was (\S+))?")
 
 
-class Entry(NamedTuple):
+class ReceiptEntry(NamedTuple):
     """One value that admission wrote, by names that are the same in every shape."""
 
     role: str
@@ -38,7 +38,7 @@ class Receipt(NamedTuple):
     written: str
     """A digest of the resources as their author wrote them."""
     resolved: str
-    entries: frozenset[Entry] | None
+    entries: frozenset[ReceiptEntry] | None
     """None in version 1, which did not list them."""
 
     @staticmethod
@@ -48,7 +48,7 @@ class Receipt(NamedTuple):
         if not (head := _HEAD.match(text)):
             return None
         matches = map(_ENTRY.fullmatch, text[head.end() :].split(", "))
-        entries = frozenset(Entry(*match.groups()) for match in matches if match)
+        entries = frozenset(ReceiptEntry(*match.groups()) for match in matches if match)
         return Receipt(head[2], head[3], None if head[1] == "1" else entries)
 
     def __str__(self) -> str:
@@ -57,17 +57,19 @@ class Receipt(NamedTuple):
         return ", ".join([head, *sorted(map(str, self.entries or ()))])
 
 
-def entries_for(decisions: Iterable[Decision]) -> list[Entry]:
+def entries_for(decisions: Iterable[Decision]) -> list[ReceiptEntry]:
     """A value that was set twice has one entry, from what it was at first to what it became."""
-    entries: dict[tuple[str, str, str, str], Entry] = {}
+    entries: dict[tuple[str, str, str, str], ReceiptEntry] = {}
     for each in (each for each in decisions if each.step is not Step.SIZING):
         key = (each.role.value, each.container or "", each.field, each.resource or "")
         replaced = entries[key].replaced if key in entries else each.replaced
-        entries[key] = Entry(*key, each.value, replaced)
+        entries[key] = ReceiptEntry(*key, each.value, replaced)
     return list(entries.values())
 
 
-def placed_in(job: Job, entries: Iterable[Entry]) -> Iterator[tuple[FieldPath, Entry, Json]]:
+def placed_in(
+    job: Job, entries: Iterable[ReceiptEntry]
+) -> Iterator[tuple[FieldPath, ReceiptEntry, Json]]:
     """Yield the entries whose containers the job has, each with its path and the value there."""
     containers = {
         (role.name.value, container.get("name")): (at, container)
@@ -80,7 +82,7 @@ def placed_in(job: Job, entries: Iterable[Entry]) -> Iterator[tuple[FieldPath, E
             yield (*found[0], *path), entry, value_at(found[1], path)
 
 
-def still_in(job: Job, entries: Iterable[Entry]) -> Iterator[tuple[FieldPath, Entry]]:
+def still_in(job: Job, entries: Iterable[ReceiptEntry]) -> Iterator[tuple[FieldPath, ReceiptEntry]]:
     """Yield the entries whose values the job has, each with its path."""
     for path, entry, value in placed_in(job, entries):
         amount = Quantity.parse_or_none(value)

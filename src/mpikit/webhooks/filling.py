@@ -9,7 +9,7 @@ from mpikit.model.errors import InvalidJobError
 from mpikit.model.fields import Object, exists
 from mpikit.model.finding import Finding
 from mpikit.resolver.clamps import CLAMPED
-from mpikit.resolver.receipt import Entry, entries_for, placed_in, still_in
+from mpikit.resolver.receipt import ReceiptEntry, entries_for, placed_in, still_in
 from mpikit.resolver.resolution import Resolution
 from mpikit.webhooks.reapplying import entries_on
 from mpikit.webhooks.submission import Submission
@@ -19,7 +19,7 @@ _FROM_SETTINGS = ("gpusPerNode", "processingUnitsPerNode", "processingResourceTy
 
 class Mutation(NamedTuple):
     manifest: Object
-    entries: frozenset[Entry]
+    entries: frozenset[ReceiptEntry]
     """For the receipt: the job's values that are ours, of this write or of earlier ones."""
     warnings: tuple[Finding, ...] = ()
     """Of what only mutation can tell: validation sees the job afterwards."""
@@ -47,7 +47,7 @@ def filled_in(job: Submission, old: Submission | None) -> Mutation | None:
     return Mutation(manifest, rest.entries, mutation.warnings or rest.warnings)
 
 
-def _in_spec(job: Submission, earlier: Iterable[Entry]) -> Mutation | None:
+def _in_spec(job: Submission, earlier: Iterable[ReceiptEntry]) -> Mutation | None:
     try:
         edits = job.missing_values
     except InvalidJobError:

@@ -13,7 +13,7 @@ from mpikit.model.errors import InvalidJobError
 from mpikit.model.fields import FieldPath, Json, Object, value_at, with_value, without
 from mpikit.operations.analysis import Analysis
 from mpikit.resolver.overrides import ANNOTATION_AT as OVERRIDES_AT
-from mpikit.resolver.receipt import ANNOTATION, Entry, Receipt, still_in
+from mpikit.resolver.receipt import ANNOTATION, Receipt, ReceiptEntry, still_in
 
 
 def has_same_resources(new: Object, old: Object) -> bool:
@@ -50,7 +50,7 @@ def with_earlier_values(new: Object, old: Object) -> Object:
 
 
 def with_receipt(
-    resolved: Object, written: Object, old: Object, entries: frozenset[Entry]
+    resolved: Object, written: Object, old: Object, entries: frozenset[ReceiptEntry]
 ) -> Object:
     before, after = _fingerprint(written), _fingerprint(resolved)
     earlier = _valid_receipt(old)
@@ -66,7 +66,7 @@ def with_receipt(
     return stamped
 
 
-def entries_on(manifest: Object) -> frozenset[Entry]:
+def entries_on(manifest: Object) -> frozenset[ReceiptEntry]:
     receipt = Receipt.on(manifest)
     return (receipt and receipt.entries) or frozenset()
 

@@ -35,7 +35,7 @@ class BadReviewError(MpikitError):
     """The request is none that an API server sends to this webhook."""
 
 
-class Answer(NamedTuple):
+class Reply(NamedTuple):
     result: str
     """One word, for the metrics."""
     response: Object
@@ -44,10 +44,10 @@ class Answer(NamedTuple):
 class Webhook(NamedTuple):
     api_version: str
     kind: str
-    answer: Callable[[Object, Configuration], Answer]
+    answer: Callable[[Object, Configuration], Reply]
     failure: Callable[[str], Object]
 
-    def review(self, body: bytes, configuration: Configuration) -> Answer:
+    def review(self, body: bytes, configuration: Configuration) -> Reply:
         """Answer with a whole review. A fault of mpikit's own refuses the one request."""
         request = self._request(body)
         try:
@@ -59,7 +59,7 @@ class Webhook(NamedTuple):
             cause = f"mpikit failed with {type(error).__name__}; see the log of its webhook"
             result, response = "error", self.failure(cause)
         header = {"apiVersion": self.api_version, "kind": self.kind}
-        return Answer(result, {**header, "response": {"uid": request["uid"], **response}})
+        return Reply(result, {**header, "response": {"uid": request["uid"], **response}})
 
     def _request(self, body: bytes) -> Object:
         try:
@@ -74,9 +74,9 @@ class Webhook(NamedTuple):
         return request
 
 
-def _mutate(request: Object, configuration: Configuration) -> Answer:
+def _mutate(request: Object, configuration: Configuration) -> Reply:
     if not _writes_a_job(request):
-        return Answer("unchanged", {"allowed": True})
+        return Reply("unchanged", {"allowed": True})
     if configuration.policy:
         configuration = configuration._replace(policy=configuration.policy.without_rules)
     new, old = _submissions(request, configuration)
@@ -84,38 +84,38 @@ def _mutate(request: Object, configuration: Configuration) -> Answer:
     patch = json_patch(request, mutation.manifest)
     response: Object = {"allowed": True, "warnings": warnings(mutation.warnings, MUTATION_ROOM)}
     if not patch:
-        return Answer("unchanged", response)
+        return Reply("unchanged", response)
     encoded = base64.b64encode(json.dumps(patch).encode()).decode()
-    return Answer("patched", {**response, "patchType": "JSONPatch", "patch": encoded})
+    return Reply("patched", {**response, "patchType": "JSONPatch", "patch": encoded})
 
 
-def _validate(request: Object, configuration: Configuration) -> Answer:
+def _validate(request: Object, configuration: Configuration) -> Reply:
     if not _writes_a_job(request):
-        return Answer("allowed", {"allowed": True})
+        return Reply("allowed", {"allowed": True})
     new, old = _submissions(request, configuration)
     findings = judge(new, old)
     errors = errors_in(findings)
     response: Object = {"allowed": not errors, "warnings": warnings(findings, VALIDATION_ROOM)}
     if not errors:
-        return Answer("allowed", response)
+        return Reply("allowed", response)
     rules = sorted({error.rule for error in errors})
     user = value_at(request, ("userInfo", "username"))
     _log.info("refused", extra={"job": display_name(new.manifest), "user": user, "rules": rules})
     for rule in rules:
         REFUSALS.labels(rule).inc()
-    return Answer("refused", {**response, "status": refusal(new.manifest, errors)})
+    return Reply("refused", {**response, "status": refusal(new.manifest, errors)})
 
 
-def _convert(request: Object, configuration: Configuration) -> Answer:
+def _convert(request: Object, configuration: Configuration) -> Reply:
     objects, target = request.get("objects"), request.get("desiredAPIVersion")
     if target not in _API_VERSIONS or not isinstance(objects, list):
         raise BadReviewError(f"expected objects, and a desiredAPIVersion of {KIND}")
     version = target.removeprefix(f"{GROUP}/")
     jobs = list(map(_job, objects))
     if version == STORED.version and any(map(is_incomplete, jobs)):  # Even a status write.
-        return Answer("refused", _not_converted(f"{INCOMPLETE}; {WAY_OUT}"))
+        return Reply("refused", _not_converted(f"{INCOMPLETE}; {WAY_OUT}"))
     results = [served(job, version, configuration) for job in jobs]
-    return Answer("converted", {"result": {"status": "Success"}, "convertedObjects": results})
+    return Reply("converted", {"result": {"status": "Success"}, "convertedObjects": results})
 
 
 def _not_converted(cause: str) -> Object:
@@ -168,7 +168,7 @@ def _applied_fields(request: Object) -> Object | None:
     return None
 
 
-def _admission(answer: Callable[[Object, Configuration], Answer]) -> Webhook:
+def _admission(answer: Callable[[Object, Configuration], Reply]) -> Webhook:
     def failure(cause: str) -> Object:
         status = {"code": HTTPStatus.INTERNAL_SERVER_ERROR, "message": cause}
         return {"allowed": False, "status": status}
