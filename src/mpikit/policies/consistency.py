@@ -7,7 +7,7 @@ from mpikit.model.admission import amount_fault, is_exclusive
 from mpikit.model.job import RoleName
 from mpikit.model.quantity import Quantity
 from mpikit.model.terms import Key, Term
-from mpikit.policies.scopes import Neighbours, Scope
+from mpikit.policies.scopes import Scope, ScopeIndex
 from mpikit.policies.validation import Mistake
 
 Layer: TypeAlias = Mapping[Key, Term]
@@ -23,7 +23,7 @@ def contradictions(scopes: Sequence[Scope]) -> Iterator[Mistake]:
 
 
 def _for_one_role(scopes: Sequence[Scope]) -> Iterator[Mistake]:
-    neighbours = Neighbours(scopes[1:])
+    neighbours = ScopeIndex(scopes[1:])
     certain: dict[Key, Term] = {}
     tightest: dict[Key, Term] = {}  # Of the bounds that may be in force, whatever authors choose.
     for scope in scopes:
@@ -62,7 +62,7 @@ def _impossible(key: Key, term: Term) -> str | None:
     return fault and f"{term.value} {fault}"
 
 
-def _conflict(key: Key, scope: Scope, certain: Layer, neighbours: Neighbours) -> str | None:
+def _conflict(key: Key, scope: Scope, certain: Layer, neighbours: ScopeIndex) -> str | None:
     """An inherited value is in the way only if no other scope can take its place."""
 
     def fault(between: Layer) -> str | None:

@@ -11,7 +11,7 @@ from mpikit.model.terms import Key, Term
 from mpikit.policies import document as models
 from mpikit.policies.consistency import contradictions
 from mpikit.policies.policy import Policy
-from mpikit.policies.rules import Requirement, compile_fault
+from mpikit.policies.rules import PolicyRule, compile_fault
 from mpikit.policies.scopes import Scope
 from mpikit.policies.validation import Mistake, Section, located, only_document, validated
 from mpikit.text import Document, TextFile
@@ -83,10 +83,10 @@ def _keys(path: FieldPath, value: Json, model: models.Layer) -> list[Key]:
     return [("jobMax", each, last) for each in SECTIONS if f"{each}.{last}" not in model.job_max]
 
 
-def _rule(document: Document, model: models.Rule, index: int) -> Requirement:
+def _rule(document: Document, model: models.Rule, index: int) -> PolicyRule:
     location = document.locate(("rules", index, "require"))
     place = f"{location.file}:{location.span.line}"
-    return Requirement(model.name, model.require, model.message, Severity(model.severity), place)
+    return PolicyRule(model.name, model.require, model.message, Severity(model.severity), place)
 
 
 def _in_names_and_matches(model: models.PolicyDocument) -> Iterator[Mistake]:
@@ -101,7 +101,7 @@ def _in_names_and_matches(model: models.PolicyDocument) -> Iterator[Mistake]:
             yield Mistake(("scopes", index, "match"), message)
 
 
-def _in_rules(rules: list[Requirement]) -> Iterator[Mistake]:
+def _in_rules(rules: list[PolicyRule]) -> Iterator[Mistake]:
     for index, rule in enumerate(rules):
         if fault := compile_fault(rule):
             yield Mistake(

@@ -11,7 +11,7 @@ from mpikit.model.manual import declare
 from mpikit.model.placeholder import has_placeholder
 from mpikit.model.settings import Settings
 from mpikit.model.terms import Terms
-from mpikit.policies.rules import Requirement, check_rules
+from mpikit.policies.rules import PolicyRule, check_rules
 from mpikit.policies.scopes import Scope
 
 SCOPE_SKIPPED = declare(
@@ -37,7 +37,7 @@ class Ruling(NamedTuple):
 
 
 class Policy:
-    def __init__(self, file: str, scopes: Sequence[Scope], rules: Sequence[Requirement]) -> None:
+    def __init__(self, file: str, scopes: Sequence[Scope], rules: Sequence[PolicyRule]) -> None:
         """`scopes` begin with the top level."""
         self.file = file
         self.scopes = tuple(scopes)

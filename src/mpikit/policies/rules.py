@@ -38,7 +38,7 @@ _SCRIPTS = ("command", "args", "env")
 _WAY_OUT = "fill in the job's placeholders, and pass --namespace if it names none"
 
 
-class Requirement(NamedTuple):
+class PolicyRule(NamedTuple):
     name: str
     require: str
     message: str
@@ -46,7 +46,7 @@ class Requirement(NamedTuple):
     place: str
 
 
-def compile_fault(rule: Requirement) -> str | None:
+def compile_fault(rule: PolicyRule) -> str | None:
     """Say why a rule can never be evaluated, if it cannot."""
     try:
         return fault_in(rule.require)
@@ -55,7 +55,7 @@ def compile_fault(rule: Requirement) -> str | None:
 
 
 def check_rules(
-    rules: Sequence[Requirement], job: Job, namespace: str | None, placeholders: bool
+    rules: Sequence[PolicyRule], job: Job, namespace: str | None, placeholders: bool
 ) -> list[Finding]:
     view = view_of(job, namespace, {each for rule in rules for each in fields_needed(rule.require)})
     evaluate = evaluator(view)
@@ -79,7 +79,7 @@ def check_rules(
     return findings
 
 
-def _cause(rule: Requirement, job: Job, view: Object) -> FieldPath:
+def _cause(rule: PolicyRule, job: Job, view: Object) -> FieldPath:
     """Return the first container that breaks the rule alone, else the first field that it reads."""
     read = reads(rule.require)
 
@@ -97,7 +97,7 @@ def _cause(rule: Requirement, job: Job, view: Object) -> FieldPath:
     return source_of(job, *read[0]) if read else ("metadata", "name")
 
 
-def _unfilled(rule: Requirement, job: Job, view: Object) -> Iterator[str]:
+def _unfilled(rule: PolicyRule, job: Job, view: Object) -> Iterator[str]:
     """Name the placeholders that the rule may have read."""
     for field, below in reads(rule.require):
         if field == "total":  # It leaves out the amounts that are not known.
@@ -112,7 +112,7 @@ def _unfilled(rule: Requirement, job: Job, view: Object) -> Iterator[str]:
                 yield f"{value} is not filled in yet"
 
 
-def _absent(rule: Requirement, view: Object) -> str | None:
+def _absent(rule: PolicyRule, view: Object) -> str | None:
     """In a cluster every job has a namespace, and one without a size is refused anyway."""
     missing = (field for field, _ in reads(rule.require) if field not in view)
     return next((f"job.{field} is not known" for field in missing), None)

@@ -59,7 +59,7 @@ class Scope(NamedTuple):
         return is_known or None
 
 
-class Neighbours:
+class ScopeIndex:
     """Finds the scopes that meet one, without trying every pair.
 
     Two patterns can meet only if the plain text that begins one also begins the other.

@@ -6,7 +6,7 @@ from mpikit.model.job import RoleName
 from mpikit.model.quantity import Notation, Quantity
 from mpikit.model.terms import Term
 from mpikit.policies.policy import Policy
-from mpikit.policies.rules import Requirement
+from mpikit.policies.rules import PolicyRule
 from mpikit.policies.scopes import Scope
 
 
@@ -16,7 +16,7 @@ def as_json(policy: Policy) -> Json:
 
 def from_json(data: Json) -> Policy:
     file, scopes, rules = data
-    requirements = (Requirement(*rule) for rule in rules)
+    requirements = (PolicyRule(*rule) for rule in rules)
     return Policy(
         file,
         list(map(_scope, scopes)),

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 from mpikit.model.errors import MpikitError
 from mpikit.model.fields import Object
-from mpikit.policies.importers.draft import Caveat, Draft, Entry
+from mpikit.policies.importers.draft import Caveat, PolicyDraft, SourceValue
 from mpikit.policies.importers.flyte import import_flyte
 from mpikit.policies.importers.kubernetes import import_limit_range, import_quota
 from mpikit.policies.validation import documents_of
@@ -21,10 +21,10 @@ class Imported(NamedTuple):
 
 def import_policy(sources: Iterable[TextFile]) -> Imported:
     """Merge all that `sources` hold into one policy document, or raise `MpikitError`."""
-    draft, found = Draft(), False
+    draft, found = PolicyDraft(), False
     for source in sources:
         for document in documents_of(source):
-            for kind, entry in _objects(Entry(document, (), document.data)):
+            for kind, entry in _objects(SourceValue(document, (), document.data)):
                 if kind in _BY_KIND:
                     _BY_KIND[kind](entry, draft)
                 elif not import_flyte(entry, draft):
@@ -41,7 +41,7 @@ def import_policy(sources: Iterable[TextFile]) -> Imported:
     return Imported(policy, notes)
 
 
-def _objects(entry: Entry, implied: str = "") -> Iterator[tuple[str, Entry]]:
+def _objects(entry: SourceValue, implied: str = "") -> Iterator[tuple[str, SourceValue]]:
     """Yield each object with its kind. The items of a typed list need not repeat theirs."""
     kind = entry.value.get("kind") if isinstance(entry.value, dict) else None
     kind = kind if isinstance(kind, str) else implied

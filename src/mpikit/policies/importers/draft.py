@@ -18,7 +18,7 @@ EVERYWHERE = ""
 _ORDER = ("defaults", "containerDefaults", "min", "max", "maxRatio", "required", "pod", "jobMax")
 
 
-class Entry:
+class SourceValue:
     """A value in a source, which knows its line. A wrong type is an error that names it."""
 
     def __init__(self, document: Document, path: FieldPath, value: Json) -> None:
@@ -26,15 +26,17 @@ class Entry:
         self.path = path
         self.value = value
 
-    def __getitem__(self, key: str) -> "Entry":
-        return Entry(self.document, (*self.path, key), self._of_type(dict, "a mapping").get(key))
+    def __getitem__(self, key: str) -> "SourceValue":
+        return SourceValue(
+            self.document, (*self.path, key), self._of_type(dict, "a mapping").get(key)
+        )
 
-    def items(self) -> Iterator[tuple[str, "Entry"]]:
+    def items(self) -> Iterator[tuple[str, "SourceValue"]]:
         return ((key, self[key]) for key in self._of_type(dict, "a mapping"))
 
-    def elements(self) -> Iterator["Entry"]:
+    def elements(self) -> Iterator["SourceValue"]:
         for index, item in enumerate(self._of_type(list, "a list")):
-            yield Entry(self.document, (*self.path, index), item)
+            yield SourceValue(self.document, (*self.path, index), item)
 
     @property
     def text(self) -> str:
@@ -72,17 +74,17 @@ class Caveat(NamedTuple):
 
 class _Value(NamedTuple):
     amount: Quantity
-    source: Entry
+    source: SourceValue
 
 
-class Draft:
+class PolicyDraft:
     def __init__(self) -> None:
         self.notes: list[Caveat] = []
         self._amounts: dict[str, dict[Key, _Value]] = {}
         self._words: dict[str, Object] = {}
         self._required: dict[str, dict[Key, list[str]]] = {}
 
-    def note(self, source: Entry, message: str) -> None:
+    def note(self, source: SourceValue, message: str) -> None:
         if (note := Caveat(source.location, message)) not in self.notes:
             self.notes.append(note)
 
@@ -94,14 +96,14 @@ class Draft:
         if resource not in names:
             names.append(resource)
 
-    def bound(self, namespace: str, key: Key, amount: Quantity, source: Entry) -> None:
+    def bound(self, namespace: str, key: Key, amount: Quantity, source: SourceValue) -> None:
         """Kubernetes enforces every object of a namespace, so the tightest bound stands."""
         amounts = self._amounts.setdefault(namespace, {})
         tightest = max if "min" in key[:-1] else min
         offers = [_Value(amount, source), *([amounts[key]] if key in amounts else [])]
         amounts[key] = tightest(offers, key=lambda offer: offer.amount)
 
-    def default(self, namespace: str, key: Key, amount: Quantity, source: Entry) -> None:
+    def default(self, namespace: str, key: Key, amount: Quantity, source: SourceValue) -> None:
         first = self._amounts.setdefault(namespace, {}).setdefault(key, _Value(amount, source))
         if first.amount != amount:
             message = f"a second default for {key[-1]}; kept {first.amount}"

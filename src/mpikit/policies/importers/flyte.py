@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 
 from mpikit.model.resources import GPU
-from mpikit.policies.importers.draft import EVERYWHERE, Draft, Entry
+from mpikit.policies.importers.draft import EVERYWHERE, PolicyDraft, SourceValue
 from mpikit.policies.validation import documents_of
 from mpikit.text import decode_text
 
@@ -16,7 +16,7 @@ _RESOURCES = {
 }
 
 
-def import_flyte(entry: Entry, draft: Draft) -> bool:
+def import_flyte(entry: SourceValue, draft: PolicyDraft) -> bool:
     """Import whatever Flyte configuration an object holds, and tell whether there was any."""
     keys = entry.value.keys() if isinstance(entry.value, dict) else set()
     if "project" in keys and keys & {"defaults", "limits"}:
@@ -33,7 +33,7 @@ def import_flyte(entry: Entry, draft: Draft) -> bool:
     return bool(records)
 
 
-def _configurations(entry: Entry) -> Iterator[Entry]:
+def _configurations(entry: SourceValue) -> Iterator[SourceValue]:
     """The key stands at any depth of Helm values, or in a file that a ConfigMap holds."""
     if isinstance(entry.value, dict):
         for key, value in entry.items():
@@ -42,10 +42,10 @@ def _configurations(entry: Entry) -> Iterator[Entry]:
         name = f"{entry.location.file}[{entry.path[-1]}]" if entry.path else entry.location.file
         for document in documents_of(decode_text(name, entry.value.encode())):
             if document.data != entry.value:
-                yield from _configurations(Entry(document, (), document.data))
+                yield from _configurations(SourceValue(document, (), document.data))
 
 
-def _import_attributes(entry: Entry, draft: Draft) -> None:
+def _import_attributes(entry: SourceValue, draft: PolicyDraft) -> None:
     if entry["workflow"].value:
         draft.note(entry["workflow"], "a workflow's record is not carried: an MPIJob has none")
         return
@@ -58,7 +58,7 @@ def _import_attributes(entry: Entry, draft: Draft) -> None:
     _import_record(entry, namespace, draft)
 
 
-def _import_record(record: Entry, namespace: str, draft: Draft) -> None:
+def _import_record(record: SourceValue, namespace: str, draft: PolicyDraft) -> None:
     """What Flyte calls limits are maximums, and to Flyte a 0 is no value."""
     draft.choose(namespace, "onExceed", "clamp")
     draft.choose(namespace, "missingLimit", "request")

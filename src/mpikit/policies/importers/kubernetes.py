@@ -2,13 +2,13 @@
 
 from mpikit.model.admission import STANDARD, is_exclusive, is_hugepages, is_resource_name
 from mpikit.model.resources import is_extended
-from mpikit.policies.importers.draft import Draft, Entry
+from mpikit.policies.importers.draft import PolicyDraft, SourceValue
 
 _BOUNDS = {"min": "min", "max": "max", "maxLimitRequestRatio": "maxRatio"}
 _FIELDS = ("type", "default", "defaultRequest", *_BOUNDS)
 
 
-def import_limit_range(entry: Entry, draft: Draft) -> None:
+def import_limit_range(entry: SourceValue, draft: PolicyDraft) -> None:
     namespace = entry["metadata"]["namespace"].text
     for item in entry["spec"]["limits"].elements():
         kind = item["type"].text
@@ -32,7 +32,7 @@ def import_limit_range(entry: Entry, draft: Draft) -> None:
             _import_defaults(item, namespace, draft)
 
 
-def _import_defaults(item: Entry, namespace: str, draft: Draft) -> None:
+def _import_defaults(item: SourceValue, namespace: str, draft: PolicyDraft) -> None:
     """When it stores a LimitRange, the API server fills the defaults in from max and min."""
     highest, lowest, default, default_request = (
         _resources(item[field], draft) for field in ("max", "min", "default", "defaultRequest")
@@ -62,7 +62,9 @@ def _import_defaults(item: Entry, namespace: str, draft: Draft) -> None:
             draft.note(request, f"Kubernetes refuses a {name} request alone; mpikit adds the limit")
 
 
-def _note_default_limit(name: str, limit: Entry, draft: Draft, *, is_bound: bool) -> None:
+def _note_default_limit(
+    name: str, limit: SourceValue, draft: PolicyDraft, *, is_bound: bool
+) -> None:
     if is_extended(name):
         message = f"Kubernetes gives every container this {name}; mpikit only those that run ranks"
     elif is_bound:
@@ -75,7 +77,7 @@ def _note_default_limit(name: str, limit: Entry, draft: Draft, *, is_bound: bool
     draft.note(limit, message)
 
 
-def _resources(section: Entry, draft: Draft) -> dict[str, Entry]:
+def _resources(section: SourceValue, draft: PolicyDraft) -> dict[str, SourceValue]:
     known = {}
     for name, value in section.items():
         if is_resource_name(name):
@@ -85,7 +87,7 @@ def _resources(section: Entry, draft: Draft) -> dict[str, Entry]:
     return known
 
 
-def import_quota(entry: Entry, draft: Draft) -> None:
+def import_quota(entry: SourceValue, draft: PolicyDraft) -> None:
     namespace, spec = entry["metadata"]["namespace"].text, entry["spec"]
     for field in ("scopes", "scopeSelector"):
         if spec[field].value:
