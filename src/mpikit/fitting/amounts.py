@@ -9,8 +9,8 @@ from typing import TypeAlias
 
 from mpikit.fitting.objects.meta import Quantities
 from mpikit.fitting.objects.pods import Container, Occupancy, Pod
-from mpikit.model.admission import is_hugepages
 from mpikit.model.quantity import Notation, Quantity
+from mpikit.model.resources import is_hugepages
 
 Amounts: TypeAlias = dict[str, int]
 

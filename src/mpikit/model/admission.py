@@ -13,7 +13,7 @@ from mpikit.model.job import Role
 from mpikit.model.manual import declare
 from mpikit.model.placeholder import has_placeholder
 from mpikit.model.quantity import Quantity
-from mpikit.model.resources import GPU, is_extended, stated
+from mpikit.model.resources import GPU, HUGEPAGES, is_exclusive, is_extended, is_hugepages, stated
 from mpikit.model.spelling import closest
 
 INVALID_NAME = declare(
@@ -64,19 +64,9 @@ INVALID_POD_RESOURCES = declare(
 
 STANDARD = ("cpu", "memory", "ephemeral-storage")
 
-_HUGEPAGES = "hugepages-"
 _ALIASES = {"gpu": GPU, "gpus": GPU, "storage": STANDARD[2], "mem": "memory", "ram": "memory"}
 _LABEL = r"[a-z0-9](?:[-a-z0-9]*[a-z0-9])?"
 _QUALIFIED = rf"(?=.{{1,253}}/){_LABEL}(?:\.{_LABEL})*/[A-Za-z0-9](?:[-\w.]{{0,61}}[A-Za-z0-9])?"
-
-
-def is_hugepages(name: str) -> bool:
-    return name.startswith(_HUGEPAGES) and "/" not in name
-
-
-def is_exclusive(name: str) -> bool:
-    """Tell whether a resource is never overcommitted, so that its request equals its limit."""
-    return is_extended(name) or is_hugepages(name)
 
 
 def is_resource_name(name: str) -> bool:
@@ -195,7 +185,7 @@ def _of_pod_level(role: Role, at: FieldPath) -> Iterator[Finding]:
 
 
 def _page_size(name: str) -> int | None:
-    size = Quantity.parse_or_none(name.removeprefix(_HUGEPAGES))
+    size = Quantity.parse_or_none(name.removeprefix(HUGEPAGES))
     return size.whole if size and size.nanos > 0 else None
 
 

@@ -7,7 +7,7 @@ from typing import NamedTuple, TypeAlias
 from mpikit.model.fields import FieldPath, Object
 from mpikit.model.job import Job, Role
 from mpikit.model.quantity import Quantity
-from mpikit.model.resources import stated
+from mpikit.model.resources import is_hugepages, stated
 
 Amounts: TypeAlias = dict[str, Quantity]
 
@@ -67,7 +67,7 @@ def of_pod(pod: Object, *, overhead: bool = True) -> Footprint:
         return containers
     own = written(pod)
     # A pod's missing request is its containers', but huge pages are never overcommitted.
-    pages = {name: limit for name, limit in own.limits.items() if name.startswith("hugepages-")}
+    pages = {name: limit for name, limit in own.limits.items() if is_hugepages(name)}
     requests = own.limits | containers.requests | pages | own.requests
     limits = containers.limits | own.limits
     stated_overhead = _parsed(pod.get("overhead")) if overhead else {}

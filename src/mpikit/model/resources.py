@@ -4,6 +4,7 @@ from mpikit.model.fields import Object
 from mpikit.model.quantity import Quantity
 
 GPU = "nvidia.com/gpu"
+HUGEPAGES = "hugepages-"
 
 _ACCELERATORS = ("gpu", "gaudi", "neuron", "tpu", "npu", "ipu", "ascend", "mig-", "i915")
 
@@ -11,6 +12,15 @@ _ACCELERATORS = ("gpu", "gaudi", "neuron", "tpu", "npu", "ipu", "ascend", "mig-"
 def is_extended(name: str) -> bool:
     """Tell whether Kubernetes hands a resource out in whole units, and never overcommits it."""
     return "/" in name and "kubernetes.io/" not in name and not name.startswith("requests.")
+
+
+def is_hugepages(name: str) -> bool:
+    return name.startswith(HUGEPAGES) and "/" not in name
+
+
+def is_exclusive(name: str) -> bool:
+    """Tell whether a resource is never overcommitted, so that its request equals its limit."""
+    return is_extended(name) or is_hugepages(name)
 
 
 def is_accelerator(name: str) -> bool:

@@ -3,9 +3,10 @@
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from typing import TypeAlias
 
-from mpikit.model.admission import amount_fault, is_exclusive
+from mpikit.model.admission import amount_fault
 from mpikit.model.job import RoleName
 from mpikit.model.quantity import Quantity
+from mpikit.model.resources import is_exclusive
 from mpikit.model.terms import Key, Term
 from mpikit.policies.scopes import Scope, ScopeIndex
 from mpikit.policies.validation import Mistake

@@ -4,13 +4,12 @@ from collections.abc import Callable, Iterator
 from typing import NamedTuple
 
 from mpikit.model import footprint
-from mpikit.model.admission import is_exclusive
 from mpikit.model.fields import FieldPath
 from mpikit.model.finding import Finding, Severity
 from mpikit.model.footprint import SECTIONS, Footprint
 from mpikit.model.job import Role
 from mpikit.model.manual import declare
-from mpikit.model.resources import stated
+from mpikit.model.resources import is_exclusive, stated
 from mpikit.model.terms import Key, Term, Terms
 from mpikit.resolver.resolution import Decision, Step
 from mpikit.resolver.sheet import Sheet

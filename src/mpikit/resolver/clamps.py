@@ -1,10 +1,10 @@
 """`onExceed: clamp`: moving a container's values to where the policy allows them."""
 
-from mpikit.model.admission import is_exclusive
 from mpikit.model.finding import Severity
 from mpikit.model.footprint import SECTIONS
 from mpikit.model.manual import declare
 from mpikit.model.quantity import Quantity
+from mpikit.model.resources import is_exclusive
 from mpikit.model.terms import Terms
 from mpikit.resolver.resolution import Step
 from mpikit.resolver.sheet import Sheet

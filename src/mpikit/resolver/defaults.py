@@ -2,9 +2,8 @@
 
 from collections.abc import Mapping
 
-from mpikit.model.admission import is_exclusive
 from mpikit.model.quantity import Quantity
-from mpikit.model.resources import is_extended, stated
+from mpikit.model.resources import is_exclusive, is_extended, stated
 from mpikit.model.terms import EVERY_RESOURCE, Term, Terms
 from mpikit.resolver.resolution import Step
 from mpikit.resolver.sheet import Sheet

@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator, Mapping
 from typing import NamedTuple
 
-from mpikit.model.admission import amount_fault, is_exclusive, is_resource_name, name_advice
+from mpikit.model.admission import amount_fault, is_resource_name, name_advice
 from mpikit.model.edit import Set
 from mpikit.model.fields import FieldPath
 from mpikit.model.finding import Finding, Severity
@@ -13,6 +13,7 @@ from mpikit.model.job import Job, RoleName, Units
 from mpikit.model.manual import declare
 from mpikit.model.placeholder import has_placeholder
 from mpikit.model.quantity import Quantity, QuantityError
+from mpikit.model.resources import is_exclusive
 from mpikit.model.sizing import unknown_value
 from mpikit.model.spelling import closest
 from mpikit.resolver.resolution import OVERRIDES, Step

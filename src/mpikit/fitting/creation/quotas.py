@@ -20,8 +20,9 @@ from mpikit.fitting.objects.meta import Requirement
 from mpikit.fitting.objects.pods import Occupancy, Pod
 from mpikit.fitting.scene import Scene
 from mpikit.fitting.trial import AskForLess, Trial, holders
-from mpikit.model.admission import STANDARD, is_hugepages
+from mpikit.model.admission import STANDARD
 from mpikit.model.fields import FieldPath
+from mpikit.model.resources import is_hugepages
 from mpikit.model.wording import counted
 
 _MUST_BE_STATED = ("cpu", "memory")

@@ -1,7 +1,7 @@
 """LimitRange and ResourceQuota objects, read as the API server enforces them."""
 
-from mpikit.model.admission import STANDARD, is_exclusive, is_hugepages, is_resource_name
-from mpikit.model.resources import is_extended
+from mpikit.model.admission import STANDARD, is_resource_name
+from mpikit.model.resources import is_exclusive, is_extended, is_hugepages
 from mpikit.policies.importers.draft import PolicyDraft, SourceValue
 
 _BOUNDS = {"min": "min", "max": "max", "maxLimitRequestRatio": "maxRatio"}

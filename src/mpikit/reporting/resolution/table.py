@@ -4,9 +4,10 @@ from collections.abc import Container, Iterable, Sequence
 from typing import NamedTuple
 
 from mpikit.model import footprint
-from mpikit.model.admission import STANDARD, is_exclusive, is_hugepages
+from mpikit.model.admission import STANDARD
 from mpikit.model.job import Role
 from mpikit.model.quantity import Quantity
+from mpikit.model.resources import is_exclusive, is_hugepages
 from mpikit.model.shape import display_name
 from mpikit.model.wording import counted
 from mpikit.operations.resolve import ResolvedJob
