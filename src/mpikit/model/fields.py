@@ -53,6 +53,15 @@ def without(data: Json, path: FieldPath) -> Json:
     return with_value(data, path[:-1], {key: item for key, item in parent.items() if key != last})
 
 
+def without_and_emptied(data: Object, path: FieldPath) -> Object:
+    """Remove a field, along with the mappings that held nothing else."""
+    if exists(data, path):
+        data = without(data, path)
+        while (path := path[:-1]) and value_at(data, path) == {}:
+            data = without(data, path)
+    return data
+
+
 def leaves(data: Json, path: FieldPath = ()) -> Iterator[tuple[FieldPath, Json]]:
     """Yield every scalar below `data`, with its path."""
     if isinstance(data, dict):

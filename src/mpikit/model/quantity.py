@@ -25,6 +25,7 @@ class QuantityError(ValueError):
     def __init__(self, message: str, suggestion: str | None = None) -> None:
         super().__init__(message)
         self.suggestion = suggestion
+        self.hint = f"did you mean {suggestion}?" if suggestion else ""
 
 
 class Notation(Enum):

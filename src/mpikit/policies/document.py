@@ -8,6 +8,7 @@ from mpikit.model.admission import is_resource_name, name_advice
 from mpikit.model.fields import Json, Object
 from mpikit.model.quantity import Quantity, QuantityError
 from mpikit.model.terms import EVERY_RESOURCE
+from mpikit.model.wording import with_hint
 from mpikit.policies.validation import Section
 
 VERSION = 1
@@ -22,8 +23,7 @@ def _amount(value: Json) -> Quantity:
     try:
         amount = Quantity.parse(value)
     except QuantityError as error:
-        advice = f"; did you mean {error.suggestion}?" if error.suggestion else ""
-        raise ValueError(f"{error}{advice}") from None
+        raise ValueError(with_hint(str(error), error.hint)) from None
     if amount.nanos < 0:
         raise ValueError(f"{amount} is negative")
     return amount

@@ -11,6 +11,7 @@ from typing import Any
 from mpikit.model.fields import Json, Object
 from mpikit.model.quantity import Quantity, QuantityError
 from mpikit.model.spelling import closest
+from mpikit.model.wording import with_hint
 from mpikit.policies.comparisons import ROUNDED, STRING, rounded, with_rounded_comparisons
 from mpikit.policies.view import FIELDS, FIELDS_BELOW, number
 
@@ -89,7 +90,7 @@ def _bad_quantities(expression: str) -> Iterator[str]:
             if match[1] is not None:
                 Quantity.parse(match[1])
         except QuantityError as error:
-            yield f"{error}; did you mean {error.suggestion}?" if error.suggestion else str(error)
+            yield with_hint(str(error), error.hint)
 
 
 def _plain(error: str) -> str:

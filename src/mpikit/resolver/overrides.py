@@ -69,8 +69,7 @@ class Override(NamedTuple):
         try:
             amount = Quantity.parse(value)
         except QuantityError as error:
-            hint = f"did you mean {error.suggestion}?" if error.suggestion else f"as in {_EXAMPLE}"
-            raise OverrideError(str(error), hint) from None
+            raise OverrideError(str(error), error.hint or f"as in {_EXAMPLE}") from None
         if fault := amount_fault(resource, amount):
             raise OverrideError(f"{amount} of {resource} {fault}", "Kubernetes would refuse it")
         return Override(RoleName(role), section, resource, amount)

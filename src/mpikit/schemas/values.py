@@ -130,7 +130,7 @@ def _wrong_quantity(value: str | float, path: FieldPath) -> Finding:
     except QuantityError as error:
         message, hint, fix = str(error), "units are m, k, M, G, T and Ki, Mi, Gi, Ti", None
         if Quantity.parse_or_none(error.suggestion) is not None:
-            hint = f"did you mean {error.suggestion}?"
+            hint = error.hint
             same_unit = str(value).replace(" ", "").removesuffix("B") == error.suggestion
             fix = Fix((Set(path, error.suggestion),), safe=same_unit)
     else:

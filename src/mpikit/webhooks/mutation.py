@@ -1,11 +1,12 @@
 """What a write becomes before it is judged. Refusing one is left to `validation`."""
 
 from mpikit.conversion.leftovers.annotation import ANNOTATION as LEFTOVERS
+from mpikit.conversion.shapes.replica_specs import SUSPEND
 from mpikit.model.fields import Object, exists, same, value_at, with_value
 from mpikit.model.finding import Finding, Severity
 from mpikit.webhooks import reapplying
 from mpikit.webhooks.filling import Mutation, filled_in
-from mpikit.webhooks.submission import SUSPEND, Submission, with_status_of
+from mpikit.webhooks.submission import Submission, with_status_of
 
 
 def mutate(new: Submission, old: Submission | None, applied: Object | None) -> Mutation:

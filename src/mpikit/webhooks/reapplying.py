@@ -10,7 +10,14 @@ from collections.abc import Iterator
 
 from mpikit.controller.record import digest
 from mpikit.model.errors import InvalidJobError
-from mpikit.model.fields import FieldPath, Json, Object, value_at, with_value, without
+from mpikit.model.fields import (
+    FieldPath,
+    Json,
+    Object,
+    value_at,
+    with_value,
+    without_and_emptied,
+)
 from mpikit.operations.analysis import Analysis
 from mpikit.resolver.overrides import ANNOTATION_AT as OVERRIDES_AT
 from mpikit.resolver.receipt import ANNOTATION, Receipt, ReceiptEntry, still_in
@@ -32,9 +39,7 @@ def as_applied(new: Analysis, old: Object, applied: Object) -> Object:
         return manifest
     for path, entry in added:
         if entry.replaced is None and not _is_among(path, entry.container, applied):
-            manifest = without(manifest, path)
-            while value_at(manifest, path := path[:-1]) == {}:
-                manifest = without(manifest, path)
+            manifest = without_and_emptied(manifest, path)
     return manifest
 
 

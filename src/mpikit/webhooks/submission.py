@@ -4,6 +4,7 @@ from functools import cache, cached_property
 
 from mpikit.conversion import Note, Storing, refusals
 from mpikit.conversion.explaining import NOT_CONVERTED
+from mpikit.conversion.shapes.replica_specs import SUSPEND
 from mpikit.conversion.stored import STORED
 from mpikit.linting.engine import all_rules
 from mpikit.linting.selection import Selection
@@ -18,7 +19,6 @@ from mpikit.operations.configuration import Configuration
 from mpikit.resolver.overrides import ANNOTATION_AT as OVERRIDES_AT
 from mpikit.schemas import Checked
 
-SUSPEND: FieldPath = ("spec", "runPolicy", "suspend")
 _ASKED: tuple[FieldPath, ...] = (("spec",), OVERRIDES_AT)
 
 

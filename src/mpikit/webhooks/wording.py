@@ -7,7 +7,7 @@ from itertools import accumulate
 from mpikit.model.fields import Object, format_path, value_at
 from mpikit.model.finding import Finding, Severity
 from mpikit.model.shape import GROUP, KIND
-from mpikit.model.wording import counted
+from mpikit.model.wording import counted, shortened
 from mpikit.reporting.escaping import printable
 
 # Once a request's warnings exceed 4,096 characters, the API server cuts each of them short and
@@ -41,7 +41,7 @@ def refusal(manifest: Object, errors: Sequence[Finding]) -> Object:
 def warnings(findings: Iterable[Finding], room: int) -> list[str]:
     """Each is one line: the API server drops a warning that has a control character."""
     worded = {
-        _cut(f"{_place(finding)}: {printable(str(finding))}", _LONGEST_WARNING): finding
+        shortened(f"{_place(finding)}: {printable(str(finding))}", _LONGEST_WARNING): finding
         for finding in findings
         if finding.severity is Severity.WARNING
     }
@@ -50,16 +50,12 @@ def warnings(findings: Iterable[Finding], room: int) -> list[str]:
         return list(worded)
     shown = sum(end <= room - _LONGEST_LAST_WARNING for end in ends[1:])
     last = _summary(list(worded.values())[shown:], "more warning")
-    return [*list(worded)[:shown], _cut(last, _LONGEST_LAST_WARNING)]
+    return [*list(worded)[:shown], shortened(last, _LONGEST_LAST_WARNING)]
 
 
 def _summary(findings: Sequence[Finding], noun: str) -> str:
     rules = ", ".join(dict.fromkeys(finding.rule for finding in findings))
     return f"and {counted(len(findings), noun)}; run `mpikit lint` on the job for: {rules}"
-
-
-def _cut(text: str, length: int) -> str:
-    return text if len(text) <= length else text[: length - 3] + "..."
 
 
 def _place(finding: Finding) -> str:

@@ -8,9 +8,8 @@ from typing import NamedTuple
 
 from mpikit.conversion.leftovers.differences import Difference
 from mpikit.conversion.leftovers.places import ABSENT
-from mpikit.conversion.leftovers.version1 import without_and_emptied
 from mpikit.conversion.shapes.spec import present
-from mpikit.model.fields import Json, Object, value_at, with_value
+from mpikit.model.fields import Json, Object, value_at, with_value, without_and_emptied
 from mpikit.model.settings import Settings
 from mpikit.model.shape import Shape
 

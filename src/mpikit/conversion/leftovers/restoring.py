@@ -21,6 +21,7 @@ from mpikit.conversion.notes import Grade, Note
 from mpikit.conversion.rendition import Rendition
 from mpikit.model.fields import is_within, same
 from mpikit.model.shape import Shape, shape_of
+from mpikit.model.wording import some_of
 
 _MOST_NAMED = 5
 
@@ -149,6 +150,4 @@ def _about_unreached(places: list[Place], view: View) -> Iterator[Note]:
 
 
 def _some(places: Iterable[Place]) -> str:
-    names = list(map(format_place, places))
-    more = len(names) - _MOST_NAMED
-    return ", ".join(names[:_MOST_NAMED]) + (f" and {more} more" if more > 0 else "")
+    return some_of(list(map(format_place, places)), _MOST_NAMED)

@@ -6,7 +6,14 @@ or `{"name": ...}` for the item of a list.
 
 from collections.abc import Iterable
 
-from mpikit.model.fields import FieldPath, Json, Object, exists, value_at, with_value, without
+from mpikit.model.fields import (
+    FieldPath,
+    Json,
+    Object,
+    value_at,
+    with_value,
+    without_and_emptied,
+)
 
 
 def with_paths_applied(data: Object, changes: Iterable[Object]) -> Object:
@@ -19,15 +26,6 @@ def with_paths_applied(data: Object, changes: Iterable[Object]) -> Object:
             data = with_value(data, path, change["value"])
         else:
             data = without_and_emptied(data, path)
-    return data
-
-
-def without_and_emptied(data: Object, path: FieldPath) -> Object:
-    """Remove a field, along with the mappings that held nothing else."""
-    if exists(data, path):
-        data = without(data, path)
-        while (path := path[:-1]) and value_at(data, path) == {}:
-            data = without(data, path)
     return data
 
 

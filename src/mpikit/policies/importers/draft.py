@@ -9,6 +9,7 @@ from mpikit.model.fields import FieldPath, Json, Object, format_path, value_at, 
 from mpikit.model.finding import Location
 from mpikit.model.quantity import Quantity, QuantityError
 from mpikit.model.terms import Key
+from mpikit.model.wording import with_hint
 from mpikit.policies.document import VERSION
 from mpikit.text import Document
 
@@ -50,8 +51,7 @@ class SourceValue:
         try:
             amount = Quantity.parse(self.value)
         except QuantityError as error:
-            advice = f"; did you mean {error.suggestion}?" if error.suggestion else ""
-            raise self.error(f"{error}{advice}") from None
+            raise self.error(with_hint(str(error), error.hint)) from None
         if fault := amount_fault(resource, amount):
             raise self.error(f"{amount} {fault}")
         return amount
