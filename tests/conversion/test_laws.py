@@ -43,6 +43,7 @@ def test_the_six_laws_hold_on_every_chain(source):
         ("v1alpha2-released v2beta1 v1alpha1 v1 v1alpha2", 12),  # Roles alike in one shape only.
         ("v1alpha2 v1alpha2-released v1alpha1 v2beta1 v1", 1006),  # The workers' mount spreads.
         ("v1alpha2 v1alpha2-released v2beta1", 18),  # No step has leftovers.
+        ("v1alpha1 v2beta1", 546),  # An edit to a list in which the roles differed already.
     ],
 )
 def test_the_six_laws_hold_on_rare_journeys(route, seed):

@@ -1,10 +1,11 @@
 """All that there is to say of a plain conversion."""
 
 from mpikit.conversion.assumptions import note_assumed_reading
-from mpikit.conversion.losses import note_dead_fields, note_losses
+from mpikit.conversion.losses import POD_TEMPLATE, note_dead_fields, note_losses
 from mpikit.conversion.notes import Grade, Note
 from mpikit.conversion.rendition import Rendition
 from mpikit.model.errors import InvalidJobError
+from mpikit.model.fields import is_within, value_at
 from mpikit.model.shape import Shape
 
 NOT_CONVERTED = "not-converted"
@@ -42,4 +43,17 @@ def explain_beyond(source: Rendition, result: Rendition) -> list[Note]:
         known = explain(accounted, result.shape) if notes else []
     except InvalidJobError:
         return notes
-    return [note for note in notes if note not in known or note.topic == NOT_CONVERTED]
+    return [
+        note
+        for note in notes
+        if note not in known or note.topic == NOT_CONVERTED or _loses_more(note, source, accounted)
+    ]
+
+
+def _loses_more(note: Note, source: Rendition, accounted: Rendition) -> bool:
+    """A note names only the fields of a template that are lost, and an edit may lie in one."""
+    return note.topic == POD_TEMPLATE and any(
+        value_at(source.manifest, role.at) != value_at(accounted.manifest, role.at)
+        for role in source.job.roles
+        if is_within(note.path, role.at)
+    )

@@ -19,6 +19,8 @@ _RUN_POLICY = {
     "managed_by": ("managedBy", "check that the operator itself should run the job"),
 }
 
+POD_TEMPLATE = "pod-template"
+
 
 def note_losses(wanted: Job, got: Job, crossing: Crossing) -> None:
     for field, (key, hint) in _RUN_POLICY.items():
@@ -95,7 +97,7 @@ def _note_template(wanted: Role, got: Role, crossing: Crossing) -> None:
     else:
         message = f"v1alpha1 overwrites the worker's {fields}"
         hint = "move what that did into the image or an init container"
-    crossing.lossy("pod-template", wanted.at + paths[0], message, hint)
+    crossing.lossy(POD_TEMPLATE, wanted.at + paths[0], message, hint)
 
 
 def _comparable(role: Role) -> Object:
