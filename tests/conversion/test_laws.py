@@ -44,6 +44,8 @@ def test_the_six_laws_hold_on_every_chain(source):
         ("v1alpha2 v1alpha2-released v1alpha1 v2beta1 v1", 1006),  # The workers' mount spreads.
         ("v1alpha2 v1alpha2-released v2beta1", 18),  # No step has leftovers.
         ("v1alpha1 v2beta1", 546),  # An edit to a list in which the roles differed already.
+        ("v1 v2beta1 v1alpha2-released v1alpha2 v1alpha1", 26),  # The workers go, and come again.
+        ("v2beta1 v1alpha2-released v1alpha2 v1 v1alpha1", 44),
     ],
 )
 def test_the_six_laws_hold_on_rare_journeys(route, seed):

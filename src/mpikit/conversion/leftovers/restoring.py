@@ -59,8 +59,11 @@ def restore(view: View, leftovers: Leftovers, lent: Sequence[Difference] = ()) -
     missing = [
         (change, fate)
         for change, fate in fates
-        if not same(places.get(change.place, ABSENT), change.value)
-        and _matters(change, view, leftovers)
+        if _is_lost_with_the_workers(change, fate, view)
+        or (
+            not same(places.get(change.place, ABSENT), change.value)
+            and _matters(change, view, leftovers)
+        )
     ]
     unreached = [
         place
@@ -113,6 +116,12 @@ def _as_recorded(view: View, leftovers: Leftovers) -> Iterable[Difference]:
     ):
         return ()  # Such paths were never a job's, and their parts would tell nothing.
     return differences(view.plain_places, places_of(whole))
+
+
+def _is_lost_with_the_workers(change: Difference, fate: _Fate, view: View) -> bool:
+    """Even an absent restart policy counts: workers added in another shape get its default."""
+    is_policy = field_of(change.place) == f"{WORKER}.restartPolicy"
+    return is_policy and fate is _Fate.ORPHANED and view.rendition.strict
 
 
 def _matters(change: Difference, view: View, leftovers: Leftovers) -> bool:
