@@ -119,7 +119,7 @@ def _value(node, data, random):
         return _entry(node, data, random)
     if isinstance(node, nodes.ListOf):
         return [_value(node.item, data, random) for _ in range(random.choice((0, 1, 1, 1, 2)))]
-    if isinstance(node, nodes.Choice):
+    if isinstance(node, nodes.Enumeration):
         return random.choice([*node.words, *node.words, "", node.words[0].lower()])
     # A value from elsewhere in the template makes the repeats and references that matter.
     nearby = [value for _, value in leaves(data) if node.accepts(value)]
