@@ -12,6 +12,7 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 
 import pytest
+import yaml
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
@@ -122,6 +123,15 @@ def test_real_files_come_back_as_they_went_in():
     words = ["--hints", "--format=json", "--policy", ROOT / "policies" / "multi-team.yaml"]
     mpikit("lint", *words, cwd=SHARED / "corpus")
     assert agrees(SHARED / "corpus", *words)
+
+
+def test_a_line_with_many_findings_is_kept_once(repository, cache):
+    job = yaml.safe_load(CLEAN)
+    job["spec"] |= {f"field{number}": "x" * 1000 for number in range(300)}
+    write(repository, {"minified.json": json.dumps(job)})
+    mpikit("lint", cwd=repository)
+    assert sum(file.stat().st_size for file in cache.iterdir()) < 2**20
+    assert agrees(repository)
 
 
 def test_only_an_edited_file_is_checked_again(repository, checked):

@@ -76,15 +76,22 @@ def _entry(
 
 
 def _as_json(file: LintedFile) -> Json:
-    findings = [
-        (f.rule, f.severity, f.message, f.hint, f.path, f.fix and f.fix.safe, f.job, f.location)
-        for f in file.findings
-    ]
-    return findings, file.skipped, file.jobs, file.hidden_hints
+    """Each source line is kept once: minified JSON has all its findings on one long line."""
+    lines: dict[str, int] = {}
+
+    def entry(finding: Finding) -> Json:
+        assert finding.location
+        file, span, line = finding.location
+        place = file, span, lines.setdefault(line, len(lines))
+        said = finding.rule, finding.severity, finding.message, finding.hint, finding.path
+        return *said, finding.fix and finding.fix.safe, finding.job, place
+
+    findings = list(map(entry, file.findings))
+    return findings, list(lines), file.skipped, file.jobs, file.hidden_hints
 
 
 def _from_json(data: Json) -> LintedFile:
-    findings, skipped, jobs, hidden_hints = data
+    findings, lines, skipped, jobs, hidden_hints = data
     return LintedFile(
         [
             Finding(
@@ -94,7 +101,7 @@ def _from_json(data: Json) -> LintedFile:
                 hint,
                 tuple(path),
                 fix=_FIXES[safe],
-                location=Location(file, Span(*span), line),
+                location=Location(file, Span(*span), lines[line]),
                 job=job,
             )
             for rule, severity, message, hint, path, safe, job, (file, span, line) in findings
