@@ -4,7 +4,7 @@ from collections.abc import Iterator, Sequence
 
 from mpikit.conversion import Grade, Note
 from mpikit.conversion.shapes.replica_specs import LAUNCHER, RUN_POLICY, WORKER, WORKERS
-from mpikit.model.edit import Change, Delete, Move, apply_edits
+from mpikit.model.edit import Change, Move, apply_edits
 from mpikit.model.errors import InvalidJobError
 from mpikit.model.fields import (
     FieldPath,
@@ -60,12 +60,21 @@ def without_strays(analysis: Analysis, strays: Sequence[Finding]) -> Analysis:
     """Return the job as its operator saw it. Raises `InvalidJobError` if it has other errors."""
     if not strays:
         return analysis
-    plain = analysis.edited(apply_edits(analysis.manifest, (Delete(s.path) for s in strays)).data)
+    plain = analysis.edited(_without_keys(analysis.manifest, {stray.path for stray in strays}))
     if faults := errors_in(plain.checked.findings):
         # A field that is missing only now is the one that a stray was meant to be.
         known = errors_in(analysis.checked.findings)
         raise InvalidJobError(*(known if new_faults(known, faults) else faults))
     return plain
+
+
+def _without_keys(manifest: Object, paths: set[FieldPath]) -> Object:
+    """Copy each mapping once, however many of its keys go; the innermost first."""
+    for parent in sorted({path[:-1] for path in paths}, key=len, reverse=True):
+        entries = value_at(manifest, parent).items()
+        kept = {key: value for key, value in entries if (*parent, key) not in paths}
+        manifest = with_value(manifest, parent, kept)
+    return manifest
 
 
 def stray_notes(

@@ -1,7 +1,8 @@
 """Jobs that are never rewritten: patches, fragments, and those that could not be read."""
 
 from bisect import bisect_right
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
+from functools import cache
 
 from mpikit.model.context import Part
 from mpikit.model.finding import Skipped
@@ -32,11 +33,14 @@ def left_alone(job: Source, to: Shape) -> MigratedJob:
 
 
 def skipped_parts(file: SourceFile, to: Shape) -> Iterator[MigratedJob]:
+    versions_in = cache(versions_named)  # Many may stand in one long text.
     for skipped in file.skipped:
-        yield MigratedJob(State.SKIPPED, (_remark(file, skipped, to),))
+        yield MigratedJob(State.SKIPPED, (_remark(file, skipped, to, versions_in),))
 
 
-def _remark(file: SourceFile, skipped: Skipped, to: Shape) -> Remark:
+def _remark(
+    file: SourceFile, skipped: Skipped, to: Shape, versions_in: Callable[[str], list[str]]
+) -> Remark:
     what, _, advice = skipped.reason.partition("; ")
     topic, text = "template", file.content.text
     if not text:
@@ -44,7 +48,7 @@ def _remark(file: SourceFile, skipped: Skipped, to: Shape) -> Remark:
     if file.documents:
         index = bisect_right(file.documents, skipped.line or 0, key=_first_line) - 1
         topic, text = "embedded-job", file.documents[index].text
-    old = [version for version in versions_named(text) if version != to.version]
+    old = [version for version in versions_in(text) if version != to.version]
     if not old:
         return Remark(RemarkKind.SKIPPED, topic, what, "", skipped.file, skipped.line)
     hint = f"edit it by hand; `mpikit convert --to {to}` on a finished job shows what must change"
