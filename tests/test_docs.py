@@ -58,6 +58,8 @@ def repository(tmp_path):
 
 @each("sh")
 def test_commands_run(block, repository):
+    if "--render" in block and not shutil.which("helm"):
+        pytest.skip("helm is not on PATH")
     for line in block.replace("\\\n", " ").splitlines():
         calls = re.findall(r"(?:^|[ (])mpikit ([a-z][^|>#)]*)", line)
         for call in calls:
