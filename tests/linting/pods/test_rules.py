@@ -176,3 +176,12 @@ def test_the_grounds_of_a_dangling_mount_do_not_grow_with_the_volumes():
         return [len(each.because) for each in findings if each.rule == "invalid-mount"]
 
     assert grounds(800) == grounds(2) == [1]
+
+
+def test_a_volume_of_the_operators_can_be_mounted_but_is_no_device():
+    def rules(**use):
+        container = {"name": "main", "image": "mpi:1", **use}
+        return [each.rule for each in pod_errors(job_with({"spec": {"containers": [container]}}))]
+
+    assert rules(volumeMounts=[{"name": "ssh-auth", "mountPath": "/keys"}]) == []
+    assert rules(volumeDevices=[{"name": "ssh-auth", "devicePath": "/keys"}]) == ["invalid-mount"]

@@ -60,11 +60,12 @@ def invalid_mount(job: Job) -> Iterator[Problem]:
     """
     for role in job.roles:
         volumes = Declared(role, "volumes", "volume", injected_volumes(job, role))
+        own = Declared(role, "volumes", "volume")  # None of the operator's can be a device.
         for at, container in role.containers():
             if "volumeMounts" in container:
                 yield from _mounts(volumes, container, at)
             if "volumeDevices" in container:
-                yield from _devices(role, volumes, container, (*at, "volumeDevices"))
+                yield from _devices(role, own, container, (*at, "volumeDevices"))
 
 
 def _mounts(volumes: Declared, container: Object, owner: FieldPath) -> Iterator[Problem]:
