@@ -46,6 +46,9 @@ def test_the_six_laws_hold_on_every_chain(source):
         ("v1alpha1 v2beta1", 546),  # An edit to a list in which the roles differed already.
         ("v1 v2beta1 v1alpha2-released v1alpha2 v1alpha1", 26),  # The workers go, and come again.
         ("v2beta1 v1alpha2-released v1alpha2 v1 v1alpha1", 44),
+        ("v2beta1 v1 v1alpha2-released v1alpha2 v1alpha1", 110),  # An entry falls behind the job.
+        ("v1alpha2-released v1 v2beta1 v1alpha2 v1alpha1", 114),
+        ("v1 v1alpha2-released v1alpha2 v2beta1", 153),
     ],
 )
 def test_the_six_laws_hold_on_rare_journeys(route, seed):

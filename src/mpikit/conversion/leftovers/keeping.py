@@ -76,7 +76,8 @@ class Keeper:
 
         view = View(source, self._to, due.shared if due else ())
         is_complete = due and due.view in (source.shape, None)
-        lent = [] if is_complete else lent_by(self._others, view)
+        behind = {shape for shape, each in self._carried.items() if each.view is not source.shape}
+        lent = [] if is_complete else lent_by(self._others, view, behind)
         restored = restore(view, due or Leftovers(source.settings), lent)
         self.notes += restored.notes
         if due:

@@ -1,6 +1,6 @@
 """Putting leftovers back: a three-way merge of the source, its view, and the view as edited."""
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence, Set
 from enum import Enum, auto
 from typing import NamedTuple
 
@@ -75,16 +75,18 @@ def restore(view: View, leftovers: Leftovers, lent: Sequence[Difference] = ()) -
     return Restored(result, notes, arrived)
 
 
-def lent_by(others: Sequence[Rendition], view: View) -> list[Difference]:
+def lent_by(others: Sequence[Rendition], view: View, behind: Set[Shape]) -> list[Difference]:
     """Return what other shapes of the job, oldest first, can tell the target and the view cannot.
 
-    What one of them only has from an older one is for that one to tell.
+    What one of them only has from an older one is for that one to tell. One whose entry
+    is `behind` the job has its defaults from the view, and they tell nothing.
     """
     lent: dict[Place, Difference] = {}
     for index, other in enumerate(others):
         direct = places_of(other.to(view.to).manifest)
         indirect = places_of(other.to(view.rendition.shape).to(view.to).manifest)
-        echoes = [places_of(old.to(other.shape).to(view.to).manifest) for old in others[:index]]
+        origins = [*others[:index], view.rendition] if other.shape in behind else others[:index]
+        echoes = [places_of(old.to(other.shape).to(view.to).manifest) for old in origins]
         for change in differences(indirect, direct):
             place = change.place
             is_echo = any(same(echo.get(place, ABSENT), change.value) for echo in echoes)
